@@ -1,0 +1,1 @@
+"""Conformance and reference verification for ONNX CUDA kernels."""

@@ -1,0 +1,1 @@
+"""Cases as plain data, and their form on disk."""

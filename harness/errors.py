@@ -1,0 +1,5 @@
+"""The one error that the command line turns into exit status 2."""
+
+
+class SetupError(Exception):
+    """Wrong usage or set-up. The message names the cause and, where there is one, the remedy."""

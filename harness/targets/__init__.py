@@ -1,0 +1,1 @@
+"""Whatever can be put under test."""

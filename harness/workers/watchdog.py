@@ -1,0 +1,18 @@
+"""Lets code in a worker say that a long silence is work, and not a hang."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+listeners: list[Callable[[bool], None]] = []
+
+
+@contextmanager
+def patience() -> Iterator[None]:
+    """Stop the worker's clock inside the block. Outside a worker this does nothing."""
+    for listener in listeners:
+        listener(True)
+    try:
+        yield
+    finally:
+        for listener in listeners:
+            listener(False)

@@ -1,0 +1,1 @@
+"""What each operator must compute, in plain NumPy, with derived error bounds."""

@@ -1,0 +1,1 @@
+"""From a seed to trials. Nothing here knows of a target."""

@@ -1,0 +1,1 @@
+"""Spreads trials over processes and gathers what they found."""

@@ -17,6 +17,8 @@ from ..tensor import ONNX_DTYPES, Tensor, from_storage, storage_bytes, to_storag
 Dim3 = tuple[int, int, int]
 Argument = np.generic | NDArray[Any]
 """A kernel parameter, by value: a NumPy scalar (`np.uint64` for a pointer) or a one-element record array."""
+PORTABLE_SHARED_BYTES = 48 * 1024
+"""The shared memory that a block gets on every GPU without asking for more."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +48,8 @@ class Graph(Protocol):
 class Device(ABC):
     name: str
     """`cuda` or `host`."""
+    multiprocessors: int = 1
+    max_shared_bytes: int = PORTABLE_SHARED_BYTES
 
     def __init__(self) -> None:
         self.while_building: Callable[[], AbstractContextManager[object]] = nullcontext

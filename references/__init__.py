@@ -1,1 +1,18 @@
 """What each operator must compute, in plain NumPy, with derived error bounds."""
+
+from .errors import Invalid, Undefined
+from .expectation import Expectation
+from .operators import KNOWN_VERSIONS, defensible, expect, house_rulings, output_spec
+from .rulings import Ruling
+
+__all__ = [
+    "KNOWN_VERSIONS",
+    "Expectation",
+    "Invalid",
+    "Ruling",
+    "Undefined",
+    "defensible",
+    "expect",
+    "house_rulings",
+    "output_spec",
+]

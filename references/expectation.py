@@ -1,0 +1,107 @@
+"""What an output must be, and how a real output compares."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .arrays import Array
+
+# A packed element takes a whole byte here, of which only these bits mean anything.
+_PACKED_BITS = {"int4": 0xF, "uint4": 0xF, "float4_e2m1fn": 0xF, "int2": 0x3, "uint2": 0x3}
+
+
+class Expectation:
+    """An output that must match bit for bit. Subclasses allow more."""
+
+    value: Array
+    """The best answer, in the output's dtype."""
+    low: Array | None = None
+    high: Array | None = None
+    """The least and greatest allowed values. None where bits must match."""
+    graded: Array | None
+    """False where any value will do. None if every element is graded."""
+
+    def __init__(self, value: Array, graded: Array | None = None) -> None:
+        self.value = value
+        self.graded = None if graded is None or graded.all() else graded
+
+    @np.errstate(all="ignore")
+    def wrong(self, got: Array) -> Array:
+        """Marks the elements of `got` that are not allowed."""
+        if got.shape != self.value.shape or got.dtype != self.value.dtype:
+            due = f"{self.value.dtype}{list(self.value.shape)}"
+            raise ValueError(f"cannot compare {got.dtype}{list(got.shape)} with {due}")
+        missed = self._misses(got)
+        return np.asarray(missed if self.graded is None else missed & self.graded)
+
+    @np.errstate(all="ignore")
+    def share(self, got: Array) -> float | None:
+        """The worst error as a share of its bound, or None where there is no bound."""
+        shares = self._shares(got)
+        return None if shares is None else float(shares.max())
+
+    def _misses(self, got: Array) -> Array:
+        return bits_differ(got, self.value)
+
+    def _shares(self, got: Array) -> Array | None:
+        return None
+
+
+class AnyOf(Expectation):
+    """Each element must meet one of several expectations, of which the first is the best."""
+
+    def __init__(self, options: Sequence[Expectation]) -> None:
+        super().__init__(options[0].value, options[0].graded)
+        self._options = options
+        self.low = np.min([option.low for option in options if option.low is not None], axis=0)
+        self.high = np.max([option.high for option in options if option.high is not None], axis=0)
+
+    def _misses(self, got: Array) -> Array:
+        return np.asarray(np.all([option.wrong(got) for option in self._options], axis=0))
+
+    def _shares(self, got: Array) -> Array | None:
+        shares = [option._shares(got) for option in self._options]
+        return np.asarray(np.min([share for share in shares if share is not None], axis=0))
+
+
+class ComplexParts(Expectation):
+    """A complex output, judged part by part. `low` and `high` enclose both parts."""
+
+    def __init__(self, real: Expectation, imaginary: Expectation) -> None:
+        self._parts = (real, imaginary)
+        value = np.empty(real.value.shape, np.result_type(real.value.dtype, np.complex64))
+        value.real, value.imag = real.value, imaginary.value
+        graded = np.ones(value.shape, bool)
+        for part in self._parts:
+            if part.graded is not None:
+                graded &= part.graded
+        super().__init__(value, graded)
+        self.low = np.min([part.low for part in self._parts if part.low is not None], axis=0)
+        self.high = np.max([part.high for part in self._parts if part.high is not None], axis=0)
+
+    def _misses(self, got: Array) -> Array:
+        real, imaginary = self._parts
+        return np.asarray(real.wrong(got.real) | imaginary.wrong(got.imag))
+
+    def _shares(self, got: Array) -> Array | None:
+        real, imaginary = self._parts
+        shares = [real._shares(got.real), imaginary._shares(got.imag)]
+        worst = np.max([share for share in shares if share is not None], axis=0)
+        return np.asarray(worst if self.graded is None else worst * self.graded)
+
+
+def bits_differ(first: Array, second: Array) -> Array:
+    if first.dtype == object:
+        return np.asarray(first != second)
+    words = _words(first) ^ _words(second)
+    if first.dtype.itemsize == 1:
+        words &= _PACKED_BITS.get(first.dtype.type.__name__, 0xFF)
+    if first.dtype.itemsize == 16:
+        words = words[::2] | words[1::2]
+    return np.asarray(words != 0).reshape(first.shape)
+
+
+def _words(array: Array) -> Array:
+    return np.ascontiguousarray(array).reshape(-1).view(f"u{min(array.dtype.itemsize, 8)}")

@@ -1,0 +1,64 @@
+"""An output that is computed in floating point, and so must lie in an interval."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .arrays import Array, DType, is_integer
+from .expectation import Expectation
+from .precision import convert, convert_interval, preimage
+
+# An error where none is allowed has an infinite share, which JSON cannot hold.
+_LARGEST_SHARE = 1e30
+
+
+class Interval(Expectation):
+    """`exact`, `low` and `high` are real numbers, not yet converted to `dtype`.
+
+    Where `exact` is NaN, any NaN is due (0 for integers). Where `may_overflow`, an infinity or NaN is
+    allowed too. `rough` marks intervals that a correct result may fill: they stay out of `share`
+    unless they are missed. Without `saturate`, integers whose interval leaves the type are not graded.
+    """
+
+    low: Array
+    high: Array
+
+    def __init__(
+        self,
+        dtype: DType,
+        exact: Array,
+        low: Array,
+        high: Array,
+        *,
+        graded: Array,
+        may_overflow: Array | bool = False,
+        rough: Array | bool = False,
+        saturate: bool = True,
+    ) -> None:
+        if is_integer(dtype) and not saturate:
+            limits = np.iinfo(dtype)
+            graded = graded & ~((np.trunc(low) < limits.min) | (high >= float(limits.max + 1)))
+        super().__init__(convert(exact, dtype), graded)
+        if self.graded is not None:
+            low, high = np.where(graded, low, -np.inf), np.where(graded, high, np.inf)
+        self.low, self.high = convert_interval(low, high, dtype)
+        self._exact, self._room_below, self._room_above = exact, exact - low, high - exact
+        self._may_overflow, self._rough = may_overflow, rough
+
+    def _misses(self, got: Array) -> Array:
+        allowed = (got >= self.low) & (got <= self.high)
+        if not is_integer(got.dtype):
+            allowed |= np.isnan(got) & np.isnan(self._exact)
+            allowed |= ~np.isfinite(got) & self._may_overflow
+        return np.asarray(~allowed)
+
+    def _shares(self, got: Array) -> Array:
+        # Charge only the error that must have been there before the conversion to the output type.
+        least, greatest = preimage(got, self._exact.dtype)
+        above, below = least - self._exact, self._exact - greatest
+        shares = np.where(
+            above > 0, above / self._room_above, np.where(below > 0, below / self._room_below, 0)
+        )
+        shares = np.where(np.isfinite(got) & ~np.isnan(shares), np.abs(shares), 0)
+        allowed = np.where(self._rough, 0, np.minimum(shares, 1))
+        return np.where(self.wrong(got), np.minimum(shares, _LARGEST_SHARE), allowed)

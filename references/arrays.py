@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import cache
 from typing import Any, Protocol
 
 import numpy as np
@@ -54,6 +55,7 @@ def is_integer(dtype: DType) -> bool:
     return dtype.kind in "iu"
 
 
+@cache
 def is_half(dtype: DType) -> bool:
     return dtype.name in ("float16", "bfloat16")
 

@@ -176,7 +176,7 @@ def _copy(schema: defs.OpSchema) -> Schema:
         required_inputs=schema.min_input,
         output_type=schema.outputs[0].type_str,
         dtypes={formal.type_str: dtypes(formal.types) for formal in (*schema.inputs, *schema.outputs)},
-        attribute_types={name: attribute.type.name for name, attribute in attributes.items()},
+        attribute_types={name: str(entry.type).rpartition(".")[2] for name, entry in attributes.items()},
         required_attributes=frozenset(name for name, attribute in attributes.items() if attribute.required),
         defaults={
             name: helper.get_attribute_value(attribute.default_value)

@@ -95,7 +95,7 @@ class ComplexParts(Expectation):
 def bits_differ(first: Array, second: Array) -> Array:
     if first.dtype == object:
         return np.asarray(first != second)
-    words = _words(first) ^ _words(second)
+    words: Array = _words(first) ^ _words(second)
     if first.dtype.itemsize == 1:
         words &= _PACKED_BITS.get(first.dtype.type.__name__, 0xFF)
     if first.dtype.itemsize == 16:

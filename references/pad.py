@@ -36,11 +36,13 @@ class Axis:
         first, count = (max(-self.begin, 0), self.kept) if crop_first else (0, self.length)
         offset = index - self.begin - first
         if mode == "edge":
-            return first + np.minimum(np.maximum(offset, 0), count - 1)
-        if mode == "wrap":
-            return first + offset % count
-        period = max(2 * (count - 1), 1)
-        return first + np.minimum(offset % period, -offset % period)
+            offset = offset.clip(0, count - 1)
+        elif mode == "wrap":
+            offset %= count
+        else:
+            period = max(2 * (count - 1), 1)
+            offset = np.minimum(offset % period, -offset % period)
+        return np.asarray(first + offset)
 
 
 class Pad:

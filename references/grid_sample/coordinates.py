@@ -44,7 +44,7 @@ class Geometry:
     @property
     def period(self) -> Array:
         """The distance after which a reflected image repeats."""
-        return np.maximum(2 * (self.lengths - self.align_corners), 1)
+        return np.asarray(np.maximum(2 * (self.lengths - self.align_corners), 1))
 
     def pixel(self, taps: Array) -> Array:
         """The pixel that stands in for each integer position in [..., axis]. `zeros` must mask it."""

@@ -41,7 +41,7 @@ def interpolate(
     gain = CUBIC_GAIN if cubic else 1.0
     step = max(_TAPS_AT_ONCE // (2 * geometry.reach + 2) ** rank, 1)
     parts = [slice(start, start + step) for start in range(0, plane.size, step)]
-    rough = (span.high - span.low >= 1).any(axis=1)
+    rough = np.asarray((span.high - span.low >= 1).any(axis=1))
     near = Span(*(np.where(rough[:, None], span.exact, x) for x in (span.low, span.exact, span.high)))
     exact, low, high, largest = np.concatenate(
         [_sample(image, geometry, plane[part], near[part]) for part in parts], axis=1
@@ -53,12 +53,9 @@ def interpolate(
         bulge = 1.5 * gain ** (rank - 1) * largest * (gaps * gaps).sum(axis=1)
         low, high = low - bulge, high + bulge
     if rough.any():
-        first, last = np.ceil(span.low[rough]) - geometry.reach, np.floor(span.high[rough]) + geometry.reach
-        boxes = Boxes.covering(geometry, plane[rough], first, last)
-        least, greatest = Extremes(image, precision.wide).of(boxes)
+        least, greatest, largest[rough] = _range(image, geometry, plane[rough], span[rough])
         overshoot = (gain**rank - 1) * (greatest - least) / 2
         low[rough], high[rough] = least - overshoot, greatest + overshoot
-        largest[rough] = np.maximum(largest[rough], np.maximum(-least, greatest))
 
     roundings = (48 if cubic else 4) * rank * gain ** (rank - 1)
     underflow = precision.smallest_subnormal
@@ -75,9 +72,19 @@ def interpolate(
         (high + slack).reshape(shape),
         graded=graded.reshape(shape),
         may_overflow=may_overflow.reshape(shape),
-        rough=np.reshape(rough, shape),
+        rough=rough.reshape(shape),
         saturate=SATURATION not in readings,
     )
+
+
+def _range(image: Tensor, geometry: Geometry, plane: Array, span: Span) -> tuple[Array, Array, Array]:
+    """The least and greatest tap with any weight in a span, and the largest |tap| that may be read."""
+    extremes, reach = Extremes(image, span.exact.dtype), geometry.reach
+    first, last = np.floor(span.low), np.ceil(span.high)
+    beyond = np.where(first == last, 0, reach - 1)
+    least, greatest = extremes.of(Boxes.covering(geometry, plane, first - beyond, last + beyond))
+    read = extremes.of(Boxes.covering(geometry, plane, first - reach, last + reach))
+    return least, greatest, np.abs(read).max(axis=0)
 
 
 def _sample(image: Tensor, geometry: Geometry, plane: Array, span: Span) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Array, Shape, Tensor, gather, is_real, strides
 from ..expectation import Expectation, bits_differ
-from ..rulings import OPSET_16_TIE, REFLECTED_TIE, Readings
+from ..rulings import NAN_PAYLOAD, OPSET_16_TIE, REFLECTED_TIE, Readings
 from .boxes import LISTABLE, Boxes, Extremes
 from .coordinates import Geometry, Span
 
@@ -24,6 +24,7 @@ class Nearest(Expectation):
         shape: Shape,
         readings: Readings,
     ) -> None:
+        self._any_nan_will_do = NAN_PAYLOAD in readings
         taps = np.rint(span.exact).astype(np.int64)
         value = gather(image, plane + geometry.pixel(taps) @ np.array(strides(image.shape[2:])))
         value[geometry.is_zero(taps).any(axis=1)] = np.zeros((), image.dtype)
@@ -50,13 +51,19 @@ class Nearest(Expectation):
         super().__init__(value.reshape(shape), graded.reshape(shape))
 
     def _misses(self, got: Array) -> Array:
-        row, missed = got.reshape(-1), bits_differ(got, self.value).reshape(-1)
+        row, missed = got.reshape(-1), self._differ(got, self.value).reshape(-1)
         if self._listed.size:
-            differs = bits_differ(np.repeat(row[self._listed], self._counts), self._candidates)
+            differs = self._differ(np.repeat(row[self._listed], self._counts), self._candidates)
             missed[self._listed] = np.logical_and.reduceat(differs, np.cumsum(self._counts) - self._counts)
         if self._ranged.size and self.low is not None and self.high is not None:
             missed[self._ranged] = ~((got >= self.low) & (got <= self.high)).reshape(-1)[self._ranged]
         return missed.reshape(got.shape)
+
+    def _differ(self, got: Array, due: Array) -> Array:
+        differs = bits_differ(got, due)
+        if self._any_nan_will_do:
+            differs &= ~(np.isnan(got) & np.isnan(due))
+        return differs
 
 
 def _roundings(geometry: Geometry, span: Span, readings: Readings) -> tuple[Array, Array]:

@@ -19,6 +19,7 @@ from ..rulings import (
     FLOAT64_ACCURACY,
     HALF_ARITHMETIC,
     INFINITE_COORDINATE,
+    NAN_PAYLOAD,
     OPSET_16_TIE,
     REFLECTED_TIE,
     SATURATION,
@@ -84,9 +85,11 @@ class GridSample:
         outside, reflects = (x < 0) | (x > lengths - 1), geometry.padding == "reflection"
         # A near tie counts, since it is a tie to a kernel of lower precision.
         tie = (np.abs(x - np.floor(x) - 0.5) <= 2.0**-20 * lengths) & (self.mode == "nearest")
+        copies_halves = self.mode == "nearest" and is_half(self.dtype)
         return touched(
             {
                 INFINITE_COORDINATE: not reflects and np.isinf(grid).any(),
+                NAN_PAYLOAD: copies_halves and np.isnan(read(self.image)).any(),
                 OPSET_16_TIE: self.version == 16 and tie.any(),
                 REFLECTED_TIE: reflects and not geometry.align_corners and (tie & outside).any(),
                 CUBIC_BORDER: self.mode == "cubic" and geometry.padding == "border" and outside.any(),

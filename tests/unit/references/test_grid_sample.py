@@ -262,6 +262,13 @@ def test_nearest_moves_bits():
     assert expect(*line([1, 1], [0, 5], "nearest", dtype=bool)).value.tolist() == [[[True, False]]]
 
 
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+def test_a_16_bit_nan_may_defensibly_lose_its_payload(dtype):
+    call = line(np.array([0x7FC5, 0], np.uint16).view(dtype), [-1, 1], "nearest", "border", dtype=dtype)
+    assert defensible(*call, row(np.nan, 0, dtype=dtype)) == "16-bit NaN payload"
+    assert defensible(*call, row(np.nan, np.nan, dtype=dtype)) is None
+
+
 def test_complex_pixels_are_interpolated_part_by_part():
     expectation = expect(*line([1 + 2j, 3 + 6j], [0, 0, 0], dtype="complex64"))
     got = row(2 + 4j, 2 + 4.001j, 2.001 + 4j, dtype="complex64")

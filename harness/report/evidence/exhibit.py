@@ -1,0 +1,145 @@
+"""Puts a fault's evidence together, and shares the page's bytes among the faults."""
+
+import math
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, fields
+from itertools import islice
+from typing import TypeVar
+
+import numpy as np
+from markupsafe import Markup
+from onnx import defs
+
+from ...cases.case import Case, Placement
+from ...cases.trial import Trial
+from ...results.model import Evidence, Fault
+from ..templating import render
+from ..wording import clip
+from .comparison import Comparison
+from .curves import charts
+from .heat import HeatMap, heat_map
+from .sampling import sampling
+from .tables import Listing, Window, listing, window_entries, windows, wrong_elements
+from .values import Index
+
+PAGE_BYTES = 7_000_000
+_FAULT_BYTES = 300_000
+_MAX_VIEWS = 48
+Key = TypeVar("Key", bound=Hashable)
+
+
+@dataclass
+class Exhibit:
+    fault: Fault
+    target_name: str
+    base: Evidence | None = None
+
+
+@dataclass
+class _Call:
+    title: str
+    settings: dict[str, str]
+    tensors: list[Listing]
+
+
+@dataclass
+class _View:
+    window: Window
+    wrong: set[Index]
+    html: Markup
+
+
+def draw_all(exhibits: Mapping[Key, Exhibit]) -> dict[Key, Markup]:
+    """HTML for each exhibit, in order, until PAGE_BYTES are spent. The later ones are then missing."""
+    drawings, room = {}, PAGE_BYTES
+    for number, (key, exhibit) in enumerate(exhibits.items()):
+        if room <= 0:
+            break
+        # Signalling NaNs, infinities and empty bounds are what evidence is made of.
+        with np.errstate(all="ignore"):
+            drawings[key] = _draw(exhibit, min(_FAULT_BYTES, room // (len(exhibits) - number)))
+        room -= len(drawings[key].encode())
+    return drawings
+
+
+def _draw(exhibit: Exhibit, allowance: int) -> Markup:
+    trial = exhibit.fault.witness
+    comparison = Comparison(exhibit.fault.evidence or Evidence(), exhibit.base)
+    if not trial and not comparison.parties:
+        return Markup()
+    odd, opinion = comparison.odd_one_out(exhibit.target_name)
+    inputs = render(
+        "inputs",
+        trial=trial,
+        call=_call(trial.case) if trial else None,
+        parent=_call(trial.parent) if trial and trial.parent else None,
+    )
+    figures = render(
+        "figures",
+        comparison=comparison,
+        wrong_elements=wrong_elements(comparison),
+        charts=charts(comparison) if exhibit.fault.op.endswith("Window") else [],
+        sampling=sampling(trial.case, comparison.suspect) if trial and _samples(trial) else None,
+    )
+    views = _views(comparison, odd, allowance - len(inputs.encode()) - len(figures.encode()))
+    unaligned = comparison.misshapen if views else comparison.parties
+    outputs = render(
+        "outputs",
+        comparison=comparison,
+        opinion=opinion,
+        views=sorted(
+            views, key=lambda view: (view.window.plane, view.window.rows[0], view.window.columns[0])
+        ),
+        first=views[0] if views else None,
+        wrong_shown=len(set[Index]().union(*(view.wrong for view in views))),
+        planes_shown=len({view.window.plane for view in views}),
+        planes=math.prod(comparison.shape[:-2]),
+        listings=[listing(party.name, party.values) for party in unaligned],
+    )
+    return Markup(inputs + outputs + figures)
+
+
+def _samples(trial: Trial) -> bool:
+    return trial.case.op == "GridSample" and trial.check != "rejection"
+
+
+def _views(comparison: Comparison, odd: str, allowance: int) -> list[_View]:
+    """The first window, and as many more as the allowance holds."""
+    views: list[_View] = []
+    heat_maps: dict[Index, HeatMap] = {}
+    suspect = comparison.suspect
+    for window in islice(windows(comparison), _MAX_VIEWS):
+        if suspect and window.plane not in heat_maps:
+            heat_maps[window.plane] = heat_map(comparison, suspect, window.plane)
+        html = render(
+            "view",
+            comparison=comparison,
+            odd=odd,
+            window=window,
+            grids=list(zip(comparison.aligned, window_entries(comparison.aligned, window), strict=True)),
+            heat=heat_maps.get(window.plane),
+        )
+        allowance -= len(html.encode())
+        if views and allowance < 0:
+            break
+        wrong = {index for index in window.indices if suspect and suspect.mark(index)}
+        views.append(_View(window, wrong, Markup(html)))
+    return views
+
+
+def _call(case: Case) -> _Call:
+    schema = defs.get_schema(case.op, case.opset) if defs.has(case.op, case.opset) else None
+    names = dict(enumerate(formal.name for formal in schema.inputs)) if schema else {}
+    call = _Call(f"{case.op}, opset {case.opset}", {}, [])
+    for position, array in enumerate(case.inputs):
+        if array is not None:
+            call.tensors.append(listing(names.get(position, f"input_{position}"), array))
+    for name, value in case.attributes.items():
+        if isinstance(value, np.ndarray):
+            call.tensors.append(listing(f"{name} (attribute)", value))
+        else:
+            call.settings[name] = clip(str(value), 300)
+    for field in fields(Placement):
+        if (setting := getattr(case.placement, field.name)) != field.default:
+            call.settings[f"launch {field.name}"] = str(setting)
+    return call

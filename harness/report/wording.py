@@ -1,0 +1,56 @@
+"""Phrases that every format shares."""
+
+import re
+from collections.abc import Mapping
+
+from ..results.model import VERDICTS, Predicate, Verdict
+
+# What XML or UTF-8 cannot hold, and what would reorder the text around it.
+_UNPRINTABLE = re.compile(
+    "[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+INCOMPLETE = "The run stopped before it had judged every case, so the counts are partial."
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def clip(text: str, limit: int = 2000) -> str:
+    """Drop the middle of a long text, since a traceback names its cause at the end."""
+    if len(text) <= limit:
+        return text
+    half = limit // 2
+    return f"{text[:half]} [… {len(text) - 2 * half:,} characters left out …] {text[-half:]}"
+
+
+def plural(count: int, noun: str, several: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else several or noun + 's'}"
+
+
+def unit(check: str) -> str:
+    """What a check counts."""
+    return "variant" if check == "compile" else "case"
+
+
+def tally(counts: Mapping[Verdict, int]) -> str:
+    return (
+        ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in VERDICTS if counts.get(verdict))
+        or "no cases"
+    )
+
+
+def share(value: float | None) -> str:
+    if value is None:
+        return ""
+    return "<1%" if 0 < value < 0.01 else f"{value:.0%}"
+
+
+def conditions(where: Predicate) -> list[str]:
+    return [f"{trait} = {' or '.join(map(str, values))}" for trait, values in where.items()]
+
+
+def some_of(names: list[str], limit: int = 10) -> str:
+    listed = ", ".join(clip(name, 200) for name in names[:limit])
+    return listed if len(names) <= limit else f"{listed} and {len(names) - limit:,} more"

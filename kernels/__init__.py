@@ -1,19 +1,44 @@
 """CUDA kernels for ONNX operators."""
 
+from .catalogue import programs, representative_entries
+from .claim import unsupported_reason
 from .devices import Device, open_device
 from .errors import CannotRunOnHost, CaptureError, CompileError, DeviceUnavailable, InvalidInput, Unsupported
+from .functions import (
+    blackman_window,
+    constant_of_shape,
+    grid_sample,
+    hamming_window,
+    hann_window,
+    one_hot,
+    pad,
+)
+from .kernel import CaptureSupport, Kernel, create
 from .tensor import Tensor
 from .tuning import Tuning
 
 __all__ = [
     "CannotRunOnHost",
     "CaptureError",
+    "CaptureSupport",
     "CompileError",
     "Device",
     "DeviceUnavailable",
     "InvalidInput",
+    "Kernel",
     "Tensor",
     "Tuning",
     "Unsupported",
+    "blackman_window",
+    "constant_of_shape",
+    "create",
+    "grid_sample",
+    "hamming_window",
+    "hann_window",
+    "one_hot",
     "open_device",
+    "pad",
+    "programs",
+    "representative_entries",
+    "unsupported_reason",
 ]

@@ -17,7 +17,8 @@ from .cache import build_once, cache_path
 INSTALL_HINT = "pip install 'kernelproof[cuda12]' (or 'kernelproof[cuda13]' for CUDA 13)"
 
 # NVRTC's own cache would skip ptxas, and with it the register counts.
-_OPTIONS = ("--std=c++17", "--ftz=false", "-lineinfo", "--ptxas-options=-v", "--no-cache")
+# Without -default-device it takes a generic lambda for host code.
+_OPTIONS = ("--std=c++17", "--ftz=false", "-lineinfo", "--ptxas-options=-v", "--no-cache", "-default-device")
 
 
 @dataclass(frozen=True)

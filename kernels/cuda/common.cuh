@@ -1,0 +1,60 @@
+// Types and index arithmetic that every operator uses.
+#pragma once
+
+using i8 = signed char;
+using u8 = unsigned char;
+using i16 = short;
+using u16 = unsigned short;
+using i32 = int;
+using u32 = unsigned;
+using i64 = long long;
+using u64 = unsigned long long;
+
+// The bits of a complex128.
+struct alignas(16) u128 {
+  u64 low, high;
+};
+
+constexpr int kMaxThreads = 256;
+
+template <class T>
+__device__ __forceinline__ T clamp(T value, T low, T high) {
+  return min(max(value, low), high);
+}
+
+__device__ __forceinline__ u32 multiply_high(i32 a, i32 b) { return __umulhi(a, b); }
+__device__ __forceinline__ u64 multiply_high(i64 a, i64 b) { return __umul64hi(a, b); }
+
+// A GPU has no integer divider, so the launcher turns each divisor into a multiplier and a shift.
+// Dividends must not be negative.
+template <class Index>
+struct Divisor {
+  Index value, multiplier, shift;
+
+  __device__ __forceinline__ Index quotient(Index n) const {
+    return (multiply_high(n, multiplier) + n) >> shift;
+  }
+
+  __device__ __forceinline__ Index remainder(Index n) const { return n - quotient(n) * value; }
+
+  // Takes the lowest digit off a mixed-radix number.
+  __device__ __forceinline__ Index pop_digit(Index& n) const {
+    const Index digit = remainder(n);
+    n = quotient(n);
+    return digit;
+  }
+};
+
+// Up to two elements that the caller gave on the host.
+struct Literal {
+  u8 bytes[32];
+};
+
+// An element of a small input. One on the device is read at every launch, so a replayed graph sees changes.
+template <class T>
+__device__ __forceinline__ T small_input(const T* on_device, const Literal& on_host, int index) {
+  if (on_device) return on_device[index];
+  T element;
+  memcpy(&element, on_host.bytes + index * sizeof(T), sizeof(T));
+  return element;
+}

@@ -1,0 +1,115 @@
+// From a point of GridSample's grid to the pixels that it reads, and their weights.
+#pragma once
+
+#include "numbers.cuh"
+
+enum Padding { kZeros, kBorder, kReflection };
+
+// Spatial axes are in the grid's order, x first.
+template <class Real>
+struct AxisScale {
+  Real scale, centre;  // pixel coordinate = g * scale + centre
+  Real low, high;      // Past these whole numbers the result no longer changes.
+};
+
+template <class Index>
+struct AxisExtent {
+  Index last, stride;
+  Index low_mirror, high_mirror;  // Reflection takes pixel i to mirror - i.
+};
+
+template <class Real, class Index>
+struct Image {
+  AxisScale<Real> scales[3];
+  AxisExtent<Index> extents[3];
+  Index padding, grid_type;
+};
+
+template <int kTaps, class Real>
+__device__ __forceinline__ void weigh(Real t, Real (&weights)[kTaps]) {
+  const Real s = 1 - t;
+  if constexpr (kTaps == 2) {
+    weights[0] = s;
+    weights[1] = t;
+  } else if constexpr (kTaps == 4) {
+    // Keys' cubic convolution with a = -0.75, factored so that a whole coordinate gives exactly 0, 1, 0, 0.
+    weights[0] = Real(-0.75) * t * s * s;
+    weights[1] = fma(fma(Real(1.25), t, Real(-2.25)), t * t, Real(1));
+    weights[2] = fma(fma(Real(1.25), s, Real(-2.25)), s * s, Real(1));
+    weights[3] = Real(-0.75) * s * t * t;
+  }
+}
+
+// kTaps pixels on each axis: 1 for nearest, 2 for linear, 4 for cubic. They are worked out once for a
+// point and serve all of its channels.
+template <class Real, class Index, int kRank, int kTaps>
+struct Taps {
+  static constexpr int kCount = kTaps * (kRank > 1 ? kTaps : 1) * (kRank > 2 ? kTaps : 1);
+
+  // Every offset is inside the image, so loads need no test. A tap of the zero padding has no weight.
+  Index offsets[kRank][kTaps];
+  Real weights[kRank][kTaps];
+  // All taps are padding. No weight would not do here: the pixel read instead may be infinite.
+  bool blank = false;
+
+  __device__ __forceinline__ Taps(const Real (&point)[kRank], const Image<Real, Index>& image) {
+#pragma unroll
+    for (int axis = 0; axis < kRank; ++axis) {
+      const AxisScale<Real>& scale = image.scales[axis];
+      const AxisExtent<Index>& extent = image.extents[axis];
+      Real g = point[axis];
+      // Reflection repeats every 4 in g, and this remainder is exact.
+      if (image.padding == kReflection) g = fma(rint(g * Real(0.25)), Real(-4), g);
+      // fmax drops a NaN, so the conversion to an integer is always defined.
+      const Real x = fmin(fmax(fma(g, scale.scale, scale.centre), scale.low), scale.high);
+      const Real whole = kTaps == 1 ? rint(x) : floor(x);
+      const Index first = Index(whole) - (kTaps - 1) / 2;
+      weigh(x - whole, weights[axis]);
+      if (image.padding == kZeros) blank |= first + kTaps <= 0 || first > extent.last;
+#pragma unroll
+      for (int tap = 0; tap < kTaps; ++tap) {
+        Index pixel = first + tap;
+        if (image.padding == kReflection) {
+          pixel = max(pixel, extent.low_mirror - pixel);
+          pixel = min(pixel, extent.high_mirror - pixel);
+          // Only a cubic reaches far enough past a short axis to come back a second time.
+          if (kTaps == 4) pixel = max(pixel, extent.low_mirror - pixel);
+        }
+        const Index inside = clamp<Index>(pixel, 0, extent.last);
+        if (image.padding == kZeros && inside != pixel) weights[axis][tap] = 0;
+        offsets[axis][tap] = axis == 0 ? inside : inside * extent.stride;
+      }
+    }
+  }
+
+  // Where in a channel tap number `tap` lies, x fastest.
+  __device__ __forceinline__ Index offset(int tap) const {
+    Index sum = 0;
+#pragma unroll
+    for (int axis = 0; axis < kRank; ++axis, tap /= kTaps) sum += offsets[axis][tap % kTaps];
+    return sum;
+  }
+
+  // The weighted sum of pixel(tap), one axis at a time.
+  template <int kAxis = kRank - 1, class Pixel>
+  __device__ __forceinline__ Real blend(Pixel pixel, int outer_tap = 0) const {
+    if constexpr (kAxis < 0) {
+      return pixel(outer_tap);
+    } else {
+      Real sum = 0;
+#pragma unroll
+      for (int tap = 0; tap < kTaps; ++tap) {
+        sum = fma(weights[kAxis][tap], blend<kAxis - 1>(pixel, outer_tap * kTaps + tap), sum);
+      }
+      return sum;
+    }
+  }
+};
+
+template <int kRank, class Real>
+__device__ __forceinline__ void read_point(void* grid, int grid_type, i64 number, Real (&point)[kRank]) {
+  visit_floats(grid, grid_type, [&](auto* typed) {
+#pragma unroll
+    for (int axis = 0; axis < kRank; ++axis) point[axis] = widen(typed[number * kRank + axis]);
+  });
+}

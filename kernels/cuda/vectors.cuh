@@ -1,0 +1,63 @@
+// Outputs are written as aligned 16-byte vectors, whatever the alignment of their first element.
+#pragma once
+
+#include "common.cuh"
+
+template <class T>
+constexpr int kLanes = 16 / sizeof(T);
+
+template <class T>
+struct alignas(16) Vector {
+  T lane[kLanes<T>];
+};
+
+// Elements between the start of a 32-byte memory sector and `pointer`. Vectors are counted from there,
+// so that no two warps share a sector.
+template <class T>
+__device__ __forceinline__ int lead_of(const T* pointer) {
+  return reinterpret_cast<u64>(pointer) % 32 / sizeof(T);
+}
+
+// Vectors travel as uint4: the compiler would split one of narrow lanes into several accesses.
+template <class T>
+__device__ __forceinline__ uint4 pack(const Vector<T>& vector) {
+  uint4 bits;
+  memcpy(&bits, &vector, sizeof bits);
+  return bits;
+}
+
+template <class T>
+__device__ __forceinline__ uint4 broadcast(T element) {
+  Vector<T> vector;
+#pragma unroll
+  for (int lane = 0; lane < kLanes<T>; ++lane) vector.lane[lane] = element;
+  return pack(vector);
+}
+
+// An intrinsic, since the compiler splits a plain store that has lanes in common with a scalar one nearby.
+__device__ __forceinline__ void store_vector(void* address, uint4 bits) {
+  __stwb(static_cast<uint4*>(address), bits);
+}
+
+// Stores the lanes of the vector at `first` that fall inside out[0, count).
+template <class T, class Index>
+__device__ __forceinline__ void store_clipped(T* out, Index count, Index first, uint4 bits) {
+  if (first >= 0 && first + kLanes<T> <= count) {
+    store_vector(out + first, bits);
+  } else if (first < count) {
+    Vector<T> vector;
+    memcpy(&vector, &bits, sizeof bits);
+#pragma unroll
+    for (int lane = 0; lane < kLanes<T>; ++lane) {
+      if (first + lane >= 0 && first + lane < count) out[first + lane] = vector.lane[lane];
+    }
+  }
+}
+
+// A block works on one tile at a time: `kVectors` vectors for each thread, neighbours side by side.
+// This is where the calling thread's vector number `step` starts, which may be outside the output.
+template <int kVectors, class T, class Index>
+__device__ __forceinline__ Index vector_start(const T* out, Index tile, int step) {
+  const Index vector = (tile * kVectors + step) * blockDim.x + threadIdx.x;
+  return vector * kLanes<T> - lead_of(out);
+}

@@ -1,0 +1,58 @@
+// Cache-hinted accesses, atomics and shared memory. One thread runs at a time, so plain accesses are atomic.
+#pragma once
+
+#define KP_LOAD(name) template <class T> inline T name(const T* address) { return *address; }
+#define KP_STORE(name) template <class T> inline void name(T* address, kp::Exactly<T> value) { *address = value; }
+KP_LOAD(__ldg) KP_LOAD(__ldca) KP_LOAD(__ldcg) KP_LOAD(__ldcs) KP_LOAD(__ldlu) KP_LOAD(__ldcv)
+KP_STORE(__stwb) KP_STORE(__stcg) KP_STORE(__stcs) KP_STORE(__stwt)
+
+#define KP_SCOPED_ATOMIC(name, updated, ...)                   \
+    template <class T> inline T name(T* address, __VA_ARGS__) { \
+        const T old = *address;                                \
+        *address = updated;                                    \
+        return old;                                            \
+    }
+#define KP_ATOMIC(name, updated, ...)                                             \
+    KP_SCOPED_ATOMIC(name, updated, ##__VA_ARGS__, kp::Exactly<T> value)          \
+    KP_SCOPED_ATOMIC(name##_block, updated, ##__VA_ARGS__, kp::Exactly<T> value)  \
+    KP_SCOPED_ATOMIC(name##_system, updated, ##__VA_ARGS__, kp::Exactly<T> value)
+KP_ATOMIC(atomicAdd, old + value)
+KP_ATOMIC(atomicSub, old - value)
+KP_ATOMIC(atomicExch, value)
+KP_ATOMIC(atomicMin, min(old, value))
+KP_ATOMIC(atomicMax, max(old, value))
+KP_ATOMIC(atomicAnd, old & value)
+KP_ATOMIC(atomicOr, old | value)
+KP_ATOMIC(atomicXor, old ^ value)
+KP_ATOMIC(atomicInc, old >= value ? 0 : old + 1)
+KP_ATOMIC(atomicDec, old == 0 || old > value ? value : old - 1)
+KP_ATOMIC(atomicCAS, old == expected ? value : old, kp::Exactly<T> expected)
+
+inline void __threadfence() {}
+inline void __threadfence_block() {}
+inline void __threadfence_system() {}
+inline void __nanosleep(unsigned) {}
+
+namespace kp {
+
+// Constructed where a __shared__ variable is declared: by every thread, or once at load outside a function.
+struct SharedUse {
+    explicit SharedUse(SharedVariable& variable) {
+        if (!position.block_serial || variable.poisoned_for != position.block_serial) variable.poison();
+    }
+    template <class T> explicit SharedUse(T*& dynamic) {
+        dynamic = static_cast<T*>(position.dynamic_shared);
+        if (!position.block_serial) follow_dynamic_shared((void**)&dynamic);
+    }
+};
+
+}  // namespace kp
+
+// The build renames a variable `name` to `kp_like_name`, which only lends its type, and appends one of these.
+#define KP_STATIC_SHARED(name)                                                                    \
+    static kp::SharedVariable kp_memory_##name(sizeof kp_like_##name, __alignof__(kp_like_##name)); \
+    static auto& name = *static_cast<decltype(kp_like_##name)*>(kp_memory_##name.data);           \
+    kp::SharedUse kp_use_##name(kp_memory_##name);
+#define KP_DYNAMIC_SHARED(name)                 \
+    static decltype(&kp_like_##name[0]) name; \
+    kp::SharedUse kp_use_##name(name);

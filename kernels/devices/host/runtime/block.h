@@ -1,0 +1,154 @@
+// Runs the threads of one block. They run one after another on a single fiber; only a thread that reaches
+// a barrier keeps that fiber, and the rest go on with a new one. So a kernel without barriers is a plain loop.
+#pragma once
+
+#include <cstring>
+
+#include "../include/kp/abi.h"
+#include "fibers.h"
+
+namespace kp {
+
+constexpr unsigned max_threads = 1024;
+
+struct Thread {
+    enum Wait { none, block, warp } wait;
+    uint3 index;
+    Fiber* fiber;
+    Site site;
+    unsigned mask;
+    u64 value;
+};
+
+struct Block {
+    const Entry* entry;
+    void* const* arguments;
+    unsigned char poison;
+    unsigned size;
+    unsigned order[max_threads];
+    Thread threads[max_threads];
+
+    Fiber scheduler, fibers[max_threads];
+    Fiber* running;
+    unsigned fibers_used, started, current, waiting;
+    Votes votes;
+    Lanes lanes;
+    bool failed;
+    const char* divergence;
+
+    // False once a thread has faulted, or with `divergence` set when the block can never finish.
+    bool run();
+
+    void suspend(Thread::Wait wait, Site site, unsigned mask, u64 value) {
+        Thread& thread = threads[current];
+        thread = {wait, thread.index, running, site, mask, value};
+        ++waiting;
+        running->switch_to(scheduler);
+    }
+
+    void select(unsigned number) {
+        current = number;
+        position.thread = threads[number].index;
+        position.lane = number % 32;
+    }
+
+private:
+    void enter(Fiber& fiber) {
+        running = &fiber;
+        scheduler.switch_to(fiber);
+        running = nullptr;
+    }
+
+    void resume(unsigned number) {
+        select(number);
+        threads[number].wait = Thread::none;
+        --waiting;
+        enter(*threads[number].fiber);
+    }
+
+    bool diverged(unsigned number, const char* reason) {
+        select(number);
+        divergence = reason;
+        return false;
+    }
+
+    // The lanes that meet with thread `number`, or 0 while one is elsewhere. Ended threads are not waited for.
+    unsigned meeting(unsigned number) const {
+        const unsigned first = number & ~31u, mask = threads[number].mask;
+        unsigned present = 0;
+        for (unsigned lane = 0; lane < 32 && first + lane < size; ++lane) {
+            const Thread& peer = threads[first + lane];
+            if (!(mask >> lane & 1) || peer.wait == Thread::none) continue;
+            if (peer.wait != Thread::warp || peer.mask != mask) return 0;
+            present |= 1u << lane;
+        }
+        return present;
+    }
+
+    void exchange(unsigned first, unsigned present) {
+        lanes.present = present;
+        memset(lanes.values, poison, sizeof lanes.values);
+        for (unsigned lane = 0; lane < 32; ++lane)
+            if (present >> lane & 1) lanes.values[lane] = threads[first + lane].value;
+        for (unsigned turn = 0; turn < 32 && !failed; ++turn) {
+            const unsigned lane = order[0] ? 31 - turn : turn;
+            if (present >> lane & 1) resume(first + lane);
+        }
+    }
+
+    // Each warp goes as far as it can alone, so that a shuffle does not stand in for a missing block barrier.
+    bool run_warps() {
+        for (unsigned turn = 0; turn < size && !failed; ++turn) {
+            const unsigned number = order[turn], first = number & ~31u;
+            while (threads[number].wait == Thread::warp && !failed) {
+                unsigned present = 0;
+                for (unsigned peer = first; !present && peer < first + 32 && peer < size; ++peer)
+                    if (threads[peer].wait == Thread::warp) present = meeting(peer);
+                if (!present) return diverged(number, "lanes named in the mask never reach this warp operation");
+                exchange(first, present);
+            }
+        }
+        return !failed;
+    }
+
+    bool pass_barrier() {
+        const Site* site = nullptr;
+        votes = {0, waiting};
+        for (unsigned number = 0; number < size; ++number) {
+            const Thread& thread = threads[number];
+            if (thread.wait == Thread::none) continue;
+            if (!site) site = &thread.site;
+            if (site->line != thread.site.line || (site->file != thread.site.file && strcmp(site->file, thread.site.file)))
+                return diverged(number, "threads of one block wait at different barriers");
+            votes.yes += thread.value;
+        }
+        for (unsigned turn = 0; turn < size && !failed; ++turn)
+            if (threads[order[turn]].wait == Thread::block) resume(order[turn]);
+        return !failed;
+    }
+};
+
+inline Block block;
+
+inline void start_threads() {
+    block.running->arrive();
+    while (block.started < block.size) {
+        block.select(block.order[block.started++]);
+        block.entry->call(block.entry->function, block.arguments);
+    }
+    block.running->switch_to(block.scheduler);
+}
+
+inline bool Block::run() {
+    fibers_used = started = waiting = 0;
+    while (started < size && !failed) {
+        Fiber& fiber = fibers[fibers_used];
+        fiber.prepare(start_threads, fibers_used++);
+        enter(fiber);
+    }
+    while (waiting)
+        if (!run_warps() || !pass_barrier()) return false;
+    return !failed;
+}
+
+}  // namespace kp

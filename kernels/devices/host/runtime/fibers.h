@@ -1,0 +1,116 @@
+// Stacks on which a GPU thread can be suspended at a barrier.
+#pragma once
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstddef>
+#include <cstdio>
+#include <cstdlib>
+
+#if defined(__x86_64__) && !defined(KP_PORTABLE_FIBERS)
+#define KP_OWN_SWITCH 1
+#else
+#include <ucontext.h>
+#endif
+
+// Present only in a process that has loaded AddressSanitizer.
+#pragma GCC visibility push(default)
+extern "C" {
+[[gnu::weak]] void __sanitizer_start_switch_fiber(void**, const void* bottom, size_t size);
+[[gnu::weak]] void __sanitizer_finish_switch_fiber(void*, const void** old_bottom, size_t* old_size);
+[[gnu::weak]] void __sanitizer_symbolize_pc(const void* code, const char* format, char* text, size_t size);
+[[gnu::weak]] void __asan_poison_memory_region(const void*, size_t);
+[[gnu::weak]] void __asan_unpoison_memory_region(const void*, size_t);
+}
+#pragma GCC visibility pop
+
+#ifdef KP_OWN_SWITCH
+// swapcontext makes a system call for the signal mask, which costs more than most threads' work.
+extern "C" void kp_switch_stack(void** save, void* load);
+asm(R"(
+.pushsection .text
+.globl kp_switch_stack
+.hidden kp_switch_stack
+kp_switch_stack:
+    .irp register, rbp, rbx, r12, r13, r14, r15
+    push %\register
+    .endr
+    mov %rsp, (%rdi)
+    mov %rsi, %rsp
+    .irp register, r15, r14, r13, r12, rbx, rbp
+    pop %\register
+    .endr
+    ret
+.popsection
+)");
+#endif
+
+namespace kp {
+
+// The end of at least `bytes` of memory that lies between two guard pages.
+inline char* map_guarded(size_t bytes) {
+    const size_t page = sysconf(_SC_PAGESIZE), usable = (bytes + page - 1) / page * page;
+    void* start = mmap(nullptr, usable + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (start == MAP_FAILED || mprotect(static_cast<char*>(start) + page, usable, PROT_READ | PROT_WRITE)) {
+        perror("kernelproof: the host device is out of memory");
+        abort();
+    }
+    return static_cast<char*>(start) + page + usable;
+}
+
+class Fiber {
+public:
+    // `body` must call `arrive` first, and never return.
+    void prepare(void (*body)(), unsigned number) {
+        if (!bottom) {
+            bottom = map_guarded(stack_bytes) - stack_bytes;
+            size = stack_bytes - number % 64 * 320;  // Staggered, or all stack tops share one cache set.
+        }
+#ifdef KP_OWN_SWITCH
+        void** top = (void**)(static_cast<const char*>(bottom) + size);
+        top[-1] = nullptr;
+        top[-2] = reinterpret_cast<void*>(body);
+        saved = top - 8;
+#else
+        getcontext(&saved);
+        saved.uc_stack = {const_cast<void*>(bottom), 0, size};
+        makecontext(&saved, body, 0);
+#endif
+    }
+
+    void switch_to(Fiber& next) {
+        previous = this;
+        if (__sanitizer_start_switch_fiber) __sanitizer_start_switch_fiber(&fake_stack, next.bottom, next.size);
+#ifdef KP_OWN_SWITCH
+        kp_switch_stack(&saved, next.saved);
+#else
+        swapcontext(&saved, &next.saved);
+#endif
+        arrive();
+    }
+
+    void arrive() {
+        if (__sanitizer_finish_switch_fiber)
+            __sanitizer_finish_switch_fiber(fake_stack, &previous->bottom, &previous->size);
+    }
+
+    // Frames that never returned leave their red zones behind.
+    void abandon() {
+        if (bottom && __asan_unpoison_memory_region) __asan_unpoison_memory_region(bottom, size);
+    }
+
+private:
+    static constexpr size_t stack_bytes = 256 << 10;
+    static inline Fiber* previous;
+    const void* bottom = nullptr;
+    size_t size = 0;
+    void* fake_stack = nullptr;
+#ifdef KP_OWN_SWITCH
+    void* saved = nullptr;
+#else
+    ucontext_t saved;
+#endif
+};
+
+}  // namespace kp

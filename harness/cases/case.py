@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import math
 from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -62,6 +63,12 @@ class Case:
     def input(self, index: int) -> Array | None:
         return self.inputs[index] if index < len(self.inputs) else None
 
+    def given(self, index: int) -> Array:
+        """An input that a valid case has."""
+        array = self.inputs[index]
+        assert array is not None
+        return array
+
     def with_input(self, index: int, array: Array | None) -> Case:
         inputs = [*self.inputs, *[None] * (index + 1 - len(self.inputs))]
         inputs[index] = array
@@ -83,6 +90,18 @@ class Case:
             else:
                 node.attribute.append(helper.make_attribute(name, value))
         return node
+
+
+@dataclass(frozen=True)
+class Call:
+    case: Case
+    output: OutputSpec
+    """For an invalid case, the output of the valid case that it was derived from."""
+
+    @property
+    def elements(self) -> int:
+        """Of the inputs and the output together."""
+        return math.prod(self.output.shape) + sum(item.size for item in self.case.inputs if item is not None)
 
 
 def _fingerprint(value: Attribute | None) -> object:

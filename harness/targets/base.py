@@ -7,7 +7,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from ..cases.case import Array, Case, OutputSpec
+from ..cases.case import Array
+from ..cases.case import Call as Call
 
 
 @dataclass(frozen=True)
@@ -47,13 +48,6 @@ Outcome = Output | Refusal | Misbehaviour | NotRun
 
 CapturePolicy = Literal["always", "warmed", "never"]
 """Whether a call captures when the inputs that decide the output's shape lie on the device."""
-
-
-@dataclass(frozen=True)
-class Call:
-    case: Case
-    output: OutputSpec
-    """For an invalid case, the output of the valid case that it was derived from."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,117 @@
+"""Trials as numbers, strings, lists and tables, for files that people read and keep."""
+
+import base64
+import math
+import zlib
+from collections.abc import Collection, Mapping
+from dataclasses import asdict
+from typing import Any, get_args
+
+import numpy as np
+
+from .case import Array, Attribute, Case, Flaw, Placement
+from .dtypes import BY_NAME, STRING, dtype_name, is_float
+from .trial import Check, Trial
+
+_MOST_LISTED = 256
+_MOST_BYTES = 1 << 31
+_PLAIN = asdict(Placement())
+
+
+def check_keys(table: object, required: Collection[str], optional: Collection[str]) -> dict[str, Any]:
+    """Raises `ValueError` naming the first key that is unknown or missing."""
+    if not isinstance(table, dict):
+        raise ValueError(f"expected a table, not {table!r}")
+    for key in table:
+        if key not in required and key not in optional:
+            raise ValueError(f"unknown key {key!r}: expected one of {', '.join([*required, *optional])}")
+    for key in required:
+        if key not in table:
+            raise ValueError(f"the key {key!r} is missing")
+    return table
+
+
+def tensor_literal(array: Array) -> dict[str, Any]:
+    """Values where they give the same bits back, and compressed bytes otherwise."""
+    table = {"dtype": dtype_name(array.dtype), "shape": list(array.shape)}
+    if array.dtype == STRING:
+        return table | {"values": array.ravel().tolist()}
+    if array.size <= _MOST_LISTED and array.dtype.kind != "c":
+        with np.errstate(invalid="ignore"):
+            values = array.ravel().astype(np.float64 if is_float(array.dtype) else array.dtype).tolist()
+        fits_toml = all(isinstance(value, float) or value < 2**63 for value in values)
+        survives = np.array(values, array.dtype).tobytes() == array.tobytes()
+        if fits_toml and survives and all(value == value for value in values):
+            return table | {"values": values}
+    return table | {"zlib_base64": base64.b64encode(zlib.compress(array.tobytes())).decode()}
+
+
+def tensor_from(table: object) -> Array:
+    fields = check_keys(table, ["dtype", "shape"], ["values", "zlib_base64"])
+    dtype = BY_NAME.get(str(fields["dtype"]))
+    if dtype is None:
+        raise ValueError(f"unknown 'dtype' {fields['dtype']!r}")
+    try:
+        if "zlib_base64" in fields:
+            size = min(math.prod(fields["shape"]) * dtype.itemsize, _MOST_BYTES)
+            raw = zlib.decompressobj().decompress(base64.b64decode(fields["zlib_base64"]), size + 1)
+            return np.frombuffer(raw, dtype).reshape(fields["shape"])
+        return np.array(fields.get("values", []), dtype).reshape(fields["shape"])
+    except (ValueError, TypeError, OverflowError, zlib.error) as error:
+        raise ValueError(f"the 'values' do not fit the 'dtype' and 'shape': {error}") from error
+
+
+def placement_literal(placement: Placement) -> dict[str, Any]:
+    changed = {name: value for name, value in asdict(placement).items() if value != _PLAIN[name]}
+    return {name: list(value) if isinstance(value, tuple) else value for name, value in changed.items()}
+
+
+def placement_from(table: object) -> Placement:
+    fields = check_keys(table, [], _PLAIN)
+    for name, value in fields.items():
+        if name == "flaw":
+            valid = value in get_args(Flaw)
+        else:
+            numbers = value if name == "host_inputs" else [value]
+            valid = isinstance(numbers, list) and all(isinstance(n, int) and n >= 0 for n in numbers)
+        if not valid:
+            raise ValueError(f"the placement's {name!r} cannot be {value!r}")
+    return Placement(**fields | {"host_inputs": tuple(fields.get("host_inputs", ()))})
+
+
+def case_literal(case: Case) -> dict[str, Any]:
+    attributes = {
+        name: tensor_literal(value) if isinstance(value, np.ndarray) else value
+        for name, value in case.attributes.items()
+    }
+    optional = {"attributes": attributes, "placement": placement_literal(case.placement)}
+    inputs = [{} if array is None else tensor_literal(array) for array in case.inputs]
+    return {"opset": case.opset, **{key: table for key, table in optional.items() if table}, "inputs": inputs}
+
+
+def case_from(op: str, table: object) -> Case:
+    fields = check_keys(table, ["opset", "inputs"], ["attributes", "placement"])
+    for key, kind in (("opset", int), ("inputs", list), ("attributes", dict)):
+        if not isinstance(fields.get(key, kind()), kind):
+            raise ValueError(f"{key!r} cannot be {fields[key]!r}")
+    attributes: dict[str, Attribute] = {
+        name: tensor_from(value) if isinstance(value, Mapping) else value
+        for name, value in fields.get("attributes", {}).items()
+    }
+    inputs = tuple(tensor_from(item) if item else None for item in fields["inputs"])
+    return Case(op, fields["opset"], attributes, inputs, placement_from(fields.get("placement", {})))
+
+
+def trial_literal(trial: Trial) -> dict[str, Any]:
+    table = case_literal(trial.case)
+    if trial.parent is not None:
+        table |= {"defect": trial.defect, "valid_parent": case_literal(trial.parent)}
+    return table
+
+
+def trial_from(op: str, check: Check, table: object) -> Trial:
+    known = ["opset", "inputs", "attributes", "placement", "defect", "valid_parent"]
+    fields = dict(check_keys(table, [], known))
+    defect = str(fields.pop("defect", ""))
+    parent = case_from(op, fields.pop("valid_parent")) if "valid_parent" in fields else None
+    return Trial(check, case_from(op, fields), parent, defect)

@@ -1,0 +1,46 @@
+"""Cases and values as text for people."""
+
+from typing import Any
+
+import numpy as np
+
+from .case import Array, Case
+from .dtypes import bits_of, dtype_name, is_float
+from .literal import placement_literal
+from .schema import input_names
+
+_MOST_SHOWN = 48
+
+
+def number_text(value: Any) -> str:
+    """The shortest text that tells the value from its neighbours in its own type."""
+    return repr(value) if isinstance(value, str) else str(value)
+
+
+def element_text(array: Array, index: tuple[int, ...], with_bits: bool = False) -> str:
+    text = number_text(array[index])
+    if with_bits and is_float(array.dtype):
+        return f"{text} ({int(bits_of(array)[index]):#0{2 + 2 * array.dtype.itemsize}x})"
+    if with_bits and array.dtype.kind == "c":
+        return f"{text} (bytes {array[index].tobytes().hex()})"
+    return text
+
+
+def tensor_text(array: Array) -> str:
+    shown = ", ".join(map(number_text, array.reshape(-1)[:_MOST_SHOWN]))
+    more = f", ... {array.size - _MOST_SHOWN:,} more" if array.size > _MOST_SHOWN else ""
+    return f"{dtype_name(array.dtype)}{list(array.shape)} = [{shown}{more}]"
+
+
+def case_text(case: Case) -> str:
+    settings = [f"opset {case.opset}"]
+    for name, value in sorted(case.attributes.items()):
+        settings.append(f"{name}={tensor_text(value) if isinstance(value, np.ndarray) else repr(value)}")
+    lines = [f"{case.op}({', '.join(settings)})"]
+    names = input_names(case.op, case.opset)
+    for index, array in enumerate(case.inputs):
+        if array is not None:
+            lines.append(f"  {names[index] if index < len(names) else 'extra input'}: {tensor_text(array)}")
+    if placement := placement_literal(case.placement):
+        lines.append("  called with " + ", ".join(f"{name}={value}" for name, value in placement.items()))
+    return "\n".join(lines)

@@ -1,0 +1,127 @@
+"""The `kernelproof` command. Each command imports what it needs when it runs."""
+
+import argparse
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import metadata
+from pathlib import Path
+
+from .errors import SetupError
+from .options import OPTIONS, positive, settings_from
+
+_DEFAULT_OUT = Path("reports/latest")
+_MOST_EXPORTED = 10_000
+_INTERRUPTED = 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="kernelproof",
+        description="Conformance and reference verification for ONNX CUDA kernels.",
+        epilog="Exit status: 0 all is well, 1 faults or regressions were found, 2 wrong usage or set-up.",
+    )
+    parser.add_argument(
+        "--version", action="version", version=f"kernelproof {metadata.version('kernelproof')}"
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, purpose: str, options: str) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+        for option in options.split():
+            sub.add_argument(f"--{option}", **OPTIONS[option])
+        return sub
+
+    judging = "target device known strict timeout"
+    check = command(
+        "check", "run the conformance suite", f"{judging} op profile seed jobs write-known sanitize out"
+    )
+    check.add_argument(
+        "model", nargs="*", type=Path, metavar="MODEL.onnx", help="check only these models' nodes"
+    )
+    check.set_defaults(out=_DEFAULT_OUT)
+
+    replay = command(
+        "replay", "run saved failures, or folders in ONNX's test-data layout", f"{judging} sanitize"
+    )
+    replay.add_argument("paths", nargs="+", type=Path, metavar="PATH")
+
+    export = command("export", "write generated cases with expected outputs and bounds", "op seed")
+    export.add_argument("folder", type=Path, metavar="DIR")
+    count = positive(int, _MOST_EXPORTED)
+    export.add_argument(
+        "--count", type=count, default=100, metavar="N", help="for each operator (default: 100)"
+    )
+
+    gate = command("gate", "fail for what got worse since a base", f"{judging} op profile seed jobs out")
+    gate.add_argument(
+        "--base", required=True, metavar="T", help="any target, or git:REF for --target at that commit"
+    )
+    gate.set_defaults(out=_DEFAULT_OUT)
+
+    bench = command("bench", "time the workloads on a GPU", "target op seed out")
+    bench.add_argument(
+        "--against", action="append", default=[], metavar="T", help="upstream:DIR, git:REF or torch"
+    )
+    bench.add_argument("--sweep", action="store_true", help="also time generated cases of other shapes")
+    bench.set_defaults(out=_DEFAULT_OUT)
+
+    mutate = command(
+        "mutate", "plant faults in the kernels and count those caught", "target device op seed jobs out"
+    )
+    mutate.add_argument(
+        "--sample", type=positive(int), default=300, metavar="N", help="mutants to try (default: 300)"
+    )
+    mutate.set_defaults(out=Path("reports/mutation"))
+    return parser
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    settings = settings_from(vars(arguments))
+    match arguments.command:
+        case "check":
+            from .commands.check import check
+
+            return check(settings)
+        case "replay":
+            from .commands.replay import replay
+
+            return replay(arguments.paths, settings)
+        case "export":
+            from .commands.export import export
+
+            return export(arguments.folder, settings.ops, settings.seed, arguments.count)
+        case "gate":
+            from .gate.command import gate
+
+            return gate(settings, arguments.base)
+        case "bench":
+            from .bench.command import run_bench
+            from .running.scope import operator_names
+
+            ops = operator_names(settings.ops)
+            return run_bench(
+                str(settings.target), arguments.against, ops, arguments.out, arguments.sweep, settings.seed
+            )
+        case _:
+            from .mutation.command import mutate
+
+            return mutate(settings, arguments.sample)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    # A CI job that is cancelled gets SIGTERM, and should leave what Ctrl-C leaves.
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        return _run(arguments)
+    except SetupError as error:
+        from .results.terminal import printable
+
+        print(printable(f"kernelproof: {error}"), file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("kernelproof: interrupted", file=sys.stderr)
+        return _INTERRUPTED
+    finally:
+        signal.signal(signal.SIGTERM, previous)

@@ -1,0 +1,104 @@
+"""Strategies for whole trials, put together from an operator's record."""
+
+import math
+from functools import cache
+
+from .. import references
+from ..cases import schema
+from ..cases.case import Case, Placement
+from ..cases.dtypes import BY_NAME, DType, dtype_name
+from ..cases.trial import Check, Trial
+from ..operators import OPERATORS
+from ..operators.record import Flavour, Operator, Template
+from .cells import OUTPUT_ROLE, CellKey
+from .choices import Choices
+
+_EVERYDAY = {"float32": 12, "float16": 6, "bfloat16": 4, "int64": 3, "float64": 3, "uint8": 3, "int32": 2}
+"""Weights of output dtypes; the others have 1. Shrinking moves toward the first."""
+
+
+@cache
+def _output_dtypes(op: str, version: int) -> list[tuple[DType, int]]:
+    """A dtype that our kernels decline gets its cells' cases and no more."""
+    allowed = [dtype for dtype in schema.dtypes(op, version, None) if OPERATORS[op].takes_dtype(dtype)]
+    everyday = [(BY_NAME[name], weight) for name, weight in _EVERYDAY.items() if BY_NAME[name] in allowed]
+    return everyday + [(dtype, 1) for dtype in allowed if dtype_name(dtype) not in _EVERYDAY]
+
+
+def _input_dtype(choices: Choices, allowed: tuple[DType, ...], output: DType) -> DType:
+    """Mostly the type that models use, which is also the one that most targets take."""
+    usual = next(dtype for dtype in (BY_NAME["int64"], output, BY_NAME["float32"]) if dtype in allowed)
+    return choices.pick(allowed) if choices.rarely(3) else usual
+
+
+def _flavour(choices: Choices, operator: Operator, cell: CellKey | None) -> Flavour:
+    op = operator.name
+    if cell is None:
+        known = [version for version in schema.versions(op) if version in references.KNOWN_VERSIONS[op]]
+        version = choices.pick(known[::-1])
+    else:
+        version = cell.version
+    opset = choices.pick(schema.opsets(op, version)) if choices.rarely(4) else version
+    if cell is not None and cell.role == OUTPUT_ROLE:
+        dtype, mode = BY_NAME[cell.dtype], cell.mode
+    elif cell is not None:
+        # An input that usually follows the output's dtype does so here too.
+        follows = BY_NAME["int64"] not in schema.dtypes(op, version, operator.dtype_roles[cell.role])
+        dtype, mode = BY_NAME[cell.dtype if follows else "float32"], operator.modes(version)[0]
+    else:
+        dtype, mode = choices.weighted(*_output_dtypes(op, version)), choices.pick(operator.modes(version))
+    input_dtypes = {
+        role: _input_dtype(choices, schema.dtypes(op, version, position), dtype)
+        for role, position in operator.dtype_roles.items()
+    }
+    if cell is not None and cell.role != OUTPUT_ROLE:
+        input_dtypes[cell.role] = BY_NAME[cell.dtype]
+    return Flavour(opset, version, dtype, mode, input_dtypes)
+
+
+def _placed(choices: Choices, case: Case) -> Case:
+    operator = OPERATORS[case.op]
+    on_host: tuple[int, ...] = ()
+    if operator.shape_inputs and choices.one_in(2):
+        on_host = operator.shape_inputs + (operator.value_inputs if choices.one_in(2) else ())
+    placement = Placement(
+        input_offset=choices.between(1, 15) if choices.one_in(3) else 0,
+        out_offset=choices.between(1, 15) if choices.one_in(3) else 0,
+        host_inputs=tuple(sorted(index for index in on_host if case.input(index) is not None)),
+        max_blocks=choices.between(1, 3) if choices.one_in(3) else None,
+        wide_indices=choices.one_in(4),
+        path=choices.between(1, 6) if choices.one_in(2) else 0,
+    )
+    return Case(case.op, case.opset, case.attributes, case.inputs, placement)
+
+
+def valid(op: str, check: Check, cell: CellKey | None, choices: Choices) -> Trial:
+    operator = OPERATORS[op]
+    return Trial(check, _placed(choices, operator.valid(choices, _flavour(choices, operator, cell))))
+
+
+def long_axis(op: str, choices: Choices) -> Trial:
+    operator = OPERATORS[op]
+    assert operator.long is not None
+    return Trial("agreement", operator.long(choices, _flavour(choices, operator, None)))
+
+
+def defective(op: str, defect: str, choices: Choices) -> Trial | None:
+    parent = valid(op, "agreement", None, choices).case
+    case = OPERATORS[op].defects[defect](choices, parent)
+    return case and Trial("rejection", case, parent, defect)
+
+
+def known_elements(template: Template) -> int:
+    """The most that the model fixes for one tensor of the node."""
+    sizes = [math.prod(n or 1 for n in port.shape or ()) for port in template.ports if port is not None]
+    return max(sizes, default=1)
+
+
+def like_node(template: Template, check: Check, choices: Choices) -> Trial:
+    drawn = OPERATORS[template.op].inputs_for(choices, template)
+    inputs = tuple(
+        port and (array if port.constant is None else port.constant)
+        for port, array in zip(template.ports, drawn, strict=False)
+    )
+    return Trial(check, _placed(choices, Case(template.op, template.opset, template.attributes, inputs)))

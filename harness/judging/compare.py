@@ -1,0 +1,58 @@
+"""An output against the reference."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import references
+from ..cases.case import Array, Case
+from ..cases.dtypes import dtype_name
+from ..cases.text import element_text, number_text
+from ..references import Expectation
+from ..results.model import Evidence
+from .record import Finding
+
+_MOST_PLACES = 4
+
+
+def compare(case: Case, expectation: Expectation, got: Array, house_rules: bool) -> Finding:
+    """With `house_rules`, no other reading of a ruling is entertained."""
+    expected = expectation.value
+    evidence = Evidence(expected, expectation.low, expectation.high, got)
+    if got.dtype != expected.dtype:
+        message = f"got {dtype_name(got.dtype)}, expected {dtype_name(expected.dtype)}"
+        return Finding("failed", "wrong dtype", message, evidence=evidence)
+    wrong = expectation.wrong(got) if got.shape == expected.shape else None
+    if wrong is not None and not wrong.any():
+        evidence.wrong = wrong
+        return Finding("passed", share=expectation.share(got), evidence=evidence)
+    if wrong is None:
+        symptom, message = "wrong shape", f"got {list(got.shape)}, expected {list(expected.shape)}"
+    else:
+        evidence.wrong = wrong
+        symptom, message = "wrong values", mismatch_text(expectation, got, wrong)
+    reading = (
+        None if house_rules else references.defensible(case.op, case.opset, case.attributes, case.inputs, got)
+    )
+    if reading:
+        return Finding("disputed", reading, message, evidence=evidence)
+    return Finding("failed", symptom, message, evidence=evidence)
+
+
+def mismatch_text(expectation: Expectation, got: Array, wrong: NDArray[np.bool_]) -> str:
+    expected, low, high = expectation.value, expectation.low, expectation.high
+    places = np.flatnonzero(wrong)
+    lines = [f"{places.size:,} of {wrong.size:,} elements are wrong"]
+    for place in places[:_MOST_PLACES]:
+        index = tuple(map(int, np.unravel_index(place, wrong.shape)))
+        alike = number_text(got[index]) == number_text(expected[index])
+        if low is None or high is None or low[index] == high[index]:
+            allowed = "only that"
+        else:
+            allowed = f"{number_text(low[index])} to {number_text(high[index])}"
+        lines.append(
+            f"  at {list(index)}: got {element_text(got, index, alike)}, "
+            f"expected {element_text(expected, index, alike)}, allowed {allowed}"
+        )
+    if places.size > _MOST_PLACES:
+        lines.append(f"  the last is at {list(map(int, np.unravel_index(places[-1], wrong.shape)))}")
+    return "\n".join(lines)

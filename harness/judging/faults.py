@@ -1,0 +1,133 @@
+"""Tells apart the faults behind failures that have one symptom.
+
+The smallest failure is shrunk. The flags that survive shrinking are what the fault needs, and the pass and
+fail counts show which versions, dtypes and modes it spares. The failures that this predicate leaves over
+are another fault's, and are shrunk in turn while being kept outside it.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ..cases.trial import Trial
+from ..results.model import Predicate, Trait, Traits
+from .record import Record
+from .traits import matches
+
+MOST_FAULTS = 6
+"""For one symptom of one operator. The last takes all that is left."""
+_CHANCE = 0.005
+_LOWER = 4
+"""A failure rate counts as another only when it is this many times lower."""
+
+Shrink = Callable[[Record, list[Predicate]], tuple[Trial, Record]]
+"""Gives a smaller trial that fails alike and matches none of the predicates, with its record."""
+
+
+@dataclass
+class Group:
+    witness: Trial
+    record: Record
+    where: Predicate
+    members: list[Record]
+
+
+def separate(failures: list[Record], passes: list[Record], shrink: Shrink) -> list[Group]:
+    groups: list[Group] = []
+    remaining = sorted(failures, key=lambda record: (_flag_count(record.traits), record.size, record.id))
+    while remaining:
+        witness, record = shrink(remaining[0], [group.where for group in groups])
+        where = generalise(record.traits, remaining, passes)
+        members = [other for other in remaining if matches(where, other.traits)]
+        if len(groups) + 1 == MOST_FAULTS or not members:
+            members = remaining if members or len(groups) + 1 == MOST_FAULTS else remaining[:1]
+            where = _widened(where, members)
+        groups.append(Group(witness, record, where or _versions(record, failures + passes), members))
+        taken = {member.id for member in members}
+        remaining = [other for other in remaining if other.id not in taken]
+        passes = [other for other in passes if not matches(where, other.traits)]
+    return groups
+
+
+def generalise(witness: Traits, failures: list[Record], passes: list[Record]) -> Predicate:
+    flags: Predicate = {name: [True] for name, value in witness.items() if value is True}
+    where = _with_categories(flags, witness, failures, passes)
+    for name in flags:
+        # Shrinking may run out of time, or be unable to drop a flag that the fault does not need.
+        rest = {other: values for other, values in where.items() if other != name}
+        failed, tried = _tally(name, rest, failures, passes)
+        if (
+            failed[False] >= 3
+            and _LOWER * failed[False] * (tried[True] + 1) >= (failed[True] + 1) * tried[False]
+        ):
+            where = rest
+    needed: Predicate = {name: [True] for name in flags if name in where}
+    return where if needed == flags else _with_categories(needed, witness, failures, passes)
+
+
+def _with_categories(
+    flags: Predicate, witness: Traits, failures: list[Record], passes: list[Record]
+) -> Predicate:
+    """Narrow by one category at a time, first by the one that rules out most."""
+    where = dict(flags)
+    while True:
+        options = [
+            (*_affected(name, value, where, failures, passes), name)
+            for name, value in witness.items()
+            if not isinstance(value, bool) and name not in where
+        ]
+        spared, values, name = max(options, key=lambda option: option[0], default=(0, [], ""))
+        if not spared:
+            return where
+        where[name] = values
+
+
+def _affected(
+    name: str, value: Trait, where: Predicate, failures: list[Record], passes: list[Record]
+) -> tuple[int, list[Trait]]:
+    """The number of cases with a value that the fault clearly spares, and the other values."""
+    failed, tried = _tally(name, where, failures, passes)
+    rate = max(failed[value], 1) / (tried[value] + 1)
+    spared = {
+        other for other in tried if other != value and _clearly_fewer(failed[other], tried[other], rate)
+    }
+    return sum(tried[other] for other in spared), sorted({value, *tried} - spared, key=str)
+
+
+def _tally(
+    name: str, where: Predicate, failures: list[Record], passes: list[Record]
+) -> tuple[Counter[Trait], Counter[Trait]]:
+    failed, passed = (
+        Counter(r.traits[name] for r in records if name in r.traits and matches(where, r.traits))
+        for records in (failures, passes)
+    )
+    return failed, failed + passed
+
+
+def _clearly_fewer(failed: int, tried: int, rate: float) -> bool:
+    """Far below the rate, and by more than chance (Chernoff's bound on the binomial tail)."""
+    seen = failed / tried
+    if seen * _LOWER > rate:
+        return False
+    divergence = (1 - seen) * math.log((1 - seen) / (1 - min(rate, 0.999)))
+    divergence += seen * math.log(seen / rate) if seen else 0
+    return math.exp(-tried * divergence) < _CHANCE
+
+
+def _widened(where: Predicate, members: list[Record]) -> Predicate:
+    widened = {}
+    for name, values in where.items():
+        seen = {*values, *(member.traits.get(name, False) for member in members)}
+        if not (isinstance(values[0], bool) and len(seen) > 1):
+            widened[name] = sorted(seen, key=str)
+    return widened
+
+
+def _versions(witness: Record, records: list[Record]) -> Predicate:
+    """For a fault that no trait narrows: at least a later version is not covered."""
+    return {"version": sorted({record.traits["version"] for record in (witness, *records)}, key=int)}
+
+
+def _flag_count(traits: Traits) -> int:
+    return sum(value is True for value in traits.values())

@@ -1,0 +1,43 @@
+"""What became of one trial."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from ..cases.trial import Trial
+from ..generation.plan import Draws
+from ..results.model import Evidence, Traits, Verdict, Vote
+
+
+@dataclass(slots=True)
+class Finding:
+    verdict: Verdict
+    symptom: str = ""
+    """For a failure, the few fixed words that it is grouped by."""
+    message: str = ""
+    share: float | None = None
+    evidence: Evidence | None = None
+    launched: tuple[str, ...] = ()
+
+
+@dataclass(slots=True)
+class Record:
+    id: str
+    traits: Traits
+    size: int
+    finding: Finding
+    base: Finding | None = None
+    """Under the gate, the base's finding."""
+    vote: Vote | None = None
+    oracle: Finding | None = None
+    """What onnxruntime got wrong, if it disagreed."""
+    origin: Draws | Trial | None = field(default=None, repr=False)
+    """The trial, or the draws that give it again."""
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.finding.verdict
+
+    @property
+    def nodes(self) -> tuple[str, ...]:
+        return self.origin.nodes if isinstance(self.origin, Draws) else ()

@@ -1,0 +1,69 @@
+"""Plain facts of a trial, and predicates over them. Faults are told apart, and recorded, by these."""
+
+import json
+import math
+
+from .. import references
+from ..cases import schema
+from ..cases.case import Call, Case, OutputSpec
+from ..cases.dtypes import dtype_name
+from ..cases.trial import Trial
+from ..operators import OPERATORS
+from ..operators.common import FLOAT32
+from ..results.model import Predicate, Traits
+
+_ONE_BLOCK = 256
+
+
+def call_of(case: Case) -> Call:
+    """Raises the reference's errors for a case that has no output."""
+    return Call(case, OutputSpec(*references.output_spec(case.op, case.opset, case.attributes, case.inputs)))
+
+
+def any_call(trial: Trial) -> Call:
+    """The trial's case, with the output of its valid parent or, failing that, a stand-in."""
+    try:
+        return Call(trial.case, call_of(trial.parent or trial.case).output)
+    except (references.Invalid, references.Undefined):
+        return Call(trial.case, OutputSpec((), FLOAT32))
+
+
+def traits_of(trial: Trial) -> Traits:
+    """A rejection has the traits of its valid parent."""
+    case = trial.parent or trial.case
+    traits: Traits = {"version": schema.version_of(case.op, case.opset)}
+    if trial.check == "rejection":
+        traits["defect"] = trial.defect
+    try:
+        output = call_of(case).output
+    except (references.Invalid, references.Undefined):
+        return traits
+    size, placement = math.prod(output.shape), case.placement
+    return traits | {
+        "dtype": dtype_name(output.dtype),
+        **OPERATORS[case.op].traits(case),
+        "empty": size == 0,
+        "large": size > _ONE_BLOCK,
+        "high_rank": len(output.shape) > 6,
+        "unaligned": bool(placement.input_offset or placement.out_offset),
+        "host_inputs": bool(placement.host_inputs),
+        "small_grid": placement.max_blocks is not None,
+        "wide_indices": placement.wide_indices,
+        "forced_path": placement.path > 0,
+    }
+
+
+def matches(where: Predicate, traits: Traits) -> bool:
+    return all(traits.get(name) in values for name, values in where.items())
+
+
+def predicate_text(where: Predicate) -> str:
+    parts = [
+        name if values[0] is True and len(values) == 1 else f"{name} is {' or '.join(map(_word, values))}"
+        for name, values in where.items()
+    ]
+    return ", ".join(parts)
+
+
+def _word(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value)

@@ -1,0 +1,219 @@
+"""Pad."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from ..cases import schema
+from ..cases.case import Array, Attribute, Case
+from ..cases.dtypes import STRING
+from ..generation.choices import Choices
+from ..generation.tensors import Shape, any_bits, counting, has_nan
+from ..results.model import Traits
+from .common import (
+    COMMON_DEFECTS,
+    FLOAT32,
+    INT64,
+    STRIDED_INPUT,
+    int64,
+    port_dtype,
+    port_shape,
+    with_attribute,
+)
+from .pad_amounts import Amounts, amounts_of, draw_amounts, flat, with_amounts
+from .record import Flavour, Inputs, Operator, Port, Template
+
+_FLOAT_FILLS = (1.5, -0.0, float(np.float32(0.1)), -65504.0, math.inf)
+
+
+def _modes(version: int) -> tuple[str, ...]:
+    return ("constant", "reflect", "edge", "wrap")[: 4 if version >= 19 else 3]
+
+
+def _shape(choices: Choices, room: int) -> Shape:
+    if not choices.rarely(30):
+        return choices.shape(choices.rank(), room)
+    rank = choices.pick([7, 8, 9, 16, 31, 32])
+    long_axes = {choices.between(0, rank - 1) for _ in range(choices.between(1, 9))}
+    return tuple(2 if axis in long_axes else 1 for axis in range(rank))
+
+
+def _axes(choices: Choices, amounts: Amounts) -> Array:
+    """Every padded axis and some others, in any order, counted from either end."""
+    axes = [axis for axis, pair in enumerate(amounts) if any(pair) or choices.one_in(3)]
+    shuffled = [axes.pop(choices.between(0, len(axes) - 1)) for _ in range(len(axes))]
+    signed = [axis - len(amounts) if choices.one_in(2) else axis for axis in shuffled]
+    return np.array(signed, choices.pick([np.int64, np.int32]))
+
+
+def _valid(choices: Choices, flavour: Flavour) -> Case:
+    room = choices.room()
+    shape = _shape(choices, room // 2)
+    amounts = draw_amounts(choices, shape, flavour.mode, room)
+    data = any_bits(choices, flavour.dtype, shape)
+    attributes: dict[str, Attribute] = {}
+    if flavour.mode != "constant" or choices.one_in(2):
+        attributes["mode"] = flavour.mode
+    case = with_amounts(Case("Pad", flavour.opset, attributes, (data,)), amounts)
+    # The other modes must ignore a fill value.
+    filled = choices.weighted((False, 1), (True, 3)) if flavour.mode == "constant" else choices.rarely(8)
+    if flavour.version < 11:
+        return case.with_attributes(value=choices.pick(_FLOAT_FILLS)) if filled else case
+    if filled:
+        case = case.with_input(2, any_bits(choices, flavour.dtype, (), start=99))
+    if flavour.version >= 18 and choices.one_in(3):
+        axes = _axes(choices, amounts)
+        case = case.with_input(1, int64(flat([amounts[axis] for axis in axes]))).with_input(3, axes)
+    return case
+
+
+def _inputs_for(choices: Choices, template: Template) -> Inputs:
+    data, pads, fill, axes = (template.port(index) for index in range(4))
+    data, room = data or Port(), choices.room()
+    fixed = template.attributes.get("pads", template.attributes.get("paddings", pads and pads.constant))
+    listed = np.size(fixed) if fixed is not None else pads and pads.shape and pads.shape[0]
+    chosen = None if axes is None else axes.constant
+    least = max([(listed or 2) // 2, *([] if chosen is None else np.maximum(chosen + 1, -chosen))])
+    shape = port_shape(choices, data, least if listed else choices.rank(1), room // 2)
+    if chosen is None:
+        count = (listed or 2 * len(shape)) // 2 if axes else len(shape)
+        chosen = np.arange(len(shape) - count, len(shape), dtype=port_dtype(axes, INT64))
+    if fixed is not None:
+        # An unknown dimension must be long enough for what the node crops from it.
+        crops = dict(zip(chosen % len(shape), -np.minimum(fixed, 0).reshape(2, -1).sum(0), strict=True))
+        known = data.shape or (None,) * len(shape)
+        shape = tuple(
+            max(length, 1) + int(crops.get(axis, 0)) if known[axis] is None else length
+            for axis, length in enumerate(shape)
+        )
+    mode = str(template.attributes.get("mode", "constant"))
+    amounts = draw_amounts(choices, shape, mode, room)
+    dtype = port_dtype(data, port_dtype(fill, FLOAT32))
+    fill_value = any_bits(choices, dtype, port_shape(choices, fill or Port(), 0, 1), start=99)
+    return (
+        any_bits(choices, dtype, shape),
+        int64(flat([amounts[axis] for axis in chosen])),
+        fill_value,
+        chosen,
+    )
+
+
+def _traits(case: Case) -> Traits:
+    data, amounts = case.given(0), amounts_of(case)
+    kept = [n + min(begin, 0) + min(end, 0) for n, (begin, end) in zip(data.shape, amounts, strict=True)]
+    return {
+        "mode": str(case.attributes.get("mode", "constant")),
+        "pads": any(max(pair) > 0 for pair in amounts),
+        "crops": any(min(pair) < 0 for pair in amounts),
+        "crops_and_pads_one_axis": any(min(pair) < 0 < max(pair) for pair in amounts),
+        "crops_past_axis": any(length < 0 for length in kept),
+        "pads_outer_axis": any(any(pair) for pair in amounts[:-1]),
+        "wide": any(max(pair) >= max(length, 1) for pair, length in zip(amounts, kept, strict=True)),
+        "empty_input": data.size == 0,
+        "fill_given": case.input(2) is not None or "value" in case.attributes,
+        "axes_given": case.input(3) is not None,
+        "nan_data": has_nan(data) or has_nan(case.input(2)),
+    }
+
+
+def _resized(case: Case) -> Case:
+    data = case.given(0)
+    grown = counting(data.dtype, (data.shape[0] + 1, *data.shape[1:]) if data.ndim else ())
+    return case.with_input(0, grown)
+
+
+def _numbered(case: Case) -> tuple[Case, Array] | None:
+    data, fill = case.given(0), case.input(2)
+    if case.input(1) is None:
+        return None
+    if fill is None:
+        fill = np.full((), "", STRING) if data.dtype == STRING else np.zeros((), data.dtype)
+    numbers = case.with_input(0, counting(INT64, data.shape)).with_input(2, int64(0))
+    return numbers, np.concatenate([fill.ravel(), data.ravel()])
+
+
+def _first_axis(case: Case, begin: int, end: int) -> Case | None:
+    """Pad axis 0 by these amounts, and no other."""
+    data = case.given(0)
+    return (
+        with_amounts(case, [(begin, end)] + [(0, 0)] * (data.ndim - 1)) if data.ndim and data.size else None
+    )
+
+
+def _length(case: Case) -> int:
+    return (*case.given(0).shape, 0)[0]
+
+
+def _nothing_to_sample(choices: Choices, case: Case) -> Case | None:
+    cropped = _first_axis(case, -_length(case), choices.between(1, 3))
+    modes = _modes(schema.version_of("Pad", case.opset))[1:]
+    return cropped and cropped.with_attributes(mode=choices.pick(modes))
+
+
+def _miscounted_pads(choices: Choices, case: Case) -> Case:
+    return with_amounts(
+        case, [*amounts_of(case), (0, 0)] if choices.one_in(2) else amounts_of(case)[1:] or [(1, 1)] * 2
+    )
+
+
+def _bad_axes(case: Case, axes: list[int]) -> Case | None:
+    if case.opset < 18 or not case.given(0).ndim:
+        return None
+    return case.with_input(1, int64([0] * 2 * len(axes))).with_input(3, int64(axes))
+
+
+def _bad_fill(case: Case, fill: Array) -> Case | None:
+    return case.with_input(2, fill).with_attributes(mode="constant") if case.opset >= 11 else None
+
+
+def _strings(choices: Choices, case: Case) -> Case | None:
+    if case.opset < 13:
+        return None
+    return case.with_input(0, counting(STRING, case.given(0).shape)).with_input(2, None)
+
+
+OPERATOR = Operator(
+    name="Pad",
+    weight=32,
+    valid=_valid,
+    inputs_for=_inputs_for,
+    traits=_traits,
+    resized=_resized,
+    shape_inputs=(1, 3),
+    capture="never",
+    value_inputs=(2,),
+    modes=_modes,
+    numbered=_numbered,
+    defects={
+        **COMMON_DEFECTS,
+        **STRIDED_INPUT,
+        "strings": _strings,
+        "unknown mode": with_attribute("mode", "symmetric", "", "CONSTANT"),
+        "wrap before opset 19": lambda _, case: (
+            case.with_attributes(mode="wrap") if case.opset < 19 else None
+        ),
+        "negative output length": lambda choices, case: _first_axis(
+            case, -_length(case), -choices.between(1, 3)
+        ),
+        "overflowing pads": lambda choices, case: _first_axis(
+            case, *choices.pick([(2**63 - 1, 2**63 - 1), (-(2**63), -(2**63)), (2**62, 2**62)])
+        ),
+        "nothing left to sample": _nothing_to_sample,
+        "wrong number of pads": _miscounted_pads,
+        "pads of the wrong rank": lambda _, case: (
+            case.with_input(1, case.given(1).reshape(2, -1))
+            if case.opset >= 11 and case.given(1).size
+            else None
+        ),
+        "missing pads attribute": lambda _, case: replace(case, attributes={}) if case.opset < 11 else None,
+        "axis out of range": lambda choices, case: _bad_axes(
+            case, [choices.pick([case.given(0).ndim, -case.given(0).ndim - 1, 2**32])]
+        ),
+        "repeated axis": lambda choices, case: _bad_axes(case, [0, choices.pick([0, -case.given(0).ndim])]),
+        "fill of another dtype": lambda _, case: _bad_fill(
+            case, counting(INT64 if case.given(0).dtype == FLOAT32 else FLOAT32, ())
+        ),
+        "fill of several elements": lambda _, case: _bad_fill(case, counting(case.given(0).dtype, (2,))),
+    },
+)

@@ -1,0 +1,60 @@
+"""What a run is asked to do."""
+
+import os
+import shlex
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..targets.spec import TargetSpec
+
+DEVICES = ("auto", "cuda", "host")
+PROFILE_NAMES = ("quick", "ci", "deep")
+BUILTIN = TargetSpec("builtin")
+
+
+def default_jobs() -> int:
+    """Each job has three processes and, on a GPU, a CUDA context, so more than 8 has to be asked for."""
+    return min(8, len(os.sched_getaffinity(0)))
+
+
+@dataclass(frozen=True)
+class Settings:
+    target: TargetSpec = BUILTIN
+    device: str = "auto"
+    ops: tuple[str, ...] = ()
+    """Empty for all."""
+    profile: str = "ci"
+    seed: int = 0
+    jobs: int = field(default_factory=default_jobs)
+    known: Path | None = None
+    write_known: Path | None = None
+    strict: bool = False
+    sanitize: bool = False
+    timeout: float = 10.0
+    out: Path | None = None
+    models: tuple[Path, ...] = ()
+    base: TargetSpec | None = None
+    """The gate's: every trial is put to it as well."""
+
+    def command(self, device: str, folder: str, op: str) -> str:
+        """Reproduces a failure: from its saved folder, or without one from the seed."""
+        if self.out is not None and folder:
+            path = str(self.out / folder)
+            words = ["replay", f"./{path}" if path.startswith("-") else path]
+        else:
+            words = [
+                "check",
+                *map(str, self.models),
+                "--op",
+                op,
+                "--profile",
+                self.profile,
+                "--seed",
+                str(self.seed),
+            ]
+        if self.target != BUILTIN:
+            words += ["--target", str(self.target)]
+        if device != "auto":
+            words += ["--device", device]
+        words += ["--strict"] * self.strict + ["--sanitize"] * self.sanitize
+        return shlex.join(["kernelproof", *words])

@@ -1,0 +1,153 @@
+"""One job: generates, asks the target and onnxruntime, and judges. It runs in a process of its own."""
+
+import contextlib
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+
+from .. import references
+from ..cases.trial import Trial
+from ..generation.draws import generate, shrink
+from ..generation.plan import Draws
+from ..judging.judge import Judge, Question
+from ..judging.oracle import Oracle
+from ..judging.record import Finding, Record
+from ..judging.traits import matches, traits_of
+from ..results.model import Evidence, Predicate
+from ..targets.base import TargetInfo
+from ..targets.remote import RemoteTarget
+from ..targets.spec import TargetSpec
+from .compile_check import Compiled, compile_variants
+from .settings import Settings
+
+_ORACLE_SECONDS = 10.0
+
+
+class Station:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._targets: list[RemoteTarget] = []
+        self._judges: list[Judge] = []
+        self._onnxruntime = RemoteTarget(TargetSpec("ort"), "host", _ORACLE_SECONDS)
+        self._oracle = Oracle(self._onnxruntime)
+
+    def open(self, device: str) -> list[TargetInfo]:
+        """Start the target, and after it the base if there is one."""
+        settings = self._settings
+        for spec in filter(None, (settings.target, settings.base)):
+            target = RemoteTarget(
+                spec, device if spec.uses_device else settings.device, settings.timeout, settings.sanitize
+            )
+            self._targets.append(target)
+            self._judges.append(Judge(target, spec.is_ours, settings.strict))
+        return [target.info() for target in self._targets]
+
+    def build(self, op: str, part: int, parts: int) -> None:
+        for target in self._targets:
+            target.build(op, part, parts)
+
+    def compile(self, spec: TargetSpec, op: str, everything: bool, part: int, parts: int) -> list[Compiled]:
+        return compile_variants(spec, op, everything, part, parts)
+
+    def run(self, batch: list[Draws]) -> list[Record]:
+        # The gate compares two targets, and needs onnxruntime only to illustrate a regression.
+        vote = self._settings.base is None
+        records = [self._record(trial, draws, vote) for draws in batch for trial in generate(draws)]
+        for record in records:
+            for finding in filter(None, (record.finding, record.base, record.oracle)):
+                finding.evidence = None
+        return records
+
+    def examine(self, trial: Trial) -> Record:
+        """Judge one trial, and keep all that a report shows of it."""
+        with self._persisting():
+            record = self._record(trial, trial, vote=True, keep_oracle=True)
+        question = Question(trial)
+        for finding in filter(None, (record.finding, record.base)):
+            finding.evidence = self._completed(finding.evidence or Evidence(), question, record.oracle)
+        if record.vote != "disagreed":
+            record.oracle = None
+        return record
+
+    def recall(self, record: Record) -> Trial:
+        if isinstance(record.origin, Trial):
+            return record.origin
+        assert record.origin is not None
+        return next(trial for trial in generate(record.origin) if trial.id == record.id)
+
+    def shrink(
+        self, record: Record, avoid: list[Predicate], deadline: float, seconds: float
+    ) -> tuple[Trial, Record]:
+        """The smallest trial that fares as `record` did, and its record with the evidence."""
+
+        def fares_alike(other: Record) -> bool:
+            return _outcome(other) == _outcome(record)
+
+        def fails(trial: Trial) -> bool:
+            traits = traits_of(trial)
+            return not any(matches(where, traits) for where in avoid) and fares_alike(
+                self._record(trial, trial)
+            )
+
+        seconds = min(seconds, deadline - time.monotonic())
+        if seconds > 0 and isinstance(record.origin, Draws):
+            with self._persisting():
+                trial = shrink(record.origin, record.id, fails, seconds)
+        else:
+            trial = self.recall(record)
+        if record.finding.symptom.startswith("hang"):
+            evidence = self._completed(Evidence(), Question(trial), None)
+            return trial, Record(trial.id, traits_of(trial), 0, replace(record.finding, evidence=evidence))
+        examined = self.examine(trial)
+        if fares_alike(examined):
+            return trial, examined
+        message = f"{record.finding.message}\nIt does not do so on every run."
+        return self.recall(record), replace(record, finding=replace(record.finding, message=message))
+
+    @contextlib.contextmanager
+    def _persisting(self) -> Iterator[None]:
+        """Run a target even on an operator that it was given up on."""
+        for target in self._targets:
+            target.gives_up = False
+        try:
+            yield
+        finally:
+            for target in self._targets:
+                target.gives_up = True
+
+    def _record(
+        self, trial: Trial, origin: Draws | Trial, vote: bool = False, keep_oracle: bool = False
+    ) -> Record:
+        question, traits = Question(trial), traits_of(trial)
+        finding, *base = (judge(question) for judge in self._judges)
+        record = Record(trial.id, traits, question.call.elements, finding, *base, origin=origin)
+        if vote and trial.check == "agreement":
+            record.vote, oracle = self._oracle.vote(question, traits)
+            record.oracle = oracle if keep_oracle or record.vote == "disagreed" else None
+        return record
+
+    def _completed(self, evidence: Evidence, question: Question, oracle: Finding | None) -> Evidence:
+        if evidence.expected is None and question.trial.check != "rejection" and question.objection is None:
+            with contextlib.suppress(references.Undefined):
+                expectation = question.expectation(self._settings.target.is_ours)
+                evidence.expected, evidence.low, evidence.high = (
+                    expectation.value,
+                    expectation.low,
+                    expectation.high,
+                )
+                got = evidence.got
+                if got is not None and (got.shape, got.dtype) == (
+                    expectation.value.shape,
+                    expectation.value.dtype,
+                ):
+                    evidence.wrong = expectation.wrong(got)
+        if oracle is not None:
+            seen = oracle.evidence or Evidence()
+            evidence.oracle, evidence.oracle_wrong = seen.got, seen.wrong
+            evidence.oracle_note = oracle.symptom if oracle.verdict == "disputed" else oracle.message
+        return evidence
+
+
+def _outcome(record: Record) -> object:
+    base = record.base and record.base.verdict
+    return record.verdict, record.finding.symptom, base

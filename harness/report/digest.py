@@ -84,7 +84,8 @@ def aspects(gate: GateResults) -> list[tuple[str, str, str]]:
         changes = [change for change in gate.changes if change.aspect == aspect]
         regressions = [change for change in gate.regressions if change.aspect == aspect]
         if regressions:
-            rows.append((str(aspect), "failed", plural(len(regressions), "regression")))
+            gap = f"; not run: {gate.not_run[aspect]}" if aspect in gate.not_run else ""
+            rows.append((str(aspect), "failed", plural(len(regressions), "regression") + gap))
         elif aspect in gate.not_run:
             rows.append((aspect, "not run", gate.not_run[aspect]))
         elif any(change.direction == "worse" for change in changes):

@@ -25,6 +25,8 @@ from .values import Index
 PAGE_BYTES = 7_000_000
 _FAULT_BYTES = 300_000
 _MAX_VIEWS = 48
+_BYTES_PER_LISTED_ELEMENT = 500
+"""Far more than one takes: most of a fault's share is kept for its outputs."""
 Key = TypeVar("Key", bound=Hashable)
 
 
@@ -55,9 +57,13 @@ def draw_all(exhibits: Mapping[Key, Exhibit]) -> dict[Key, Markup]:
     for number, (key, exhibit) in enumerate(exhibits.items()):
         if room <= 0:
             break
-        # Signalling NaNs, infinities and empty bounds are what evidence is made of.
-        with np.errstate(all="ignore"):
-            drawings[key] = _draw(exhibit, min(_FAULT_BYTES, room // (len(exhibits) - number)))
+        try:
+            with np.errstate(all="ignore"):
+                drawings[key] = _draw(exhibit, min(_FAULT_BYTES, room // (len(exhibits) - number)))
+        except Exception as error:  # One figure must not cost a long run its whole report.
+            drawings[key] = Markup('<p class="note undrawn">This could not be drawn: {}</p>').format(
+                repr(error)
+            )
         room -= len(drawings[key].encode())
     return drawings
 
@@ -67,12 +73,13 @@ def _draw(exhibit: Exhibit, allowance: int) -> Markup:
     comparison = Comparison(exhibit.fault.evidence or Evidence(), exhibit.base)
     if not trial and not comparison.parties:
         return Markup()
+    listed = allowance // _BYTES_PER_LISTED_ELEMENT
     odd, opinion = comparison.odd_one_out(exhibit.target_name)
     inputs = render(
         "inputs",
         trial=trial,
-        call=_call(trial.case) if trial else None,
-        parent=_call(trial.parent) if trial and trial.parent else None,
+        call=_call(trial.case, listed) if trial else None,
+        parent=_call(trial.parent, listed) if trial and trial.parent else None,
     )
     figures = render(
         "figures",
@@ -94,7 +101,7 @@ def _draw(exhibit: Exhibit, allowance: int) -> Markup:
         wrong_shown=len(set[Index]().union(*(view.wrong for view in views))),
         planes_shown=len({view.window.plane for view in views}),
         planes=math.prod(comparison.shape[:-2]),
-        listings=[listing(party.name, party.values) for party in unaligned],
+        listings=[listing(party.name, party.values, listed) for party in unaligned],
     )
     return Markup(inputs + outputs + figures)
 
@@ -127,16 +134,16 @@ def _views(comparison: Comparison, odd: str, allowance: int) -> list[_View]:
     return views
 
 
-def _call(case: Case) -> _Call:
+def _call(case: Case, listed: int) -> _Call:
     schema = defs.get_schema(case.op, case.opset) if defs.has(case.op, case.opset) else None
     names = dict(enumerate(formal.name for formal in schema.inputs)) if schema else {}
     call = _Call(f"{case.op}, opset {case.opset}", {}, [])
     for position, array in enumerate(case.inputs):
         if array is not None:
-            call.tensors.append(listing(names.get(position, f"input_{position}"), array))
+            call.tensors.append(listing(names.get(position, f"input_{position}"), array, listed))
     for name, value in case.attributes.items():
         if isinstance(value, np.ndarray):
-            call.tensors.append(listing(f"{name} (attribute)", value))
+            call.tensors.append(listing(f"{name} (attribute)", value, listed))
         else:
             call.settings[name] = clip(str(value), 300)
     for field in fields(Placement):

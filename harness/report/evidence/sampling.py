@@ -70,7 +70,8 @@ def sampling(case: Case, suspect: Party | None) -> Sampling | None:
     points = [
         Point(
             _label(unravel(position, grid.shape[1:-1]), coordinates[number]),
-            *drawn[number].round(1).tolist(),
+            x=round(float(drawn[number, 0]), 1),
+            y=round(float(drawn[number, 1]), 1),
             wrong=number < min(len(wrong), _WRONG_POINTS),
             beyond=bool((drawn[number] != places[number]).any()),
         )

@@ -14,8 +14,7 @@ from .values import Index, around, bits_text, describe, index_text, spaced, spre
 _ROW_LENGTH = 16
 _WHOLE_PLANE = 100
 _WINDOW = (8, 6)
-_LISTED_ROWS = 12
-_LISTED_ELEMENTS = 96
+_LISTED_ROW_LENGTH = 64
 _CANDIDATES = 1024
 _WRONG_ROWS = 6
 _LOOK_ALIKE = {"-0.0": "0.0", "-0": "0", "-nan": "nan"}
@@ -82,11 +81,11 @@ def plane_shape(shape: Index) -> Index:
     return (1, 1, *shape)[-2:]
 
 
-def listing(name: str, array: Array) -> Listing:
+def listing(name: str, array: Array, limit: int) -> Listing:
     result = Listing(name, describe(array), array.size, [])
     if array.size:
-        columns = range(min(plane_shape(array.shape)[1], _ROW_LENGTH if array.ndim > 1 else 64))
-        for row in range(min(math.prod(array.shape[:-1]), _LISTED_ROWS, _LISTED_ELEMENTS // len(columns))):
+        columns = range(min(plane_shape(array.shape)[1], _LISTED_ROW_LENGTH))
+        for row in range(min(math.prod(array.shape[:-1]), max(1, limit // (len(columns) + 1)))):
             lead = unravel(row, array.shape[:-1])
             entries = [_lone_entry(array, (*lead, column)[: array.ndim]) for column in columns]
             result.rows.append((",".join(map(str, lead)), entries))

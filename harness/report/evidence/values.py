@@ -25,7 +25,7 @@ def bits_text(array: Array, index: Index) -> str:
     if array.dtype.kind in "OSUT":
         return ""
     # A scalar may pass through a wider float, which would quieten a signalling NaN; a slice keeps its bits.
-    element = np.ascontiguousarray(array[(*(slice(at, at + 1) for at in index), ...)]).reshape(1)
+    element = np.ascontiguousarray(array[np.newaxis][:, *index])
     width = array.itemsize // 2 if array.dtype.kind == "c" else array.itemsize
     return " ".join(f"0x{word:0{2 * width}x}" for word in element.view(f"u{width}").tolist())
 

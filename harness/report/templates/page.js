@@ -58,11 +58,15 @@ function switchTheme() {
   root.style.colorScheme = dark ? "light" : "dark";
 }
 
-document.addEventListener("click", ({ target }) => {
+document.addEventListener("click", (event) => {
+  const { target } = event;
   if (target.matches(".copy")) copy(target);
   if (target.matches("#theme")) switchTheme();
   // A link to the current address fires no hashchange.
-  if (target.matches("a") && target.hash === location.hash) reveal(target.hash);
+  if (target.matches("a") && target.hash === location.hash) {
+    event.preventDefault();
+    reveal(target.hash);
+  }
 });
 document.addEventListener("change", ({ target }) => {
   if (!target.matches(".views")) return applyFilters();

@@ -38,7 +38,7 @@ class Precision:
 
 @cache
 def precision_of(dtype: DType) -> Precision:
-    info = ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call]
+    info = ml_dtypes.finfo(dtype)
     return Precision(
         int(info.nmant) + 1, float(info.smallest_subnormal), float(info.smallest_normal), float(info.max)
     )

@@ -4,7 +4,7 @@ import base64
 import math
 import zlib
 from collections.abc import Collection, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, get_args
 
 import numpy as np
@@ -76,7 +76,7 @@ def placement_from(table: object) -> Placement:
             valid = isinstance(numbers, list) and all(isinstance(n, int) and n >= 0 for n in numbers)
         if not valid:
             raise ValueError(f"the placement's {name!r} cannot be {value!r}")
-    return Placement(**fields | {"host_inputs": tuple(fields.get("host_inputs", ()))})
+    return replace(Placement(**fields), host_inputs=tuple(fields.get("host_inputs", ())))
 
 
 def case_literal(case: Case) -> dict[str, Any]:

@@ -40,7 +40,7 @@ def find_nodes(paths: Sequence[Path], ops: Sequence[str]) -> list[Template]:
 
 
 def _identity(template: Template) -> object:
-    constants = tuple(port and port.constant for port in template.ports)
+    constants = tuple(None if port is None else port.constant for port in template.ports)
     fixed = Case(template.op, template.opset, template.attributes, constants)
     return fixed.id, tuple(port and (port.dtype, port.shape) for port in template.ports)
 
@@ -91,7 +91,8 @@ def _stored(tensor: TensorProto) -> Port:
 def _constant(node: NodeProto) -> Port | TensorProto | None:
     for attribute in node.attribute:
         if attribute.name == "value":
-            return attribute.t
+            tensor: TensorProto = attribute.t
+            return tensor
         if attribute.name in _CONSTANT_DTYPES:
             array = np.array(attribute_value(attribute), _CONSTANT_DTYPES[attribute.name])
             return Port(array.dtype, array.shape, array)

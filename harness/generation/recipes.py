@@ -6,7 +6,7 @@ from functools import cache
 from .. import references
 from ..cases import schema
 from ..cases.case import Case, Placement
-from ..cases.dtypes import BY_NAME, DType, dtype_name
+from ..cases.dtypes import BY_NAME, DType, dtype_name, is_float
 from ..cases.trial import Check, Trial
 from ..operators import OPERATORS
 from ..operators.record import Flavour, Operator, Template
@@ -22,7 +22,10 @@ def _output_dtypes(op: str, version: int) -> list[tuple[DType, int]]:
     """A dtype that our kernels decline gets its cells' cases and no more."""
     allowed = [dtype for dtype in schema.dtypes(op, version, None) if OPERATORS[op].takes_dtype(dtype)]
     everyday = [(BY_NAME[name], weight) for name, weight in _EVERYDAY.items() if BY_NAME[name] in allowed]
-    return everyday + [(dtype, 1) for dtype in allowed if dtype_name(dtype) not in _EVERYDAY]
+    weights = everyday + [(dtype, 1) for dtype in allowed if dtype_name(dtype) not in _EVERYDAY]
+    return [
+        (dtype, weight * (3 if OPERATORS[op].rounds and is_float(dtype) else 1)) for dtype, weight in weights
+    ]
 
 
 def _input_dtype(choices: Choices, allowed: tuple[DType, ...], output: DType) -> DType:
@@ -86,7 +89,7 @@ def long_axis(op: str, choices: Choices) -> Trial:
 def defective(op: str, defect: str, choices: Choices) -> Trial | None:
     parent = valid(op, "agreement", None, choices).case
     case = OPERATORS[op].defects[defect](choices, parent)
-    return case and Trial("rejection", case, parent, defect)
+    return None if case is None else Trial("rejection", case, parent, defect)
 
 
 def known_elements(template: Template) -> int:
@@ -98,7 +101,7 @@ def known_elements(template: Template) -> int:
 def like_node(template: Template, check: Check, choices: Choices) -> Trial:
     drawn = OPERATORS[template.op].inputs_for(choices, template)
     inputs = tuple(
-        port and (array if port.constant is None else port.constant)
+        None if port is None else array if port.constant is None else port.constant
         for port, array in zip(template.ports, drawn, strict=False)
     )
     return Trial(check, _placed(choices, Case(template.op, template.opset, template.attributes, inputs)))

@@ -32,7 +32,7 @@ def counting(dtype: DType, shape: Shape, start: int = 1) -> Array:
 
 def random_bits(rng: np.random.Generator, dtype: DType, shape: Shape) -> Array:
     raw = np.frombuffer(rng.bytes(math.prod(shape) * dtype.itemsize), np.uint8)
-    return (raw & (2 ** min(8, value_bits(dtype)) - 1)).view(dtype).reshape(shape)
+    return np.asarray(raw & (2 ** min(8, value_bits(dtype)) - 1)).view(dtype).reshape(shape)
 
 
 @cache

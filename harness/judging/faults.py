@@ -11,6 +11,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ..cases.trial import Trial
+from ..generation.plan import Draws
 from ..results.model import Predicate, Trait, Traits
 from .record import Record
 from .traits import matches
@@ -35,7 +36,7 @@ class Group:
 
 def separate(failures: list[Record], passes: list[Record], shrink: Shrink) -> list[Group]:
     groups: list[Group] = []
-    remaining = sorted(failures, key=lambda record: (_flag_count(record.traits), record.size, record.id))
+    remaining = sorted(failures, key=_promise)
     while remaining:
         witness, record = shrink(remaining[0], [group.where for group in groups])
         where = generalise(record.traits, remaining, passes)
@@ -129,5 +130,8 @@ def _versions(witness: Record, records: list[Record]) -> Predicate:
     return {"version": sorted({record.traits["version"] for record in (witness, *records)}, key=int)}
 
 
-def _flag_count(traits: Traits) -> int:
-    return sum(value is True for value in traits.values())
+def _promise(record: Record) -> tuple[bool, bool, int, int, str]:
+    """By how far a failure can shrink: a saved case cannot, and a cell's case stays in its cell."""
+    saved = not isinstance(record.origin, Draws)
+    confined = isinstance(record.origin, Draws) and record.origin.cell is not None
+    return saved, confined, sum(value is True for value in record.traits.values()), record.size, record.id

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from onnx.defs import OpSchema
 
 from ..cases import schema
 from ..cases.case import Array, Attribute, Case, Flaw
@@ -62,7 +63,8 @@ def _wrong_attribute_type(choices: Choices, case: Case) -> Case:
     found = schema.schema(case.op, case.opset)
     assert found is not None
     name = choices.pick(sorted(found.attributes))
-    return case.with_attributes(**{name: 1 if found.attributes[name].type.name == "STRING" else "one"})
+    is_text = found.attributes[name].type == OpSchema.AttrType.STRING
+    return case.with_attributes(**{name: 1 if is_text else "one"})
 
 
 def too_early(choices: Choices, case: Case) -> Case:

@@ -28,10 +28,9 @@ def _inputs_for(choices: Choices, template: Template) -> Inputs:
 
 def _traits(case: Case) -> Traits:
     value = case.attributes.get("value")
-    given = isinstance(value, np.ndarray)
     return {
-        "value_absent": not given,
-        "value_not_a_vector": given and np.ndim(value) != 1,
+        "value_absent": value is None,
+        "value_not_a_vector": isinstance(value, np.ndarray) and value.ndim != 1,
         "nan_data": isinstance(value, np.ndarray) and has_nan(value),
     }
 

@@ -103,6 +103,7 @@ def _traits(case: Case) -> Traits:
         "several_channels": x.shape[1] > 1,
         "outside": bool(((pixels < -0.5) | (pixels > last + 0.5)).any()),
         "far_coordinate": bool((abs(pixels) >= 2**22).any()),
+        "enormous_coordinate": bool((abs(pixels) >= 2**61).any()),
         "nonfinite_coordinate": not finite.all(),
         "long_axis": max(x.shape[2:]) > 2**24,
     }
@@ -157,6 +158,7 @@ OPERATOR = Operator(
     dtype_roles={"grid_dtype": 1},
     takes_dtype=lambda dtype: is_float(dtype) or is_integer(dtype),
     most_axes=5,
+    rounds=True,
     defects={
         **COMMON_DEFECTS,
         **STRIDED_INPUT,

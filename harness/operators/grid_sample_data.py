@@ -63,7 +63,8 @@ def grid(choices: Choices, dtype: DType, shape: Shape, exact: bool) -> Array:
     reach = choices.weighted((1, 5), (1.5, 4), (7, 2))
     if exact:
         steps = choices.pick([2, 4, 8, 32])
-        points = choices.rng().integers(-steps * reach, steps * reach, shape, endpoint=True) / steps
+        most = int(steps * reach)
+        points = choices.rng().integers(-most, most, shape, endpoint=True) / steps
     else:
         points = _spread(choices, shape) * reach
     coordinates = cast(points, dtype)

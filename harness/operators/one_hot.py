@@ -31,6 +31,7 @@ def _edge_indices(dtype: DType, depth: int) -> Array:
 
 def _indices(choices: Choices, dtype: DType, shape: Shape, depth: int) -> Array:
     style = choices.weighted(("counting", 1), ("inside", 4), ("spilling", 4))
+    numbers: Array
     if style == "counting":
         numbers = np.arange(math.prod(shape)).reshape(shape) % max(1, depth)
     else:

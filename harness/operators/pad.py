@@ -68,34 +68,44 @@ def _valid(choices: Choices, flavour: Flavour) -> Case:
     return case
 
 
+def _fixed_pads(template: Template) -> Array | None:
+    port = template.port(1) or Port()
+    pads = template.attributes.get("pads", template.attributes.get("paddings", port.constant))
+    return None if pads is None else int64(pads)
+
+
+def _shape_and_axes(choices: Choices, template: Template, room: int) -> tuple[Shape, Array]:
+    data, pads, axes = template.port(0) or Port(), template.port(1) or Port(), template.port(3)
+    fixed = _fixed_pads(template)
+    (listed,) = fixed.shape if fixed is not None else pads.shape or (None,)
+    count = None if listed is None else listed // 2
+    if axes is not None and axes.constant is not None:
+        chosen = axes.constant
+        shape = port_shape(choices, data, int(np.maximum(chosen + 1, -chosen).max(initial=1)), room)
+    else:
+        shape = port_shape(choices, data, choices.rank(1) if count is None else count, room)
+        first = len(shape) - count if axes is not None and count is not None else 0
+        chosen = np.arange(first, len(shape), dtype=port_dtype(axes, INT64))
+    if fixed is None:
+        return shape, chosen
+    # An unknown dimension must be long enough for what the node crops from it.
+    lengths = list(shape)
+    for axis, crop in zip(chosen, -np.minimum(fixed, 0).reshape(2, len(chosen)).sum(0), strict=True):
+        if data.shape is None or data.shape[axis] is None:
+            lengths[axis] = max(1, lengths[axis]) + int(crop)
+    return tuple(lengths), chosen
+
+
 def _inputs_for(choices: Choices, template: Template) -> Inputs:
-    data, pads, fill, axes = (template.port(index) for index in range(4))
-    data, room = data or Port(), choices.room()
-    fixed = template.attributes.get("pads", template.attributes.get("paddings", pads and pads.constant))
-    listed = np.size(fixed) if fixed is not None else pads and pads.shape and pads.shape[0]
-    chosen = None if axes is None else axes.constant
-    least = max([(listed or 2) // 2, *([] if chosen is None else np.maximum(chosen + 1, -chosen))])
-    shape = port_shape(choices, data, least if listed else choices.rank(1), room // 2)
-    if chosen is None:
-        count = (listed or 2 * len(shape)) // 2 if axes else len(shape)
-        chosen = np.arange(len(shape) - count, len(shape), dtype=port_dtype(axes, INT64))
-    if fixed is not None:
-        # An unknown dimension must be long enough for what the node crops from it.
-        crops = dict(zip(chosen % len(shape), -np.minimum(fixed, 0).reshape(2, -1).sum(0), strict=True))
-        known = data.shape or (None,) * len(shape)
-        shape = tuple(
-            max(length, 1) + int(crops.get(axis, 0)) if known[axis] is None else length
-            for axis, length in enumerate(shape)
-        )
-    mode = str(template.attributes.get("mode", "constant"))
-    amounts = draw_amounts(choices, shape, mode, room)
-    dtype = port_dtype(data, port_dtype(fill, FLOAT32))
-    fill_value = any_bits(choices, dtype, port_shape(choices, fill or Port(), 0, 1), start=99)
+    room, fill = choices.room(), template.port(2) or Port()
+    shape, axes = _shape_and_axes(choices, template, room // 2)
+    amounts = draw_amounts(choices, shape, str(template.attributes.get("mode", "constant")), room)
+    dtype = port_dtype(template.port(0), port_dtype(fill, FLOAT32))
     return (
         any_bits(choices, dtype, shape),
-        int64(flat([amounts[axis] for axis in chosen])),
-        fill_value,
-        chosen,
+        int64(flat([amounts[axis] for axis in axes])),
+        any_bits(choices, dtype, (1,) * len(fill.shape or ()), start=99),
+        axes,
     )
 
 

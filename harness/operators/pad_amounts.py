@@ -25,10 +25,10 @@ def with_amounts(case: Case, amounts: Amounts) -> Case:
 
 
 def amounts_of(case: Case) -> Amounts:
-    pads = case.attributes.get("pads", case.attributes.get("paddings", case.input(1)))
+    pads = np.asarray(case.attributes.get("pads", case.attributes.get("paddings", case.input(1))))
     rank, axes = case.given(0).ndim, case.input(3)
     amounts = [(0, 0)] * rank
-    listed = np.asarray(pads).reshape(2, np.size(pads) // 2).T.tolist()
+    listed = pads.reshape(2, pads.size // 2).T.tolist()
     for axis, (begin, end) in zip(range(rank) if axes is None else axes, listed, strict=True):
         amounts[axis] = begin, end
     return amounts

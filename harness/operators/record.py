@@ -75,6 +75,8 @@ class Operator:
     takes_dtype: Callable[[DType], bool] = lambda dtype: dtype != STRING
     most_axes: int = 32
     """Our own kernels decline other output dtypes and higher output ranks, and nothing else."""
+    rounds: bool = False
+    """It computes, and does not only move bits, so most of its cases should be of floating-point types."""
     numbered: Callable[[Case], tuple[Case, Array] | None] = lambda case: None
     """The case on int64 element numbers, and the elements, so that onnxruntime can vote on any dtype."""
     long: Callable[[Choices, Flavour], Case] | None = None

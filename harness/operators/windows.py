@@ -73,6 +73,7 @@ def _window(op: str, weight: int) -> Operator:
         resized=lambda case: case.with_input(0, np.full_like(case.given(0), case.given(0).item() + 3)),
         shape_inputs=(0,),
         capture="never",
+        rounds=True,
         modes=lambda version: ("periodic", "symmetric"),
         dtype_roles={"size_dtype": 0},
         defects={

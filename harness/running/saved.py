@@ -17,7 +17,7 @@ def save_failure(out: Path, fault: Fault) -> str:
     """Returns the folder, relative to `out`."""
     assert fault.witness is not None
     trial, folder = fault.witness, out / FAILURES / fault.id
-    expected = fault.evidence and fault.evidence.expected
+    expected = fault.evidence.expected if fault.evidence else None
     write_call(folder, any_call(trial), {} if expected is None else {"output_0": expected})
     if trial.parent is not None:
         write_call(folder / PARENT, call_of(trial.parent))

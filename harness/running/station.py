@@ -120,7 +120,9 @@ class Station:
     ) -> Record:
         question, traits = Question(trial), traits_of(trial)
         finding, *base = (judge(question) for judge in self._judges)
-        record = Record(trial.id, traits, question.call.elements, finding, *base, origin=origin)
+        record = Record(
+            trial.id, traits, question.call.elements, finding, next(iter(base), None), origin=origin
+        )
         if vote and trial.check == "agreement":
             record.vote, oracle = self._oracle.vote(question, traits)
             record.oracle = oracle if keep_oracle or record.vote == "disagreed" else None

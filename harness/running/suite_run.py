@@ -134,6 +134,6 @@ def _record_faults(section: Section, settings: Settings) -> None:
         replace(fault, verdict="known", reason=RECORDED) if any(fault is f for f in new) else fault
         for fault in section.faults
     ]
-    for counts in (section.counts, *(part.counts for part in (*section.cells, *section.nodes))):
+    for counts in (section.counts, *(c.counts for c in section.cells), *(n.counts for n in section.nodes)):
         if "failed" in counts:
             counts["known"] = counts.get("known", 0) + counts.pop("failed")

@@ -6,7 +6,7 @@ from typing import Literal
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ..results.model import VERDICTS, Fault, Results, Section
-from .wording import INCOMPLETE, clip, conditions, plural, printable, some_of, unit
+from .wording import INCOMPLETE, clip, plural, printable, some_of, unit, where
 
 _TOTALS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 
@@ -73,8 +73,7 @@ def _detail(fault: Fault) -> str:
     lines = {
         "Smallest case": clip(fault.case),
         "Result": clip(fault.message),
-        "Hit by": plural(fault.count, unit(fault.check)),
-        "Where": clip("; ".join(conditions(fault.where))),
+        "Hit by": f"{plural(fault.count, unit(fault.check))} {where(fault)}".strip(),
         "Nodes": some_of(fault.nodes),
         "Replay": fault.command,
     }

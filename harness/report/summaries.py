@@ -6,7 +6,7 @@ from ..gate.model import Change, GateResults
 from ..results.model import VERDICTS, Fault, Results, RunInfo
 from . import digest
 from .markdown import block, bullets, code, document, table, text
-from .wording import clip, plural, share, some_of, tally, unit
+from .wording import clip, plural, share, some_of, tally, unit, where
 
 _IN_FULL = 10
 _SIGNS = {"passed": "✅", "failed": "❌", "incomplete": "⚠️"}
@@ -28,7 +28,7 @@ def _run_blocks(results: Results) -> Iterator[str]:
     yield _counts_table(results)
     failed = digest.faults(results, "failed")
     for fault in failed[:_IN_FULL]:
-        yield f"### {_fault_line(fault)}\n\n{_fault_body(fault)}"
+        yield f"### {_fault_title(fault)}\n\n{_fault_reach(fault)}\n\n{_fault_body(fault)}"
     yield _listed("More faults", [_fault_line(fault) for fault in failed[_IN_FULL:]], 50)
     known = digest.faults(results, "known")
     yield _listed("Known faults", [f"{_fault_line(fault)}: {text(fault.reason)}" for fault in known])
@@ -68,9 +68,16 @@ def _counts_table(results: Results) -> str:
     return table(["Operator", "Check", *map(str.capitalize, VERDICTS), "Worst error / bound"], rows, 2)
 
 
+def _fault_title(fault: Fault) -> str:
+    return f"{text(fault.op)} {fault.check}: {text(fault.symptom, 200)}"
+
+
+def _fault_reach(fault: Fault) -> str:
+    return text(f"{plural(fault.count, unit(fault.check))} {where(fault)}")
+
+
 def _fault_line(fault: Fault) -> str:
-    cases = plural(fault.count, unit(fault.check))
-    return f"{text(fault.op)} {fault.check}: {text(fault.symptom, 200)} ({cases}, {code(fault.id)})"
+    return f"{_fault_title(fault)} ({_fault_reach(fault)}; {code(fault.id)})"
 
 
 def _fault_body(fault: Fault) -> str:

@@ -30,7 +30,6 @@ _environment = Environment(
 _environment.globals.update(VERDICTS=VERDICTS, SIGNS=_SIGNS)
 _environment.filters.update(
     clip=wording.clip,
-    conditions=wording.conditions,
     gravest=matrix.gravest,
     link=lambda anchor: f"#{quote(wording.printable(anchor))}",
     matrices=matrix.matrices,
@@ -41,6 +40,7 @@ _environment.filters.update(
     some_of=wording.some_of,
     tally=wording.tally,
     unit=wording.unit,
+    where=wording.where,
 )
 
 

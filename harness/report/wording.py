@@ -3,7 +3,8 @@
 import re
 from collections.abc import Mapping
 
-from ..results.model import VERDICTS, Predicate, Verdict
+from ..judging.traits import predicate_text
+from ..results.model import VERDICTS, Fault, Verdict
 
 # What XML or UTF-8 cannot hold, and what would reorder the text around it.
 _UNPRINTABLE = re.compile(
@@ -47,8 +48,8 @@ def share(value: float | None) -> str:
     return "<1%" if 0 < value < 0.01 else f"{value:.0%}"
 
 
-def conditions(where: Predicate) -> list[str]:
-    return [f"{trait} = {' or '.join(map(str, values))}" for trait, values in where.items()]
+def where(fault: Fault | None) -> str:
+    return clip(f"where {predicate_text(fault.where)}", 400) if fault and fault.where else ""
 
 
 def some_of(names: list[str], limit: int = 10) -> str:

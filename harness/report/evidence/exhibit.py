@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from itertools import islice
 from typing import TypeVar
 
 import numpy as np
 from markupsafe import Markup
-from onnx import defs
 
-from ...cases.case import Case, Placement
+from ...cases.case import Case
+from ...cases.literal import placement_literal
+from ...cases.schema import input_names
 from ...cases.trial import Trial
 from ...results.model import Evidence, Fault
 from ..templating import render
@@ -135,8 +136,7 @@ def _views(comparison: Comparison, odd: str, allowance: int) -> list[_View]:
 
 
 def _call(case: Case, listed: int) -> _Call:
-    schema = defs.get_schema(case.op, case.opset) if defs.has(case.op, case.opset) else None
-    names = dict(enumerate(formal.name for formal in schema.inputs)) if schema else {}
+    names = dict(enumerate(input_names(case.op, case.opset)))
     call = _Call(f"{case.op}, opset {case.opset}", {}, [])
     for position, array in enumerate(case.inputs):
         if array is not None:
@@ -146,7 +146,6 @@ def _call(case: Case, listed: int) -> _Call:
             call.tensors.append(listing(f"{name} (attribute)", value, listed))
         else:
             call.settings[name] = clip(str(value), 300)
-    for field in fields(Placement):
-        if (setting := getattr(case.placement, field.name)) != field.default:
-            call.settings[f"launch {field.name}"] = str(setting)
+    for name, setting in placement_literal(case.placement).items():
+        call.settings[f"launch {name}"] = str(setting)
     return call

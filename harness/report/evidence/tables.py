@@ -144,7 +144,7 @@ def wrong_elements(comparison: Comparison) -> list[WrongElement]:
         index = unravel(suspect.wrong_positions[number], comparison.shape)
         share = float(np.asarray(comparison.shares(suspect, index)))
         measurable = math.isfinite(share) and share > 0 and suspect.mark(index) != "unwritten"
-        allowed = " to ".join(value_text(bound, index) for bound in bounds)
+        allowed = " to ".join(dict.fromkeys(value_text(bound, index) for bound in bounds))
         entries = _entries(comparison.aligned, index)
         rows.append(WrongElement(index_text(index), entries, allowed, f"{share:.3g}" if measurable else ""))
     return rows

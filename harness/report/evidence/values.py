@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...cases.case import Array
+from ...cases.dtypes import dtype_name
 
 Index = tuple[int, ...]
 _MAX_STRING = 24
@@ -25,7 +26,8 @@ def bits_text(array: Array, index: Index) -> str:
     if array.dtype.kind in "OSUT":
         return ""
     # A scalar may pass through a wider float, which would quieten a signalling NaN; a slice keeps its bits.
-    element = np.ascontiguousarray(array[np.newaxis][:, *index])
+    key: tuple[slice | int, ...] = (slice(None), *index)
+    element = np.ascontiguousarray(array[np.newaxis][key])
     width = array.itemsize // 2 if array.dtype.kind == "c" else array.itemsize
     return " ".join(f"0x{word:0{2 * width}x}" for word in element.view(f"u{width}").tolist())
 
@@ -39,7 +41,7 @@ def as_floats(array: Array) -> NDArray[np.float64]:
 
 
 def describe(array: Array) -> str:
-    return f"{'string' if array.dtype == object else array.dtype.name} {index_text(array.shape)}"
+    return f"{dtype_name(array.dtype)} {index_text(array.shape)}"
 
 
 def index_text(parts: Iterable[object]) -> str:

@@ -42,7 +42,9 @@ _NOT_PROVIDED = {
     "textures or surfaces": r"\b(?:cuda(?:Texture|Surface)Object_t|tex(?:[123]D|Cubemap)\w*|surf[123]D\w*)",
     "cooperative groups": r"\bcooperative_groups\b",
     "tensor cores": r"\b(?:nvcuda|wmma|mma\.h)\b",
-    "a CUDA library header": r"\b(?:cuda|cub|thrust|cutlass|cute|cupy|curand|cuComplex)[\w/.]*(?=: No such|' file not)",
+    "a CUDA library header": (
+        r"\b(?:cuda|cub|thrust|cutlass|cute|cupy|curand|cuComplex)[\w/.]*(?=: No such|' file not)"
+    ),
     "a CUDA built-in that it lacks": (
         r"(?<=')(?:__activemask|__match_all_sync|__pipeline_\w+|__cvta_\w+|__is(?:Global|Shared)|__dp[24]a\w*"
         r"|__v(?:abs|add|avg|cmp|max|min|neg|sad|set|sub|i)\w+|__h[a-z]+2?(?:_\w+)?|h2[a-z0-9]+|__fns|__shared__"

@@ -1,0 +1,59 @@
+"""Kernel sets as targets."""
+
+from contextlib import suppress
+
+from ...errors import SetupError
+from ..base import Call, CaptureScript, NotRun, Outcome, Target, TargetInfo
+from ..kernel_sets import KernelSet
+from .bench import Bench
+from .capturing import CaptureCheck
+from .rejection import try_to_refuse
+from .running import run_twice
+
+
+class DeviceCodeTarget(Target):
+    """CUDA source that we launch in place of its own host code."""
+
+    house_rules = False
+    scope = "Only device code was judged: the Rust host code did not run, and launch rules stood in for it."
+
+    def __init__(self, kernels: KernelSet) -> None:
+        self._bench = Bench(kernels)
+
+    def info(self) -> TargetInfo:
+        device = self._bench.device
+        versions = {"cupy": device.cupy.__version__} if device.name == "cuda" else {}
+        return TargetInfo(device.name, device.describe(), versions, self.scope)
+
+    def run(self, call: Call) -> Outcome:
+        return self._bench.attempt(lambda: run_twice(self._bench, call, self.house_rules))
+
+    def reject(self, call: Call) -> Outcome:
+        return NotRun("rejection lies in the Rust host code, which does not run")
+
+    def capture(self, script: CaptureScript) -> Outcome:
+        return NotRun("capture policy lies in the Rust host code, which does not run")
+
+    def build(self, op: str, part: int, parts: int) -> None:
+        """The host builds a program at a time. NVRTC builds an entry at a time, so only those that run."""
+        package, device = self._bench.package, self._bench.device
+        programs = self._bench.kernels.programs(op)
+        try:
+            for program in programs[part::parts] if device.name == "host" else programs[part::parts][:1]:
+                with suppress(package.CannotRunOnHost):  # Each case that needs it says so.
+                    device.function(program, program.entries[0])
+        except (package.CompileError, package.DeviceUnavailable) as error:
+            raise SetupError(str(error)) from error
+
+
+class OwnedTarget(DeviceCodeTarget):
+    """A kernels package, which the whole launch contract binds."""
+
+    house_rules = True
+    scope = ""
+
+    def reject(self, call: Call) -> Outcome:
+        return self._bench.attempt(lambda: try_to_refuse(self._bench, call))
+
+    def capture(self, script: CaptureScript) -> Outcome:
+        return self._bench.attempt(CaptureCheck(self._bench, script).run)

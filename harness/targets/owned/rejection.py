@@ -1,5 +1,6 @@
 """Calls that should be refused, and what a refusal must leave alone."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -47,13 +48,22 @@ def try_to_refuse(bench: Bench, call: Call) -> Outcome:
             refusals.append(bench.refusal(error, case.op))
         else:
             return _accepted(bench, result)
-    require(
-        len({refusal.kind for refusal in refusals}) == 1,
-        "refusals disagree",
-        "; ".join(f"{refusal.kind}: {refusal.message}" for refusal in refusals),
-    )
     bench.device.synchronize()
-    return refusals[0]
+    return _agreed(refusals if flaw else _without_complaints_about_out(refusals))
+
+
+def _without_complaints_about_out(refusals: list[Refusal]) -> list[Refusal]:
+    """`out` was made for the valid case that this one came from, so it may be at fault too."""
+    with_out, without = refusals
+    return (
+        [without] if with_out.kind == "invalid" and re.search(r"\bout must\b", with_out.message) else refusals
+    )
+
+
+def _agreed(refusals: list[Refusal]) -> Refusal:
+    listed = "; ".join(f"{refusal.kind}: {refusal.message}" for refusal in refusals)
+    require(len({refusal.kind for refusal in refusals}) == 1, "refusals disagree", listed)
+    return refusals[-1]
 
 
 def _accepted(bench: Bench, result: Any) -> Output:

@@ -3,3 +3,7 @@
 
 class SetupError(Exception):
     """Wrong usage or set-up. The message names the cause and, where there is one, the remedy."""
+
+
+class BuildError(SetupError):
+    """The target's CUDA source does not compile. To the gate, that is a regression."""

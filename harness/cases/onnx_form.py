@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-from onnx import AttributeProto, ModelProto, NodeProto, helper, numpy_helper
+import numpy as np
+from onnx import AttributeProto, ModelProto, NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
 from ..errors import SetupError
 from .case import Array, Attribute, Call, Case
@@ -46,6 +47,25 @@ def attribute_value(attribute: AttributeProto) -> Attribute:
             return value
     kind = AttributeProto.AttributeType.Name(attribute.type)
     raise SetupError(f"attribute {attribute.name!r} has the type {kind}, which none of the operators takes")
+
+
+def constant_value(node: NodeProto) -> Array | None:
+    """What a `Constant` node gives. None for strings, sparse values and data in other files."""
+    for attribute in node.attribute:
+        if attribute.name == "value" and attribute.t.data_location != TensorProto.EXTERNAL:
+            return numpy_helper.to_array(attribute.t)
+        if attribute.name in ("value_int", "value_ints", "value_float", "value_floats"):
+            return np.array(attribute_value(attribute), np.int64 if "int" in attribute.name else np.float32)
+    return None
+
+
+def declared_shape(value: ValueInfoProto) -> tuple[int | None, ...] | None:
+    tensor = value.type.tensor_type
+    dims = (
+        dim.dim_value if dim.HasField("dim_value") and dim.dim_value >= 0 else None
+        for dim in tensor.shape.dim
+    )
+    return tuple(dims) if tensor.HasField("shape") else None
 
 
 def from_node(node: NodeProto, opset: int, values: Mapping[str, Array]) -> Case:

@@ -5,23 +5,15 @@ from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-import numpy as np
 import onnx
 from onnx import GraphProto, ModelProto, NodeProto, TensorProto, ValueInfoProto, inliner, numpy_helper
 
 from ..cases.case import Case
 from ..cases.dtypes import BY_CODE
 from ..cases.folder import read_model
-from ..cases.onnx_form import ONNX_DOMAINS, attribute_value, onnx_opset
+from ..cases.onnx_form import ONNX_DOMAINS, attribute_value, constant_value, declared_shape, onnx_opset
 from ..errors import SetupError
 from ..operators.record import Port, Template
-
-_CONSTANT_DTYPES = {
-    "value_int": np.int64,
-    "value_ints": np.int64,
-    "value_float": np.float32,
-    "value_floats": np.float32,
-}
 
 
 def find_nodes(paths: Sequence[Path], ops: Sequence[str]) -> list[Template]:
@@ -68,12 +60,7 @@ def _prepared(path: Path) -> ModelProto:
 
 
 def _declared(value: ValueInfoProto) -> Port:
-    tensor = value.type.tensor_type
-    dims = (
-        dim.dim_value if dim.HasField("dim_value") and dim.dim_value >= 0 else None
-        for dim in tensor.shape.dim
-    )
-    return Port(BY_CODE.get(tensor.elem_type), tuple(dims) if tensor.HasField("shape") else None)
+    return Port(BY_CODE.get(value.type.tensor_type.elem_type), declared_shape(value))
 
 
 def _stored(tensor: TensorProto) -> Port:
@@ -89,14 +76,11 @@ def _stored(tensor: TensorProto) -> Port:
 
 
 def _constant(node: NodeProto) -> Port | TensorProto | None:
-    for attribute in node.attribute:
-        if attribute.name == "value":
-            tensor: TensorProto = attribute.t
-            return tensor
-        if attribute.name in _CONSTANT_DTYPES:
-            array = np.array(attribute_value(attribute), _CONSTANT_DTYPES[attribute.name])
-            return Port(array.dtype, array.shape, array)
-    return None
+    if node.attribute and node.attribute[0].name == "value":
+        tensor: TensorProto = node.attribute[0].t
+        return tensor
+    array = constant_value(node)
+    return None if array is None else Port(array.dtype, array.shape, array)
 
 
 def _walk(

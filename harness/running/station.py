@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from .. import references
 from ..cases.trial import Trial
+from ..errors import BuildError
 from ..generation.draws import generate, shrink
 from ..generation.plan import Draws
 from ..judging.judge import Judge, Question
@@ -28,6 +29,7 @@ class Station:
         self._settings = settings
         self._targets: list[RemoteTarget] = []
         self._judges: list[Judge] = []
+        self._unbuildable: dict[str, str] = {}
         self._onnxruntime = RemoteTarget(TargetSpec("ort"), "host", _ORACLE_SECONDS)
         self._oracle = Oracle(self._onnxruntime)
 
@@ -43,8 +45,12 @@ class Station:
         return [target.info() for target in self._targets]
 
     def build(self, op: str, part: int, parts: int) -> None:
-        for target in self._targets:
-            target.build(op, part, parts)
+        target, *base = self._targets
+        # A base that does not compile fails its cases, and whatever mends it is a fix.
+        with contextlib.suppress(BuildError):
+            for other in base:
+                other.build(op, part, parts)
+        target.build(op, part, parts)
 
     def compile(self, spec: TargetSpec, op: str, everything: bool, part: int, parts: int) -> list[Compiled]:
         return compile_variants(spec, op, everything, part, parts)
@@ -119,14 +125,22 @@ class Station:
         self, trial: Trial, origin: Draws | Trial, vote: bool = False, keep_oracle: bool = False
     ) -> Record:
         question, traits = Question(trial), traits_of(trial)
-        finding, *base = (judge(question) for judge in self._judges)
-        record = Record(
-            trial.id, traits, question.call.elements, finding, next(iter(base), None), origin=origin
-        )
+        record = Record(trial.id, traits, question.call.elements, self._judges[0](question), origin=origin)
+        if self._settings.base is not None:
+            record.base = self._base_finding(question)
         if vote and trial.check == "agreement":
             record.vote, oracle = self._oracle.vote(question, traits)
             record.oracle = oracle if keep_oracle or record.vote == "disagreed" else None
         return record
+
+    def _base_finding(self, question: Question) -> Finding:
+        op = question.case.op
+        if op not in self._unbuildable:
+            try:
+                return self._judges[1](question)
+            except BuildError as error:
+                self._unbuildable[op] = str(error)
+        return Finding("failed", "does not compile", self._unbuildable[op])
 
     def _completed(self, evidence: Evidence, question: Question, oracle: Finding | None) -> Evidence:
         if evidence.expected is None and question.trial.check != "rejection" and question.objection is None:

@@ -156,7 +156,7 @@ class Worker:
             self.stop()
             raise
         if kind == "setup":
-            raise SetupError(payload)
+            raise payload
         if kind == "exception":
             raise RemoteError(payload)
         return payload

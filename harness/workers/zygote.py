@@ -37,7 +37,7 @@ def serve(connection: Connection) -> None:
                 result = getattr(service, call)(*args)
             connection.send(("result", result))
         except SetupError as error:
-            connection.send(("setup", str(error)))
+            connection.send(("setup", error))
         except Exception:
             connection.send(("exception", traceback.format_exc()))
 

@@ -23,13 +23,14 @@ def gate_summary(gate: GateResults) -> str:
 def _run_blocks(results: Results) -> Iterator[str]:
     yield f"## {_SIGNS[results.verdict]} kernelproof: {results.verdict}"
     yield f"{digest.headline(results)}."
-    yield bullets([f"**Target:** {code(results.run.target)}", *_settings(results.run)])
+    facts = [f"**Cases:** {tally(results.counts)}", f"**Target:** {code(results.run.target)}"]
+    yield bullets([*facts, *_settings(results.run)])
     yield _listed("Problems", [text(problem) for problem in digest.problems(results)])
-    yield _counts_table(results)
     failed = digest.faults(results, "failed")
     for fault in failed[:_IN_FULL]:
         yield f"### {_fault_title(fault)}\n\n{_fault_reach(fault)}\n\n{_fault_body(fault)}"
     yield _listed("More faults", [_fault_line(fault) for fault in failed[_IN_FULL:]], 50)
+    yield f"### Checks\n\n{_counts_table(results)}"
     known = digest.faults(results, "known")
     yield _listed("Known faults", [f"{_fault_line(fault)}: {text(fault.reason)}" for fault in known])
     reasons = [

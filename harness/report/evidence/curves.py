@@ -56,6 +56,9 @@ def _series(party: Party, positions: NDArray[np.intp]) -> Series:
 
 
 def _chart(title: str, series: dict[str, Series], last: int, marked: str, wrong: NDArray[np.intp]) -> Chart:
+    if not last:
+        # Shrinking often ends at one element, which is drawn as a level line.
+        series = {name: (np.arange(2 * len(ys)), ys.repeat(2)) for name, (_, ys) in series.items()}
     every = np.concatenate([[0.0], *(values[np.isfinite(values)] for _, values in series.values())])
     low, high = float(every.min()), float(every.max())
     # Halves, so that the span of two huge values stays finite.

@@ -211,6 +211,12 @@ def test_a_window_has_curves_that_leave_out_what_is_not_finite():
     assert difference.find("polygon") is not None
 
 
+def test_a_window_of_one_element_is_drawn_as_level_lines():
+    values = card(window_fault(1)).find(".//figure[@class='chart']/svg")
+    assert values.find("path[@class='line target']").get("d") == "M0.0 0.0h0L400.0 0.0"
+    assert values.find("path[@class='line reference']").get("d") == "M0.0 11.2h0L400.0 11.2"
+
+
 def test_sample_points_lie_where_the_grid_points():
     grid = np.array([[[[-1, 1], [1, -1], [3e38, 0], [np.nan, 0]]]], np.float32)
     case = Case("GridSample", 20, {"align_corners": 1}, (np.zeros((1, 1, 2, 3), np.float32), grid))

@@ -21,7 +21,8 @@ class _Test:
 
 def junit_xml(results: Results) -> str:
     root = Element("testsuites", name="kernelproof", time=f"{results.seconds:.3f}")
-    _add_suite(root, results, "run", list(_run_tests(results)))
+    if tests := list(_run_tests(results)):
+        _add_suite(root, results, "run", tests)
     for section in results.sections:
         tests = list(_section_tests(section)) or [_Test("no cases", "skipped", "nothing was checked")]
         suite = _add_suite(root, results, f"{section.op}.{section.check}", tests)
@@ -39,11 +40,14 @@ def _run_tests(results: Results) -> Iterator[_Test]:
     if not results.complete:
         yield _Test("incomplete", "error", INCOMPLETE)
     yield from _problem_tests(results.problems)
+    if results.verdict == "passed" and not results.sections:
+        # A gate reports only what got worse, and CI viewers take a file without tests for a broken job.
+        yield _Test("no problems", "passed", "")
 
 
 def _problem_tests(problems: list[str]) -> Iterator[_Test]:
-    for number, problem in enumerate(problems, 1):
-        yield _Test(f"problem {number}", "failure", problem)
+    for problem in problems:
+        yield _Test(clip(problem, 200), "failure", problem)
 
 
 def _section_tests(section: Section) -> Iterator[_Test]:

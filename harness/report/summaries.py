@@ -109,17 +109,18 @@ def _gate_blocks(gate: GateResults) -> Iterator[str]:
 
 
 def _regression(change: Change) -> str:
-    sides = [f"**Base:** {text(change.base)}", f"**Target:** {text(change.target)}"]
-    parts = [
-        f"### Regression in {text(change.op)} {change.aspect}: {text(change.summary)}",
-        bullets([*sides, f"**Key:** {code(change.key)}"]),
-    ]
-    return "\n\n".join([*parts, _fault_body(change.fault)] if change.fault else parts)
+    sides = {"Base": text(change.base), "Target": text(change.target), "Key": code(change.key)}
+    facts = bullets([f"**{label}:** {value}" for label, value in sides.items() if value])
+    if fault := change.fault:
+        parts = [_fault_title(fault), _fault_reach(fault), facts, _fault_body(fault)]
+    else:
+        parts = [f"{text(change.op)} {change.aspect}", text(change.summary, 1000), facts]
+    return "### Regression in " + "\n\n".join(parts)
 
 
 def _change_line(change: Change) -> str:
     line = f"{text(change.op)} {change.aspect}: {text(change.summary)}"
-    line += f" ({text(change.base)} → {text(change.target)}; {code(change.key)})"
+    line += f" ({text(change.base)} → {text(change.target)})"
     return f"{line}. **Reason:** {text(change.accepted)}" if change.accepted else line
 
 

@@ -67,7 +67,11 @@ def test_junit_of_a_section_without_faults_or_reasons(section, outcome):
 
 def test_junit_of_an_incomplete_run_with_a_problem():
     found = outcomes(results_of(sections=[], complete=False, problems=["nothing passed"]))
-    assert found == [("incomplete", "error"), ("problem 1", "failure")]
+    assert found == [("incomplete", "error"), ("nothing passed", "failure")]
+
+
+def test_junit_always_holds_a_test():
+    assert outcomes(results_of(sections=[])) == [("no problems", "passed")]
 
 
 def test_junit_is_valid_whatever_a_message_holds():

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Hashable, Sequence
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -15,118 +12,78 @@ from onnx import TensorProto
 
 from .devices import Device
 from .errors import InvalidInput
+from .fingerprint import NUMPY_VALUES, PYTHON_VALUES, is_plain, is_torch_gpu_tensor
 from .operators.base import Operator
-from .schema import dtype_name
+from .schema import Node, dtype_name
 from .tensor import BITS, NUMPY_DTYPES, ONNX_DTYPES, Tensor
 
 Input = Tensor | NDArray[Any] | None
 
-PYTHON_VALUES = (int, float, complex, list, tuple, range)
-_NUMPY_VALUES = (np.ndarray, np.generic)
-_CURRENT_STREAM = nullcontext()
-_DLPACK_CPU = 1
 _CUPY_DTYPES = {code for code, dtype in NUMPY_DTYPES.items() if dtype.isbuiltin == 1} | {TensorProto.BFLOAT16}
 
 
-class Call:
-    """The arguments of one call, and the stream that they ask for."""
-
-    __slots__ = ("_device", "_node", "has_arrays", "inputs", "out", "stream")
-
-    def __init__(self, device: Device, operator: Operator, inputs: Sequence[Any], out: Any) -> None:
-        self._device = device
-        self._node = node = operator.node
-        self.has_arrays = False
-        self.stream: AbstractContextManager[object] = _CURRENT_STREAM
-        node.check_input_count(len(inputs))
-        target = None if out is None else self._convert("out", out)
-        if isinstance(target, np.ndarray):
-            raise node.invalid("out must be an array on the device, not a host value")
-        self.out = target
-        self.inputs: list[Input] = []
-        for position, given in enumerate(inputs):
-            if position == operator.literal_input and _is_untyped(given):
-                like = self.inputs[0] if operator.literal_like_data else target
-                dtype = like.dtype if isinstance(like, Tensor) else None
-                given = typed_value(node.op, node.input_names[position], given, dtype)
-            self.inputs.append(None if given is None else self._convert(node.input_names[position], given))
-
-    def _convert(self, name: str, given: Any) -> Tensor | NDArray[Any]:
-        if isinstance(given, Tensor):
-            if given.device.name != self._device.name:
-                raise self._node.invalid(
-                    f"{name} must be on the {self._device.name} device, not {given.device.name}"
-                )
-            return given
-        cupy = getattr(self._device, "cupy", None)
-        if cupy and isinstance(given, cupy.ndarray):
-            return self._from_cupy(name, given, cupy)
-        if isinstance(given, _NUMPY_VALUES + PYTHON_VALUES):
-            return self._host_value(name, given)
-        torch = sys.modules.get("torch")
-        if cupy and torch and isinstance(given, torch.Tensor) and given.is_cuda:
-            return self._from_torch(name, given, cupy, torch)
-        if not hasattr(given, "__dlpack_device__"):
-            raise self._node.invalid(f"{name} must be an array or numbers, not {type(given).__name__}")
-        if given.__dlpack_device__()[0] == _DLPACK_CPU:
-            return self._host_value(name, np.from_dlpack(given))
-        if not cupy:
-            raise self._node.invalid(f"{name} must be on the {self._device.name} device, not on a GPU")
-        return self._from_cupy(name, cupy.from_dlpack(given), cupy)
-
-    def _host_value(self, name: str, given: Any) -> NDArray[Any]:
-        try:
-            array = np.asarray(given)
-        except (ValueError, TypeError) as error:
-            raise self._node.invalid(f"{name} must be a regular array of numbers ({error})") from error
-        if not array.size and not isinstance(given, np.ndarray):
-            return array.astype(np.int64)
-        if array.dtype.kind in "US":
-            return array.astype(object)
-        self._dtype(name, array.dtype)
-        return array
-
-    def _from_cupy(self, name: str, array: Any, cupy: Any) -> Tensor:
-        memory = array.data
-        self._note_array(name, memory.device_id, cupy)
-        dtype = self._dtype(name, array.dtype)
-        return Tensor(self._device, memory.ptr, array.shape, dtype, array.flags.c_contiguous, array)
-
-    def _from_torch(self, name: str, tensor: Any, cupy: Any, torch: Any) -> Tensor:
-        gpu = tensor.get_device()
-        self._note_array(name, gpu, cupy)
-        if self.stream is _CURRENT_STREAM:
-            self.stream = _stream_for_torch(torch.cuda.current_stream(gpu).cuda_stream, cupy)
-        dtype = self._dtype(name, _torch_dtype(tensor.dtype))
-        # A lazy conjugate or negation is a view whose memory holds other values.
-        plain = tensor.is_contiguous() and not (tensor.is_conj() or tensor.is_neg())
-        return Tensor(self._device, tensor.data_ptr(), tuple(tensor.shape), dtype, plain, tensor)
-
-    def _note_array(self, name: str, gpu: int, cupy: Any) -> None:
-        self.has_arrays = True
-        if gpu != (current := cupy.cuda.runtime.getDevice()) and gpu >= 0:
-            raise self._node.invalid(f"{name} must be on the current GPU, {current}, not on GPU {gpu}")
-
-    def _dtype(self, name: str, dtype: Any) -> int:
-        if (code := ONNX_DTYPES.get(dtype)) is None:
-            raise self._node.invalid(f"{name} must have a dtype that ONNX has, not {dtype}")
-        return code
+def convert_arguments(
+    device: Device, operator: Operator, inputs: Sequence[Any], out: Any
+) -> tuple[list[Input], Tensor | None]:
+    node = operator.node
+    node.check_input_count(len(inputs))
+    target = _convert(device, node, "out", out)
+    if isinstance(target, np.ndarray):
+        raise node.invalid("out must be an array on the device, not a host value")
+    converted: list[Input] = []
+    for position, (name, given) in enumerate(zip(node.input_names, inputs, strict=False)):
+        if position == operator.literal_input and is_untyped(given):
+            like = converted[0] if operator.literal_like_data else target
+            given = typed_value(node.op, name, given, dtype_of(like))
+        converted.append(_convert(device, node, name, given))
+        data_on_host = isinstance(converted[-1], np.ndarray) and position in operator.data_inputs
+        if data_on_host and position != operator.literal_input:
+            raise node.invalid(f"{name} must be an array on the device, not a host value")
+    return converted, target
 
 
-@dataclass(frozen=True)
-class _ForeignStream:
-    pointer: int
+def _convert(device: Device, node: Node, name: str, given: Any) -> Input:
+    if given is None:
+        return None
+    if isinstance(given, Tensor):
+        if given.device.name != device.name:
+            raise node.invalid(f"{name} must be on the {device.name} device, not {given.device.name}")
+        return given
+    if isinstance(given, NUMPY_VALUES + PYTHON_VALUES):
+        return _host_value(node, name, given)
+    cupy = getattr(device, "cupy", None)
+    if cupy and isinstance(given, cupy.ndarray):
+        gpu, pointer, contiguous = given.data.device_id, given.data.ptr, given.flags.c_contiguous
+    elif cupy and is_torch_gpu_tensor(given):
+        gpu, pointer, contiguous = given.get_device(), given.data_ptr(), is_plain(given)
+    else:
+        raise node.invalid(
+            f"{name} must be numbers or an array of the {device.name} device, not {type(given)}"
+        )
+    if gpu >= 0 and gpu != (current := cupy.cuda.runtime.getDevice()):
+        raise node.invalid(f"{name} must be on the current GPU, {current}, not on GPU {gpu}")
+    return Tensor(device, pointer, tuple(given.shape), _onnx_dtype(node, name, given), contiguous, given)
 
-    def __cuda_stream__(self) -> tuple[int, int]:
-        return 0, self.pointer
+
+def _host_value(node: Node, name: str, given: Any) -> NDArray[Any]:
+    try:
+        array = np.array(given)
+    except (ValueError, TypeError) as error:
+        raise node.invalid(f"{name} must be a regular array of numbers ({error})") from error
+    if not array.size and is_untyped(given):
+        return array.astype(np.int64)
+    if array.dtype == object and is_untyped(given):
+        raise node.invalid(f"{name} must be numbers that fit 64 bits, not {given!r}")
+    if array.dtype.kind in "US":
+        return array.astype(object)
+    _onnx_dtype(node, name, array)
+    return array
 
 
-def _stream_for_torch(pointer: int, cupy: Any) -> AbstractContextManager[object]:
-    """PyTorch's current stream, unless that is the default one: then CuPy's."""
-    if not pointer or pointer == cupy.cuda.get_current_stream().ptr:
-        return nullcontext()
-    stream: AbstractContextManager[object] = cupy.cuda.Stream.from_external(_ForeignStream(pointer))
-    return stream
+def _onnx_dtype(node: Node, name: str, array: Any) -> int:
+    if (dtype := dtype_of(array)) is None:
+        raise node.invalid(f"{name} must have a dtype that ONNX has, not {array.dtype}")
+    return dtype
 
 
 @cache
@@ -139,7 +96,7 @@ def _torch_dtype(dtype: object) -> Any:
 
 
 def dtype_of(array: Any) -> int | None:
-    """The ONNX dtype of a tensor or of a CuPy or PyTorch array."""
+    """The ONNX dtype of a tensor or of a NumPy, CuPy or PyTorch array."""
     if isinstance(array, Tensor):
         return array.dtype
     dtype = getattr(array, "dtype", None)
@@ -148,7 +105,7 @@ def dtype_of(array: Any) -> int | None:
     return ONNX_DTYPES.get(dtype if isinstance(dtype, np.dtype) else _torch_dtype(dtype))
 
 
-def _is_untyped(given: object) -> bool:
+def is_untyped(given: object) -> bool:
     return isinstance(given, PYTHON_VALUES) and not isinstance(given, np.generic)
 
 
@@ -170,20 +127,6 @@ def typed_value(op: str, name: str, numbers: Any, dtype: int | None) -> NDArray[
         pass
     holder = dtype_name(dtype) if dtype else "ONNX"
     raise InvalidInput(f"{op}: {name} must be numbers that {holder} can hold, not {numbers!r}")
-
-
-def signature(inputs: Sequence[Input]) -> Hashable:
-    """All that a plan depends on, except the contents of device memory."""
-    return tuple(
-        [
-            (given.shape, given.dtype, given.contiguous)
-            if isinstance(given, Tensor)
-            else given
-            if given is None
-            else (given.shape, given.dtype, given.tobytes())
-            for given in inputs
-        ]
-    )
 
 
 def to_cupy(tensor: Tensor) -> Any:

@@ -5,21 +5,22 @@ array, or a `Tensor` if the inputs are tensors or CuPy lacks the dtype. An argum
 the node, so it has the default of the opset.
 """
 
-import operator
 import threading
-from functools import lru_cache
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 from onnx import AttributeProto, NodeProto, helper, numpy_helper
 
-from .arrays import PYTHON_VALUES, dtype_of, to_cupy, typed_value
+from .arrays import dtype_of, is_untyped, to_cupy, typed_value
 from .devices import Device
 from .errors import InvalidInput
+from .fingerprint import NUMPY_VALUES, value_key
 from .kernel import Kernel, create
 from .tensor import ONNX_DTYPES, Tensor
 
+_MAX_KERNELS = 256
 DEFAULT_OPSET = 28
 """Fixed, so that upgrading onnx changes no result."""
 
@@ -33,20 +34,7 @@ def constant_of_shape(
     device: Device | str | None = None,
 ) -> Any:
     """An array of the shape `input`, filled with `value`."""
-    if value is None:
-        return _call("ConstantOfShape", opset, (input,), out, device)
-    if not isinstance(value, np.ndarray | np.generic):
-        if not isinstance(value, PYTHON_VALUES):
-            raise InvalidInput(f"ConstantOfShape: value must be a host value, not {type(value).__name__}")
-        value = typed_value("ConstantOfShape", "value", value, dtype_of(out))
-    return _call(
-        "ConstantOfShape",
-        opset,
-        (input,),
-        out,
-        device,
-        value=_Bits((value.dtype, value.shape, value.tobytes())),
-    )
+    return _call("ConstantOfShape", opset, (input,), out, device, value=value)
 
 
 def pad(
@@ -60,27 +48,11 @@ def pad(
     out: Any = None,
 ) -> Any:
     """`data` with `pads` added: all the beginnings, then all the ends. Negative pads crop."""
-    if opset >= 11:
-        inputs = (data, pads, constant_value, axes)[: 4 if axes is not None else 3]
-        return _call("Pad", opset, inputs, out, None, mode=mode)
-    try:
-        attributes = {
-            "paddings" if opset == 1 else "pads": tuple(map(operator.index, pads)),
-            "value": None if constant_value is None else _Float(float(constant_value).hex()),
-        }
-    except (TypeError, ValueError) as error:
-        raise InvalidInput(
-            "Pad: before opset 11, pads must be host integers and constant_value a number"
-        ) from error
-    return _call(
-        "Pad",
-        opset,
-        (data,) if axes is None else (data, None, None, axes),
-        out,
-        None,
-        mode=mode,
-        **attributes,
-    )
+    if opset in range(1, 11) and axes is None:
+        attributes = {"paddings" if opset == 1 else "pads": pads, "value": constant_value}
+        return _call("Pad", opset, (data,), out, None, mode=mode, **attributes)
+    inputs = (data, pads, constant_value) if axes is None else (data, pads, constant_value, axes)
+    return _call("Pad", opset, inputs, out, None, mode=mode)
 
 
 def one_hot(
@@ -174,56 +146,49 @@ def grid_sample(
     )
 
 
-class _Bits(tuple[Any, ...]):
-    """The dtype, shape and bytes of a tensor attribute. Unlike an array it can be a cache key."""
+class _Kernels(threading.local):
+    """Each thread has its own, since a kernel's latest eager call decides what it can capture."""
+
+    def __init__(self) -> None:
+        self.by_node: dict[Hashable, Kernel] = {}
 
 
-class _Float(str):
-    """A float in hexadecimal. As a cache key, a float would confuse 0.0 with -0.0."""
+_kernels = _Kernels()
 
 
 def _call(
     op: str, opset: int, inputs: tuple[Any, ...], out: Any, device: Device | str | None, **attributes: Any
 ) -> Any:
     like = inputs[0] if out is None else out
-    if device is None and isinstance(like, Tensor):
+    given_tensors = isinstance(like, Tensor)
+    if given_tensors and device is None:
         device = like.device
-    try:
-        kernel = _kernel(op, opset, len(inputs), device, threading.get_ident(), **attributes)
-    except TypeError as error:
-        given = ", ".join(f"{name}={value!r}" for name, value in attributes.items() if value is not None)
-        raise InvalidInput(
-            f"{op}: expected an integer opset and plain attributes, not opset={opset!r}, {given}"
-        ) from error
+    # A Python number for ConstantOfShape's value takes the dtype of `out`.
+    key = (op, opset, len(inputs), device, getattr(out, "dtype", None), *map(value_key, attributes.values()))
+    kernels = _kernels.by_node
+    kernel = kernels.get(key)
+    if kernel is None:
+        if len(kernels) >= _MAX_KERNELS:
+            kernels.clear()
+        node = NodeProto(op_type=op, input=[f"input_{i}" for i in range(len(inputs))], output=["output"])
+        given = {name: value for name, value in attributes.items() if value is not None}
+        node.attribute.extend(_attribute(op, name, value, out) for name, value in given.items())
+        kernel = kernels[key] = create(node, opset, device=device)
     result = kernel.execute(inputs, out)
-    return to_cupy(result) if isinstance(result, Tensor) and not isinstance(like, Tensor) else result
+    return to_cupy(result) if not given_tensors and isinstance(result, Tensor) else result
 
 
-@lru_cache(maxsize=1024, typed=True)
-def _kernel(
-    op: str, opset: int, arity: int, device: Device | str | None, thread: int, **attributes: Any
-) -> Kernel:
-    """Each thread has its own, since a kernel's latest eager call decides what it can capture."""
-    node = NodeProto(op_type=op, input=[f"input_{position}" for position in range(arity)], output=["output"])
-    node.attribute.extend(
-        _attribute(op, name, value) for name, value in attributes.items() if value is not None
-    )
-    return create(node, operator.index(opset), device=device)
-
-
-def _attribute(op: str, name: str, value: Any) -> AttributeProto:
+def _attribute(op: str, name: str, value: Any, out: Any) -> AttributeProto:
+    if op == "ConstantOfShape" and is_untyped(value):
+        value = typed_value(op, name, value, dtype_of(out))
     try:
-        if isinstance(value, _Bits):
-            dtype, shape, raw = value
-            value = numpy_helper.from_array(np.frombuffer(raw, dtype).reshape(shape))
-        elif isinstance(value, tuple):
-            return helper.make_attribute(name, value, attr_type=AttributeProto.INTS)
-        elif isinstance(value, _Float):
-            value = float.fromhex(value)
-        elif name in ("alpha", "beta"):
-            value = float(value)
-        elif name == "output_datatype" and not isinstance(value, int | np.integer):
-            value = ONNX_DTYPES[np.dtype(value)]
-        return helper.make_attribute(name, value.item() if isinstance(value, np.generic) else value)
-    except (KeyError, ValueError, NotImplementedError) as error:
-        raise InvalidInput(f"{op}: {name} must be a value that ONNX can hold, not {value!r}") from error
+        if op == "ConstantOfShape" and isinstance(value, NUMPY_VALUES):
+            return helper.make_attribute(name, numpy_helper.from_array(np.asarray(value)))
+        if name == "output_datatype" and not isinstance(value, int | np.integer):
+            return helper.make_attribute(name, ONNX_DTYPES[np.dtype(value)])
+        plain = np.asarray(value).tolist()
+        if name in ("alpha", "beta", "value"):
+            return helper.make_attribute(name, float(plain))
+        return helper.make_attribute(name, plain, attr_type=AttributeProto.INTS if plain == [] else None)
+    except (KeyError, TypeError, ValueError, OverflowError, NotImplementedError) as error:
+        raise InvalidInput(f"{op}: {name} must be a host value that ONNX can hold, not {value!r}") from error

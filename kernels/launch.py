@@ -73,6 +73,11 @@ def struct(fields: Sequence[float], dtype: DTypeLike) -> NDArray[Any]:
     return np.array(fields, dtype).view([("fields", dtype, (len(fields),))])
 
 
+def joined(*parts: NDArray[Any]) -> NDArray[Any]:
+    """The fields of several structs as one. The caller sees to it that C would add no padding."""
+    return struct(list(b"".join(part.tobytes() for part in parts)), np.uint8)
+
+
 def literal(elements: NDArray[Any] | None) -> NDArray[Any]:
     """A `Literal` that holds a host value, or zeros."""
     raw = b"" if elements is None else to_storage(elements).tobytes()
@@ -86,6 +91,11 @@ def program(file_name: str, entries: Iterable[str]) -> Program:
 
 def ceil_div(dividend: int, divisor: int) -> int:
     return -(-dividend // divisor)
+
+
+def even_share(total: int, at_most: int) -> int:
+    """The size of the fewest near-equal parts of `total` that are no larger than `at_most`."""
+    return ceil_div(total, ceil_div(total, at_most))
 
 
 def block_threads(tuning: Tuning, usual: int = MAX_THREADS) -> int:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cache
+from numbers import Integral
 from typing import Any, NamedTuple
 
 from onnx import AttributeProto, NodeProto, TensorProto, defs, helper
@@ -78,6 +79,8 @@ class Node:
     def __init__(self, proto: NodeProto, opset: int, known_versions: Sequence[int]) -> None:
         self.op = proto.op_type
         self.opset = opset
+        if not isinstance(opset, Integral):
+            raise self.invalid(f"opset must be an integer, not {opset!r}")
         if opset < known_versions[0]:
             raise self.invalid(f"opset must be {known_versions[0]} or later, not {opset}")
         if opset > (newest := defs.onnx_opset_version()):

@@ -1,140 +1,159 @@
-// GridSample. A thread takes one point of the grid through a group of channels.
+// GridSample. A thread takes a few points of the grid, each through a group of channels.
 #include "grid_taps.cuh"
 
 constexpr int kStagedThreads = 1024;
 
-// The output is [batch, channels, depth, height, width]. Blocks are boxes of (batch * depth, height, width)
-// and not lines, since the neighbours of a smooth grid share cache lines in every direction.
+// The output is [batch, channels, depth, slice], and a slice is rows of `width` points. A tile is a box of
+// (batch * depth, rows, width) and not a line, since the neighbours of a smooth grid share cache lines in
+// every direction.
 template <class Index>
 struct Layout {
-  Index tiles, channels, group_size, pixels, points, width, height, slices;
+  Index tiles, channels, group_size, pixels, points, width, slice, slices, tile_rows;
   Divisor<Index> depth, tiles_across, tiles_down, groups;
 };
 
-// A thread's share of a tile, as offsets into the three tensors.
+// A thread's share of a tile: points begin, begin + step, ... of some channels of one image.
 template <class Index>
 struct Work {
-  i64 point, source, target;
-  Index channels;
+  Index batch, plane, channels, begin, end, step;
 
-  // False for a thread past the edge of the output.
-  __device__ __forceinline__ bool find(Index tile, const Layout<Index>& layout) {
+  __device__ __forceinline__ Work(Index tile, const Layout<Index>& layout) {
     const Index x = layout.tiles_across.pop_digit(tile) * blockDim.x + threadIdx.x;
-    const Index y = layout.tiles_down.pop_digit(tile) * blockDim.y + threadIdx.y;
+    const Index top = layout.tiles_down.pop_digit(tile) * layout.tile_rows;
     const Index channel = layout.groups.pop_digit(tile) * layout.group_size;
-    Index batch = tile * blockDim.z + threadIdx.z;
-    if (x >= layout.width || y >= layout.height || batch >= layout.slices) return false;
-    const Index within = (layout.depth.pop_digit(batch) * layout.height + y) * layout.width + x;
-    const Index plane = batch * layout.channels + channel;
-    point = i64(batch) * layout.points + within;
-    source = i64(plane) * layout.pixels;
-    target = i64(plane) * layout.points + within;
+    batch = tile * blockDim.z + threadIdx.z;
+    const bool idle = x >= layout.width || batch >= layout.slices;
+    const Index slice_start = layout.depth.pop_digit(batch) * layout.slice;
+    plane = idle ? 0 : batch * layout.channels + channel;
     channels = min(layout.group_size, layout.channels - channel);
-    return true;
+    begin = slice_start + (top + threadIdx.y) * layout.width + x;
+    end = idle ? 0 : slice_start + min((top + layout.tile_rows) * layout.width, layout.slice);
+    step = blockDim.y * layout.width;
   }
 };
 
-// Loads kBatch channels before it uses any, to keep enough bytes in flight.
-template <int kBatch, class T, class Real, int kRank, int kTaps>
-__device__ __forceinline__ void sample_channels(T* out, const T* source, int channels,
-                                                const Taps<Real, i32, kRank, kTaps>& taps,
-                                                const Layout<i32>& layout) {
+// kPoints points of kChannels channels. All pixels are asked for before any is used: the time goes in
+// waiting for memory, so what counts is how much is in flight. Points are `step` apart, and those
+// beyond `room` are not stored.
+template <int kChannels, int kPoints, class T, class Real, int kRank, int kTaps>
+__device__ __forceinline__ void sample_batch(T* out, const T* source,
+                                             const Taps<Real, i32, kRank, kTaps> (&taps)[kPoints], i32 room,
+                                             i32 step, const Layout<i32>& layout) {
   constexpr int kCount = Taps<Real, i32, kRank, kTaps>::kCount;
-#pragma unroll 1
-  for (; channels > 0; channels -= kBatch) {
-    T pixels[kBatch][kCount];
+  T pixels[kChannels][kPoints][kCount];
 #pragma unroll
-    for (int i = 0; i < kBatch; ++i) {
-      if (i >= channels) break;
+  for (int channel = 0; channel < kChannels; ++channel, source += layout.pixels) {
 #pragma unroll
-      for (int tap = 0; tap < kCount; ++tap) pixels[i][tap] = source[taps.offset(tap)];
-      source += layout.pixels;
+    for (int i = 0; i < kPoints * kCount; ++i) {
+      pixels[channel][i / kCount][i % kCount] = source[taps[i / kCount].offset(i % kCount)];
     }
+  }
 #pragma unroll
-    for (int i = 0; i < kBatch; ++i) {
-      if (i >= channels) break;
-      if constexpr (kTaps == 1) {
-        *out = taps.blank ? 0 : pixels[i][0];
-      } else {
-        const Real sum = taps.blend([&](int tap) { return widen(pixels[i][tap]); });
-        convert(taps.blank ? 0 : sum, *out);
-      }
-      out += layout.points;
+  for (int channel = 0; channel < kChannels; ++channel, out += layout.points) {
+#pragma unroll
+    for (int point = 0; point < kPoints; ++point) {
+      const T result = taps[point].sample(pixels[channel][point]);
+      if (point == 0 || point * step < room) out[point * step] = result;
     }
   }
 }
 
-// Reads pixels through the cache. For nearest, T is the unsigned integer of an element's size.
-template <class T, class Real, int kRank, int kTaps, int kBatch>
+template <int kTaps, int kChannels, int kPoints, class T, class G, class Real, int kRank>
+__device__ __forceinline__ void sample_points(T* out, const T* source, const Point<G, kRank>* grid,
+                                              const Work<i32>& work, const Image<Real, i32>& image,
+                                              const Layout<i32>& layout) {
+  if (work.begin >= work.end) return;
+  out += i64(work.plane) * layout.points;
+  grid += i64(work.batch) * layout.points;
+  Point<G, kRank> points[kPoints];
+  const auto fetch_from = [&](i32 at) {
+#pragma unroll
+    for (int i = 0; i < kPoints; ++i) points[i] = grid[min(at + i * work.step, work.end - 1)];
+  };
+  fetch_from(work.begin);
+#pragma unroll 1
+  for (i32 at = work.begin; at < work.end; at += kPoints * work.step) {
+    Taps<Real, i32, kRank, kTaps> taps[kPoints];
+#pragma unroll
+    for (int i = 0; i < kPoints; ++i) taps[i].find(points[i], image);
+    // The next points are fetched alongside these ones' pixels, so that the two waits overlap.
+    fetch_from(at + kPoints * work.step);
+    T* target = out + at;
+    const T* from = source;
+    i32 left = work.channels;
+#pragma unroll 1
+    for (; left >= kChannels; left -= kChannels) {
+      sample_batch<kChannels>(target, from, taps, work.end - at, work.step, layout);
+      target += i64(kChannels) * layout.points;
+      from += i64(kChannels) * layout.pixels;
+    }
+#pragma unroll 1
+    for (; kChannels > 1 && left > 0; --left, target += layout.points, from += layout.pixels) {
+      sample_batch<1>(target, from, taps, work.end - at, work.step, layout);
+    }
+  }
+}
+
+// Reads pixels through the cache.
+template <class T, class G, class Real, int kRank, int kTaps, int kChannels, int kPoints>
 __global__ void __launch_bounds__(kMaxThreads)
-    grid_sample_cached(T* __restrict__ out, const T* __restrict__ data, void* grid, Image<Real, i32> image,
-                       Layout<i32> layout) {
+    grid_sample_cached(T* __restrict__ out, const T* __restrict__ data, const Point<G, kRank>* __restrict__ grid,
+                       Image<Real, i32> image, Layout<i32> layout) {
   for (u32 tile = blockIdx.x; tile < layout.tiles; tile += gridDim.x) {
-    Work<i32> work;
-    if (!work.find(tile, layout)) continue;
-    Real point[kRank];
-    read_point(grid, image.grid_type, work.point, point);
-    const Taps<Real, i32, kRank, kTaps> taps(point, image);
-    sample_channels<kBatch>(out + work.target, data + work.source, work.channels, taps, layout);
+    const Work<i32> work(tile, layout);
+    sample_points<kTaps, kChannels, kPoints>(out, data + i64(work.plane) * layout.pixels, grid, work, image, layout);
   }
 }
 
 // For a small image that is sampled many times: a block copies its channels to shared memory, where
-// scattered reads cost a few bank conflicts instead of a cache line each. A tile is `width` points.
-template <class T, class Real, int kRank, int kTaps>
+// scattered reads cost a few bank conflicts instead of a cache line each. Blocks are one row of threads.
+template <class T, class G, class Real, int kRank, int kTaps, int kChannels, int kPoints>
 __global__ void __launch_bounds__(kStagedThreads)
-    grid_sample_staged(T* __restrict__ out, const T* __restrict__ data, void* grid, Image<Real, i32> image,
-                       Layout<i32> layout) {
+    grid_sample_staged(T* __restrict__ out, const T* __restrict__ data, const Point<G, kRank>* __restrict__ grid,
+                       Image<Real, i32> image, Layout<i32> layout) {
   extern __shared__ u64 shared_words[];
   T* const staged = reinterpret_cast<T*>(shared_words);
   for (u32 tile = blockIdx.x; tile < layout.tiles; tile += gridDim.x) {
-    i32 batch = tile;
-    const i32 begin = layout.tiles_across.pop_digit(batch) * layout.width;
-    const i32 end = min(begin + layout.width, layout.points);
-    const i32 channel = layout.groups.pop_digit(batch) * layout.group_size;
-    const i32 channels = min(layout.group_size, layout.channels - channel);
-    const i64 plane = batch * layout.channels + channel;
+    const Work<i32> work(tile, layout);
+    const T* const source = data + i64(work.plane) * layout.pixels;
 #pragma unroll 8
-    for (i32 i = threadIdx.x; i < channels * layout.pixels; i += blockDim.x) {
-      staged[i] = data[plane * layout.pixels + i];
-    }
+    for (i32 i = threadIdx.x; i < work.channels * layout.pixels; i += blockDim.x) staged[i] = source[i];
     __syncthreads();
-    for (i32 within = begin + threadIdx.x; within < end; within += blockDim.x) {
-      Real point[kRank];
-      read_point(grid, image.grid_type, i64(batch) * layout.points + within, point);
-      const Taps<Real, i32, kRank, kTaps> taps(point, image);
-      sample_channels<1>(out + plane * layout.points + within, staged, channels, taps, layout);
-    }
+    sample_points<kTaps, kChannels, kPoints>(out, staged, grid, work, image, layout);
     __syncthreads();
   }
 }
 
-// Any element type and any size, in float64 and with 64-bit indices.
+// Any element types and any size, in float64 and with 64-bit indices.
 template <int kRank, int kTaps>
 __global__ void __launch_bounds__(kMaxThreads)
     grid_sample_general(void* out, void* data, void* grid, Image<f64, i64> image, Layout<i64> layout,
                         int dtype) {
   for (i64 tile = blockIdx.x; tile < layout.tiles; tile += gridDim.x) {
-    Work<i64> work;
-    if (!work.find(tile, layout)) continue;
-    f64 point[kRank];
-    read_point(grid, image.grid_type, work.point, point);
-    const Taps<f64, i64, kRank, kTaps> taps(point, image);
-    visit_numbers(data, dtype, [&](auto* source) {
-      auto* target = static_cast<decltype(source)>(out) + work.target;
-      source += work.source;
+    const Work<i64> work(tile, layout);
+    for (i64 at = work.begin; at < work.end; at += work.step) {
+      Point<f64, kRank> point;
+      visit_floats(grid, image.grid_type, [&](auto* typed) {
+        typed += (work.batch * layout.points + at) * kRank;
+#pragma unroll
+        for (int axis = 0; axis < kRank; ++axis) point.along[axis] = widen(typed[axis]);
+      });
+      Taps<f64, i64, kRank, kTaps> taps;
+      taps.find(point, image);
+      visit_numbers(data, dtype, [&](auto* typed) {
 #pragma unroll 1
-      for (i64 channel = 0; channel < work.channels; ++channel) {
-        if (taps.blank) {
-          convert(0, *target);
-        } else if constexpr (kTaps == 1) {
-          *target = source[taps.offset(0)];
-        } else {
-          convert(taps.blend([&](int tap) { return widen(source[taps.offset(tap)]); }), *target);
+        for (i64 plane = work.plane; plane < work.plane + work.channels; ++plane) {
+          const auto* source = typed + plane * layout.pixels;
+          auto& target = static_cast<decltype(typed)>(out)[plane * layout.points + at];
+          if (taps.blank) {
+            convert(0, target);
+          } else if constexpr (kTaps == 1) {
+            target = source[taps.offset(0)];
+          } else {
+            convert(taps.blend([&](int tap) { return widen(source[taps.offset(tap)]); }), target);
+          }
         }
-        source += layout.pixels;
-        target += layout.points;
-      }
-    });
+      });
+    }
   }
 }

@@ -5,6 +5,11 @@
 
 enum Padding { kZeros, kBorder, kReflection };
 
+template <class G, int kRank>
+struct Point {
+  G along[kRank];
+};
+
 // Spatial axes are in the grid's order, x first.
 template <class Real>
 struct AxisScale {
@@ -22,7 +27,7 @@ template <class Real, class Index>
 struct Image {
   AxisScale<Real> scales[3];
   AxisExtent<Index> extents[3];
-  Index padding, grid_type;
+  Index padding, grid_type;  // Only the general kernel needs telling the type.
 };
 
 template <int kTaps, class Real>
@@ -52,31 +57,43 @@ struct Taps {
   // All taps are padding. No weight would not do here: the pixel read instead may be infinite.
   bool blank = false;
 
-  __device__ __forceinline__ Taps(const Real (&point)[kRank], const Image<Real, Index>& image) {
+  template <class G>
+  __device__ __forceinline__ void find(const Point<G, kRank>& point, const Image<Real, Index>& image) {
+    if (image.padding == kZeros) {
+      place<kZeros>(point, image);
+    } else if (image.padding == kBorder) {
+      place<kBorder>(point, image);
+    } else {
+      place<kReflection>(point, image);
+    }
+  }
+
+  template <Padding kPadding, class G>
+  __device__ __forceinline__ void place(const Point<G, kRank>& point, const Image<Real, Index>& image) {
 #pragma unroll
     for (int axis = 0; axis < kRank; ++axis) {
       const AxisScale<Real>& scale = image.scales[axis];
       const AxisExtent<Index>& extent = image.extents[axis];
-      Real g = point[axis];
+      Real g = widen(point.along[axis]);
       // Reflection repeats every 4 in g, and this remainder is exact.
-      if (image.padding == kReflection) g = fma(rint(g * Real(0.25)), Real(-4), g);
+      if (kPadding == kReflection) g = fma(rint(g * Real(0.25)), Real(-4), g);
       // fmax drops a NaN, so the conversion to an integer is always defined.
       const Real x = fmin(fmax(fma(g, scale.scale, scale.centre), scale.low), scale.high);
       const Real whole = kTaps == 1 ? rint(x) : floor(x);
       const Index first = Index(whole) - (kTaps - 1) / 2;
       weigh(x - whole, weights[axis]);
-      if (image.padding == kZeros) blank |= first + kTaps <= 0 || first > extent.last;
+      if (kPadding == kZeros) blank |= first + kTaps <= 0 || first > extent.last;
 #pragma unroll
       for (int tap = 0; tap < kTaps; ++tap) {
         Index pixel = first + tap;
-        if (image.padding == kReflection) {
+        if (kPadding == kReflection) {
           pixel = max(pixel, extent.low_mirror - pixel);
           pixel = min(pixel, extent.high_mirror - pixel);
           // Only a cubic reaches far enough past a short axis to come back a second time.
           if (kTaps == 4) pixel = max(pixel, extent.low_mirror - pixel);
         }
         const Index inside = clamp<Index>(pixel, 0, extent.last);
-        if (image.padding == kZeros && inside != pixel) weights[axis][tap] = 0;
+        if (kPadding == kZeros && inside != pixel) weights[axis][tap] = 0;
         offsets[axis][tap] = axis == 0 ? inside : inside * extent.stride;
       }
     }
@@ -104,12 +121,15 @@ struct Taps {
       return sum;
     }
   }
-};
 
-template <int kRank, class Real>
-__device__ __forceinline__ void read_point(void* grid, int grid_type, i64 number, Real (&point)[kRank]) {
-  visit_floats(grid, grid_type, [&](auto* typed) {
-#pragma unroll
-    for (int axis = 0; axis < kRank; ++axis) point[axis] = widen(typed[number * kRank + axis]);
-  });
-}
+  // Nearest moves bits, so its T is the unsigned integer of an element's size.
+  template <class T>
+  __device__ __forceinline__ T sample(const T (&pixels)[kCount]) const {
+    if constexpr (kTaps == 1) {
+      return blank ? 0 : pixels[0];
+    } else {
+      const Real sum = blend([&](int tap) { return widen(pixels[tap]); });
+      return Narrow<T>::from(blank ? 0 : sum);
+    }
+  }
+};

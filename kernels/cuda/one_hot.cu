@@ -11,9 +11,10 @@ struct OneHotPlan {
   i64 index_type;
   Divisor<i64> inner;
   Divisor<i64> slab;  // depth * inner
-  // For one_hot_planes: a tile has 2^width_shift vectors of each of its classes.
-  i64 width_shift;
+  // For one_hot_planes.
   Divisor<i64> tiles_across, tiles_down;
+  Divisor<i32> row_vectors;
+  i32 tile_rows;
 };
 
 template <class Integer>
@@ -27,11 +28,26 @@ __device__ __forceinline__ i64 to_index(u64 index) { return min(index, u64(kNoIn
 __device__ __forceinline__ i64 to_index(f64 index) { return fabs(index) < 0x1p63 ? i64(index) : kNoIndex; }
 __device__ __forceinline__ i64 to_index(f32 index) { return to_index(f64(index)); }
 
-// The class that index number `position` selects. One outside [0, depth) is nobody's.
-__device__ __forceinline__ i64 class_at(void* indices, i64 position, const OneHotPlan& plan) {
-  i64 index;
-  visit_numbers(indices, plan.index_type, [&](auto* typed) { index = to_index(widen(typed[position])); });
-  return index < 0 ? index + plan.negative_shift : index;
+// Calls mark(number, class) for each of the `count` indices from `first` that selects a class in
+// [low, low + classes), with the class counted from `low`. A thread asks for several before it uses any.
+template <class Mark>
+__device__ __forceinline__ void for_each_hot(void* indices, i64 first, i64 count, i64 low, i64 classes,
+                                             const OneHotPlan& plan, Mark mark) {
+  constexpr int kBatch = 2;
+  for (i64 start = threadIdx.x; start < count; start += kBatch * blockDim.x) {
+    i64 batch[kBatch];
+    visit_numbers(indices, plan.index_type, [&](auto* typed) {
+#pragma unroll
+      for (int i = 0; i < kBatch; ++i) {
+        batch[i] = to_index(widen(typed[first + min(start + i * blockDim.x, count - 1)]));
+      }
+    });
+#pragma unroll
+    for (int i = 0; i < kBatch; ++i) {
+      const u64 chosen = u64(batch[i] < 0 ? batch[i] + plan.negative_shift : batch[i]) - low;
+      if (chosen < u64(classes) && start + i * blockDim.x < count) mark(start + i * blockDim.x, i64(chosen));
+    }
+  }
 }
 
 template <class T, int kVectors>
@@ -59,17 +75,15 @@ __global__ void __launch_bounds__(kMaxThreads)
   const int length = kVectors * blockDim.x * kLanes<T>;
   for (i64 tile = blockIdx.x; tile < plan.tiles; tile += gridDim.x) {
     const i64 start = tile * length - lead_of(out);
-    const i64 begin = plan.slab.quotient(max(start, i64(0))) * plan.inner.value;
-    const i64 end = (plan.slab.quotient(min(start + length, plan.count) - 1) + 1) * plan.inner.value;
+    const i64 first_slab = plan.slab.quotient(max(start, i64(0)));
+    const i64 slabs = plan.slab.quotient(min(start + length, plan.count) - 1) + 1 - first_slab;
+    const i64 inner = plan.inner.value, skipped = start - first_slab * plan.slab.value;
     staged.clear(off);
-    for (i64 position = begin + threadIdx.x; position < end; position += blockDim.x) {
-      const i64 chosen = class_at(indices, position, plan);
-      if (u64(chosen) >= u64(plan.depth)) continue;
-      i64 outer = position;
-      const i64 column = plan.inner.pop_digit(outer);
-      const i64 element = outer * plan.slab.value + chosen * plan.inner.value + column - start;
+    for_each_hot(indices, first_slab * inner, slabs * inner, 0, plan.depth, plan, [&](i64 number, i64 chosen) {
+      const i64 slab = inner == 1 ? number : plan.inner.quotient(number);
+      const i64 element = (slab * (plan.depth - 1) + chosen) * inner + number - skipped;
       if (u64(element) < u64(length)) staged.mark(element, on);
-    }
+    });
     __syncthreads();
 #pragma unroll
     for (int step = 0; step < kVectors; ++step) {
@@ -86,31 +100,27 @@ __global__ void __launch_bounds__(kMaxThreads)
   __shared__ Tile<T, kVectors> staged;
   const T off = small_input(values, literal, 0), on = small_input(values, literal, 1);
   const i64 inner = plan.inner.value;
-  const int width = kLanes<T> << plan.width_shift;
-  const int height = kVectors * blockDim.x >> plan.width_shift;
+  const int width = plan.row_vectors.value * kLanes<T>;
   for (i64 tile = blockIdx.x; tile < plan.tiles; tile += gridDim.x) {
     i64 outer = tile;
     const i64 left = plan.tiles_across.pop_digit(outer) * width;
-    const i64 top = plan.tiles_down.pop_digit(outer) * height;
-    const int rows = min(i64(height), plan.depth - top);
+    const i64 top = plan.tiles_down.pop_digit(outer) * plan.tile_rows;
+    const int rows = min(i64(plan.tile_rows), plan.depth - top);
     T* const first_row = out + outer * plan.slab.value + top * inner;
-    const i64 begin = max(left - 2 * kLanes<T>, i64(0)), end = min(left + width, inner);
+    const i64 begin = max(left - 2 * kLanes<T>, i64(0)), columns = min(left + width, inner) - begin;
     staged.clear(off);
-    for (i64 column = begin + threadIdx.x; column < end; column += blockDim.x) {
-      const u64 row = u64(class_at(indices, outer * inner + column, plan)) - top;
-      if (row >= u64(rows)) continue;
-      const int element = column - left + lead_of(first_row + row * inner);
+    for_each_hot(indices, outer * inner + begin, columns, top, rows, plan, [&](int number, int row) {
+      const int element = int(begin - left) + number + lead_of(first_row + row * inner);
       if (u32(element) < u32(width)) staged.mark(row * width + element, on);
-    }
+    });
     __syncthreads();
 #pragma unroll
     for (int step = 0; step < kVectors; ++step) {
-      const int vector = step * blockDim.x + threadIdx.x;
-      const int row = vector >> plan.width_shift;
+      int row = step * blockDim.x + threadIdx.x;
+      const int element = plan.row_vectors.pop_digit(row) * kLanes<T>;
       if (row >= rows) break;
       T* const row_out = first_row + row * inner;
-      const int element = vector * kLanes<T> - row * width;
-      store_clipped(row_out, inner, left + element - lead_of(row_out), staged.own(step));
+      store_clipped(row_out, inner, left + (element - lead_of(row_out)), staged.own(step));
     }
   }
 }

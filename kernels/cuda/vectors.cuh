@@ -44,12 +44,13 @@ template <class T, class Index>
 __device__ __forceinline__ void store_clipped(T* out, Index count, Index first, uint4 bits) {
   if (first >= 0 && first + kLanes<T> <= count) {
     store_vector(out + first, bits);
-  } else if (first < count) {
+  } else {
     Vector<T> vector;
     memcpy(&vector, &bits, sizeof bits);
-#pragma unroll
-    for (int lane = 0; lane < kLanes<T>; ++lane) {
-      if (first + lane >= 0 && first + lane < count) out[first + lane] = vector.lane[lane];
+    // This is rare. Unrolled, it would make the compiler keep the lanes apart on the usual path too.
+#pragma unroll 1
+    for (Index at = max(first, Index(0)); at < min(first + kLanes<T>, count); ++at) {
+      out[at] = vector.lane[at - first];
     }
   }
 }

@@ -99,6 +99,16 @@ class Device(ABC):
     def is_capturing(self) -> bool:
         """Whether the current stream is being recorded."""
 
+    def bind(
+        self, function: Function, grid: Dim3, block: Dim3, args: tuple[Argument, ...], shared_bytes: int = 0
+    ) -> Callable[[list[int]], None]:
+        """A launch that lacks only its leading arguments, which are addresses. A device may make it cheaper."""
+
+        def launch(addresses: list[int]) -> None:
+            self.launch(function, grid, block, (*map(np.uint64, addresses), *args), shared_bytes)
+
+        return launch
+
     def empty(self, shape: tuple[int, ...], dtype: int) -> Tensor:
         memory = self.allocate(storage_bytes(shape, dtype))
         return Tensor(self, memory.pointer, shape, dtype, owner=memory.owner)

@@ -1,6 +1,6 @@
 """The GPU, through CuPy."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
@@ -110,14 +110,24 @@ class CudaDevice(Device):
     def launch(
         self, function: Function, grid: Dim3, block: Dim3, args: tuple[Argument, ...], shared_bytes: int = 0
     ) -> None:
+        self.bind(function, grid, block, args, shared_bytes)([])
+
+    def bind(
+        self, function: Function, grid: Dim3, block: Dim3, args: tuple[Argument, ...], shared_bytes: int = 0
+    ) -> Callable[[list[int]], None]:
         assert isinstance(function, _CudaFunction)
-        if self.on_launch:
-            self.on_launch(function.entry)
         kernel = function.kernel
         if shared_bytes > PORTABLE_SHARED_BYTES and shared_bytes > kernel.max_dynamic_shared_size_bytes:
-            # All of it at once, so that no other thread's launch can lower the limit again.
+            # All of it at once, so that no other launch can lower the limit again.
             kernel.max_dynamic_shared_size_bytes = self.max_shared_bytes - kernel.shared_size_bytes
-        kernel(grid, block, args, shared_mem=shared_bytes)
+
+        def launch(addresses: list[int]) -> None:
+            if self.on_launch:
+                self.on_launch(function.entry)
+            # CuPy passes a Python int as 64 bits.
+            kernel(grid, block, (*addresses, *args), shared_mem=shared_bytes)
+
+        return launch
 
     def new_stream(self) -> AbstractContextManager[object]:
         stream: AbstractContextManager[object] = self.cupy.cuda.Stream(non_blocking=True)

@@ -4,6 +4,7 @@ import math
 
 from ..devices.base import Device
 from ..launch import (
+    I32,
     I64,
     SECTOR_BYTES,
     UNSIGNED,
@@ -13,7 +14,9 @@ from ..launch import (
     ceil_div,
     choose_path,
     count_tiles,
+    even_share,
     grid_for,
+    joined,
     literal,
     program,
 )
@@ -79,19 +82,19 @@ class OneHot(Operator):
         short = inner <= _LONG_INNER or depth * inner * itemsize <= vectors * VECTOR_BYTES
         path = choose_path("runs" if short else "planes", ("runs", "planes"), tuning)
 
-        height = min(1 << (depth - 1).bit_length(), _MAX_TILE_HEIGHT, vectors * VECTOR_BYTES // SECTOR_BYTES)
-        width = vectors // height
+        height = even_share(depth, _MAX_TILE_HEIGHT)
+        sector = SECTOR_BYTES // VECTOR_BYTES
+        width = vectors // height // sector * sector
         across, down = count_tiles(inner, itemsize, width), ceil_div(depth, height)
         tiles = count_tiles(count, itemsize, vectors) if path == "runs" else outer * down * across
         plan = [
             *(tiles, count, depth, depth if self.node.version >= 11 else 0, known(operands[0])[1]),
             *I64.divisor(inner),
             *I64.divisor(depth * inner),
-            width.bit_length() - 1,
             *I64.divisor(across),
             *I64.divisor(down),
         ]
-        parameters = (literal(values[2]), I64.struct(plan))
+        parameters = (literal(values[2]), joined(I64.struct(plan), I32.struct([*I32.divisor(width), height])))
         return Launch(
             _PROGRAMS[path], _entry(path, itemsize), grid_for(tiles, tuning), (threads, 1, 1), parameters
         )

@@ -25,7 +25,7 @@ from ..tensor import BITS
 from ..tuning import Tuning
 from .base import Operator, Shape, Values, contents
 
-_VECTORS = 2
+_VECTORS = 4
 _SINGLE = {TensorProto.FLOAT: "f32", TensorProto.FLOAT16: "f16", TensorProto.BFLOAT16: "bf16"}
 _FLOATS = _SINGLE | {TensorProto.DOUBLE: "f64"}
 _INTEGERS = {

@@ -1,0 +1,1 @@
+"""Speed on a GPU, beside the memory limit and other implementations."""

@@ -1,0 +1,81 @@
+"""Device time of a call, from replays of a CUDA graph, and the memory limit."""
+
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from onnx import TensorProto
+
+from ..kernels import Device
+from .buffers import launch_support
+
+CALLS_PER_GRAPH = 4
+REPLAYS = 9
+
+
+@dataclass(frozen=True)
+class Recording:
+    """A graph of `calls` calls that replays on the device's current stream."""
+
+    device: Device
+    replay: Callable[[], object]
+    calls: int = CALLS_PER_GRAPH
+    owner: object = None
+    """Keeps alive the kernel and the memory that the graph points to."""
+
+    def time_once(self) -> float:
+        """Microseconds for each call. An untimed replay goes first, so that the GPU never waits for the host."""
+        cupy = getattr(self.device, "cupy", None)
+        self.replay()
+        if not cupy:
+            started = time.perf_counter()
+            self.replay()
+            return (time.perf_counter() - started) * 1e6 / self.calls
+        start, end = cupy.cuda.Event(), cupy.cuda.Event()
+        start.record()
+        self.replay()
+        end.record()
+        end.synchronize()
+        return float(cupy.cuda.get_elapsed_time(start, end)) * 1e3 / self.calls
+
+    def median(self, replays: int = REPLAYS) -> float:
+        return statistics.median(self.time_once() for _ in range(replays))
+
+
+def record(device: Device, call: Callable[[], object], calls: int = CALLS_PER_GRAPH) -> Recording:
+    """`call` runs once eagerly first, to build its kernel. The current stream must come from `new_stream`."""
+    call()
+    with device.capture() as graph:
+        for _ in range(calls):
+            call()
+    return Recording(device, graph.replay, calls, call)
+
+
+@dataclass(frozen=True)
+class MemoryRates:
+    """Bytes read and written in a microsecond."""
+
+    copy: float
+    fill: float
+
+    def limit_us(self, read: int, written: int) -> float:
+        return (read + written) / (self.fill if 4 * read < written else self.copy)
+
+
+def measure_rates(device: Device, nbytes: int = 512 << 20) -> MemoryRates:
+    """With kernels, since a graph's memcpy node is slower than a copying kernel and would flatter every ratio."""
+    source, target = device.allocate(nbytes), device.allocate(nbytes)
+    noise = (np.int32(TensorProto.FLOAT), np.uint64(0), np.float64(-1), np.float64(1))
+    launch_support(device, "uniform", source.pointer, nbytes // 4, *noise)
+
+    def time_of(entry: str, argument: np.generic) -> float:
+        return record(
+            device, lambda: launch_support(device, entry, target.pointer, nbytes // 16, argument)
+        ).median()
+
+    return MemoryRates(
+        copy=2 * nbytes / time_of("copy_vectors", np.uint64(source.pointer)),
+        fill=nbytes / time_of("fill_vectors", np.uint32(0x40400000)),
+    )

@@ -1,0 +1,134 @@
+"""From the arguments of a call to a plan: all checks that do not depend on an address, and the launch."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from .arrays import Input
+from .claim import check_operands, unsupported_operands
+from .devices import Device
+from .errors import CaptureError
+from .operators.base import Operator, Shape, Values, describe_shape
+from .schema import Node, Operand, Operands, dtype_name
+from .tensor import BITS, ONNX_DTYPES, Tensor, storage_bytes
+from .tuning import Tuning
+
+_NO_MACHINE_HAS = 2**48
+"""Bytes. More is refused before planning, whose 64-bit arithmetic needs room above the output's size."""
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    operands: Operands
+    values: Values
+    shape: Shape
+    dtype: int
+    nbytes: int
+    alignment: int
+    extents: tuple[tuple[int, int, int], ...]
+    """The position, size in bytes and alignment of each input that takes up device memory."""
+    read_back: tuple[int, ...]
+    """The shape inputs that lie on the device. A plan that has any is good for one call."""
+    launch: Callable[[list[int]], None] | None
+    """Takes the addresses of the output and the data inputs. None for an empty output."""
+
+
+def make_plan(
+    operator: Operator,
+    device: Device,
+    tuning: Tuning,
+    inputs: list[Input],
+    out: Tensor | None,
+    latest: Plan | None,
+) -> Plan:
+    """Invalid input is reported ahead of unsupported input, as far as it can be seen."""
+    node = operator.node
+    operands = check_operands(operator, [_operand(given) for given in inputs])
+    tensors = {position: given for position, given in enumerate(inputs) if isinstance(given, Tensor)}
+    unsupported = unsupported_operands(operator, operands) or _strided(node, tensors, out)
+    values = [given if isinstance(given, np.ndarray) else None for given in inputs]
+    values += [None] * (len(operands) - len(values))
+
+    read_back = tuple(position for position in operator.shape_inputs if position in tensors)
+    capturing = bool(read_back) and device.is_capturing()
+    if unsupported and (capturing or not all(tensors[position].contiguous for position in read_back)):
+        raise node.unsupported(unsupported)
+    assumed = _assumed_values(operator, operands, out, read_back, latest) if capturing else None
+    for position in read_back:
+        values[position] = assumed[position] if assumed else device.download(tensors[position])
+
+    shape, dtype = operator.output(operands, values)
+    _check_output(node, shape, dtype, out)
+    if unsupported:
+        raise node.unsupported(unsupported)
+    nbytes = storage_bytes(shape, dtype)
+    if nbytes >= _NO_MACHINE_HAS:
+        raise too_large(node, device, shape, dtype)
+    extents = tuple(
+        (position, given.nbytes, _alignment(given.dtype)) for position, given in tensors.items() if given.size
+    )
+    bound = None
+    if nbytes:
+        launch = operator.launch(operands, values, shape, device, tuning)
+        function = device.function(launch.program, launch.entry)
+        bound = device.bind(function, launch.grid, launch.block, launch.parameters, launch.shared_bytes)
+    return Plan(operands, values, shape, dtype, nbytes, _alignment(dtype), extents, read_back, bound)
+
+
+def cannot_read_back(node: Node, positions: tuple[int, ...]) -> str:
+    names = " and ".join(node.input_names[position] for position in positions)
+    return f"{node.op}: {names} cannot be read from the device during capture: use host values"
+
+
+def too_large(node: Node, device: Device, shape: Shape, dtype: int) -> MemoryError:
+    return MemoryError(
+        f"{node.op}: the output, {_describe(shape, dtype)}, needs {storage_bytes(shape, dtype):,} bytes, "
+        f"which do not fit in the {device.name} device's memory"
+    )
+
+
+def _assumed_values(
+    operator: Operator,
+    operands: Operands,
+    out: Tensor | None,
+    read_back: tuple[int, ...],
+    latest: Plan | None,
+) -> Values:
+    """What stands in for shape inputs on the device during capture."""
+    message = cannot_read_back(operator.node, read_back)
+    if not operator.captures_when_warm:
+        raise CaptureError(message)
+    if out is None or latest is None or (latest.operands, latest.shape) != (operands, out.shape):
+        raise CaptureError(f"{message}, or pass out and the dtypes and shapes of the latest eager call")
+    return latest.values
+
+
+def _check_output(node: Node, shape: Shape, dtype: int, out: Tensor | None) -> None:
+    # An empty axis does not excuse the others, whose strides must still fit.
+    if math.prod(filter(None, shape)) * _alignment(dtype) >= 2**63:
+        raise node.invalid(f"the size of the output, {_describe(shape, dtype)}, overflows int64")
+    if out is not None and (out.shape, out.dtype) != (shape, dtype):
+        raise node.invalid(f"out must be {_describe(shape, dtype)}, not {_describe(out.shape, out.dtype)}")
+
+
+def _strided(node: Node, tensors: dict[int, Tensor], out: Tensor | None) -> str | None:
+    named = [(node.input_names[position], tensor) for position, tensor in tensors.items()] + [("out", out)]
+    return next(
+        (f"{name} must be contiguous" for name, tensor in named if tensor and not tensor.contiguous), None
+    )
+
+
+def _operand(given: Input) -> Operand | None:
+    if given is None:
+        return None
+    return Operand(given.shape, given.dtype if isinstance(given, Tensor) else ONNX_DTYPES[given.dtype])
+
+
+def _alignment(dtype: int) -> int:
+    return BITS[dtype] // 8 or 1
+
+
+def _describe(shape: Shape, dtype: int) -> str:
+    return f"{dtype_name(dtype)} {describe_shape(shape)}"

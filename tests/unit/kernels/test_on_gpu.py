@@ -1,0 +1,146 @@
+"""What only a GPU can show: CuPy and PyTorch arrays, streams, threads and very large tensors."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+from kernelproof import kernels
+from kernelproof.bench import workloads
+from kernelproof.bench.buffers import Buffers
+
+pytestmark = pytest.mark.gpu
+
+IMAGE = np.arange(6, dtype=np.float32).reshape(2, 3)
+PADDED = np.pad(IMAGE, 1)
+
+
+@pytest.fixture
+def cupy():
+    return kernels.open_device("cuda").cupy
+
+
+@pytest.fixture
+def torch():
+    return pytest.importorskip("torch")
+
+
+def test_cupy_in_gives_cupy_out(cupy):
+    result = kernels.pad(cupy.asarray(IMAGE), [1, 1, 1, 1])
+    assert isinstance(result, cupy.ndarray)
+    np.testing.assert_array_equal(result.get(), PADDED)
+    assert kernels.hann_window(4).get().tolist() == pytest.approx([0, 0.5, 1, 0.5])
+    assert kernels.hann_window(4, output_datatype=ml_dtypes.bfloat16).dtype == ml_dtypes.bfloat16
+    assert kernels.constant_of_shape([0, 2]).shape == (0, 2)
+
+
+def test_a_dtype_that_cupy_lacks_comes_back_as_a_tensor():
+    result = kernels.constant_of_shape([3], np.array(-2, ml_dtypes.int4))
+    assert result.device.download(result).tolist() == [-2, -2, -2]
+
+
+def test_any_dlpack_array_is_taken(cupy):
+    class Foreign:
+        def __init__(self, array):
+            self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+
+    out = cupy.empty((4, 5), np.float32)
+    kernels.pad(Foreign(cupy.asarray(IMAGE)), [1, 1, 1, 1], out=Foreign(out))
+    np.testing.assert_array_equal(out.get(), PADDED)
+
+
+def test_a_transposed_view_is_refused_after_a_plain_array_of_its_shape(cupy):
+    square = cupy.asarray(np.eye(3, dtype=np.float32))
+    kernels.pad(square, [0] * 4)
+    with pytest.raises(kernels.Unsupported, match="data must be contiguous"):
+        kernels.pad(square.T, [0] * 4)
+
+
+def test_a_warm_call_with_out_allocates_nothing(cupy):
+    data, out = cupy.asarray(IMAGE), cupy.empty((4, 5), np.float32)
+    kernels.pad(data, [1, 1, 1, 1], out=out)
+    with cupy.cuda.using_allocator(lambda nbytes: pytest.fail(f"allocated {nbytes} bytes")):
+        assert kernels.pad(data, [1, 1, 1, 1], out=out) is out
+
+
+def test_torch_tensors_are_used_in_place(torch):
+    data = torch.tensor(IMAGE, device="cuda", dtype=torch.bfloat16, requires_grad=True)
+    out = torch.empty(4, 5, device="cuda", dtype=torch.bfloat16)
+    assert kernels.pad(data, torch.tensor([1, 1, 1, 1]), out=out) is out
+    assert out.tolist() == PADDED.tolist()
+    assert torch.from_dlpack(kernels.pad(data, [1, 1, 1, 1])).tolist() == PADDED.tolist()
+
+
+def test_a_lazy_conjugate_is_refused(torch):
+    with pytest.raises(kernels.Unsupported, match="contiguous"):
+        kernels.pad(torch.ones(3, device="cuda", dtype=torch.complex64).conj(), [1, 1])
+
+
+def test_torch_tensors_run_on_torchs_stream_and_in_its_graphs(torch):
+    data, out = torch.zeros(2, 3, device="cuda"), torch.empty(4, 5, device="cuda")
+    kernels.pad(data, [1, 1, 1, 1], out=out)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        kernels.pad(data, [1, 1, 1, 1], out=out)
+    data.copy_(torch.tensor(IMAGE))
+    graph.replay()
+    assert out.tolist() == PADDED.tolist()
+
+
+def test_two_threads_on_two_streams(cupy):
+    def work(value):
+        with cupy.cuda.Stream(non_blocking=True):
+            data = kernels.constant_of_shape([1 << 20], float(value))
+            for _ in range(200):
+                data = kernels.pad(data, [1, 0], value + 0.5)
+            return data.get()
+
+    with ThreadPoolExecutor(2) as pool:
+        for value, got in enumerate(pool.map(work, range(2))):
+            np.testing.assert_array_equal(got, np.repeat([value + 0.5, value], [200, 1 << 20]))
+
+
+def _with_grid_dtype(workload, dtype):
+    image, grid = workload.inputs
+    return replace(workload, inputs=(image, replace(grid, dtype=np.dtype(dtype))))
+
+
+_HALO = {1: (2, 1), 2: (1, 3)}
+LARGE = [
+    workloads.fill("fill", (2**32 + 5,), np.uint8),
+    workloads.pad("pad-rows", (3, 40001, 40003), np.uint8, "reflect", _HALO),
+    workloads.pad("pad-elements", (2**26 + 1, 3, 2), np.float16, "wrap", _HALO),
+    workloads.pad("pad-one-axis", (2**31 + 9,), np.float16, "reflect", {0: (7, 2**20)}),
+    workloads.pad("pad-just-32-bit", (2**31 - 2**21,), np.uint8, "constant", {0: (3, 5)}),
+    workloads.pad("pad-crop", (2**32 + 99,), np.uint8, "edge", {0: (-(2**32), 5)}),
+    workloads.one_hot("one-hot-runs", (70001,), 32003, -1, np.float16),
+    workloads.one_hot("one-hot-deep", (1,), 2**32 + 3, -1, np.uint8),
+    workloads.one_hot("one-hot-planes", (3, 2**25 + 1), 23, 1, np.float16),
+    workloads.window("hann", "HannWindow", 2**31 + 7, np.float16),
+    workloads.window("hamming", "HammingWindow", 2**30 - 2**20, np.float32),
+    workloads.window("blackman", "BlackmanWindow", 2**31 + 1, np.float32, periodic=0),
+    workloads.grid("grid-output", (3, 700, 1024, 1027), np.float16, "linear", "zeros"),
+    workloads.grid("grid-staged", (3, 700, 30, 40), np.float16, "nearest", "border", (1024, 1027)),
+    workloads.grid("grid-points", (1, 1, 9, 9), np.float16, "linear", "border", (46349, 46351)),
+    workloads.grid("grid-plane", (1, 1, 46349, 46351), np.float32, "nearest", "zeros", (99, 99)),
+    workloads.grid("grid-batch", (70001, 2, 5, 6), np.float32, "cubic", "reflection"),
+    workloads.grid("grid-channels", (2, 70001, 5, 6), np.float32, "linear", "border"),
+    _with_grid_dtype(
+        workloads.grid("grid-axis", (1, 2, 2, 2**24 + 4), np.float64, "linear", "reflection", (9, 999)),
+        np.float32,
+    ),
+    workloads.grid("grid-axis-f32", (1, 2, 2, 2**24 + 4), np.float32, "linear", "reflection", (9, 999)),
+]
+
+
+@pytest.mark.parametrize("workload", LARGE, ids=lambda workload: workload.name)
+def test_sizes_beyond_32_bits(workload, cupy):
+    cupy.get_default_memory_pool().free_all_blocks()
+    if cupy.cuda.Device().mem_info[0] < 14 << 30:
+        pytest.skip("needs 14 GiB of free GPU memory")
+    buffers = Buffers(workload, kernels.open_device("cuda"))
+    buffers.poison()
+    kernels.create(workload.node(), workloads.OPSET).execute(buffers.inputs, buffers.out)
+    assert buffers.mistakes() == ""

@@ -116,7 +116,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return _run(arguments)
     except SetupError as error:
-        from .results.terminal import printable
+        from .cases.text import printable
 
         print(printable(f"kernelproof: {error}"), file=sys.stderr)
         return 2

@@ -53,7 +53,7 @@ KNOWN_VERSIONS: dict[str, tuple[int, ...]] = {op: versions for op, (_, versions)
 
 @np.errstate(all="ignore")
 def output_spec(op: str, opset: int, attributes: Attributes, inputs: Inputs) -> tuple[Shape, DType]:
-    """The output's shape and dtype. Raises `Invalid` or `Undefined` exactly when `expect` does."""
+    """The output's shape and dtype. Raises `Invalid` exactly when `expect` does."""
     reference = _reference(op, opset, attributes, inputs)
     return reference.shape, reference.dtype
 

@@ -1,5 +1,6 @@
 """Cases and values as text for people."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,15 @@ from .literal import placement_literal
 from .schema import input_names
 
 _MOST_SHOWN = 48
+# What XML or UTF-8 cannot hold, and what would reorder the text around it.
+_UNPRINTABLE = re.compile(
+    "[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def printable(text: str) -> str:
+    """A node's name or a target's message must not steer a terminal or break a file."""
+    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def number_text(value: Any) -> str:

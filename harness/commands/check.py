@@ -8,7 +8,8 @@ from unittest import mock
 import pytest
 
 from .. import plugin, suite
-from ..results.terminal import closing_text, failure_text, printable
+from ..cases.text import printable
+from ..results.terminal import closing_text, failure_text
 from ..running.progress import Progress
 from ..running.settings import Settings
 from ..running.suite_run import SuiteRun

@@ -8,12 +8,12 @@ from pathlib import Path
 from .. import references
 from ..cases.case import Array, Case, Placement
 from ..cases.folder import write_call, write_notes
+from ..cases.text import printable
 from ..cases.trial import Trial
 from ..generation.draws import generate
 from ..generation.plan import endless
 from ..judging.traits import call_of
 from ..results.files import prepare_folder
-from ..results.terminal import printable
 from ..running.scope import operator_names
 
 

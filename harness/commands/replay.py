@@ -6,13 +6,13 @@ from pathlib import Path
 
 from .. import references
 from ..cases.folder import NOTES, PARENT, read_model, read_trials
-from ..cases.text import case_text
+from ..cases.text import case_text, printable
 from ..cases.trial import Trial
 from ..errors import SetupError
 from ..judging.judge import Question
 from ..judging.record import Record
 from ..operators import OPERATORS
-from ..results.terminal import counts_text, header_text, printable
+from ..results.terminal import counts_text, header_text
 from ..running.runner import Runner
 from ..running.settings import Settings
 from ..running.summary import counted

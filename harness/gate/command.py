@@ -6,13 +6,14 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+from ..cases.text import printable
 from ..cases.trial import CHECKS, Check
 from ..errors import BuildError
 from ..judging.record import Record
 from ..report import gate_page, gate_summary, junit_xml
 from ..results.files import json_text, plain, prepare_folder, results_document, write_files
 from ..results.model import FORMAT_VERSION, Results
-from ..results.terminal import counts_text, fault_text, header_text, printable
+from ..results.terminal import counts_text, fault_text, header_text
 from ..running.progress import Progress
 from ..running.runner import Runner
 from ..running.settings import Settings
@@ -105,7 +106,9 @@ def _compare_cases(runner: Runner, op: str, check: Check, found: GateResults) ->
             found.changes.append(compare.regression(replace(fault, count=count), witness, fault.reason))
     found.changes += compare.fixes(op, check, records)
     if check == "agreement":
-        found.changes += compare.accuracy(op, records)
+        settings = runner.settings
+        same_bounds = settings.strict or settings.target.is_ours == (settings.base or settings.target).is_ours
+        found.changes += compare.accuracy(op, records, same_bounds)
     section = replace(summarise(op, check, records), faults=faults + known)
     found.target.sections.append(section)
     found.base.sections.append(summarise(op, check, [replace(r, finding=r.base) for r in records if r.base]))

@@ -5,9 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
+from ..cases.dtypes import BY_NAME
+from ..judging.judge import has_house_bound
 from ..judging.record import Record
 from ..judging.traits import matches, predicate_text
 from ..results.model import Fault
+from ..results.terminal import cases_text
 from ..running.compile_check import Compiled
 from .model import Change, Timing
 
@@ -39,7 +42,7 @@ def regression(fault: Fault, witness: Record, accepted: str = "") -> Change:
         aspect="correctness",
         direction="worse",
         op=fault.op,
-        summary=f"{what} ({fault.count:,} cases)",
+        summary=f"{what} ({cases_text(fault.count)})",
         base=witness.base.verdict,
         target=witness.verdict,
         accepted=accepted,
@@ -56,15 +59,17 @@ def fixes(op: str, check: str, records: list[Record]) -> Iterator[Change]:
     )
     for (verdict, symptom), count in counts.most_common():
         before = f"{verdict} ({symptom})" if symptom else verdict
-        summary = f"{check}: {count:,} cases now pass"
+        summary = f"{check}: now passing, {cases_text(count)}"
         yield Change(f"{op} {check}: {before}", "correctness", "better", op, summary, before, "passed")
 
 
-def accuracy(op: str, records: list[Record]) -> Iterator[Change]:
+def accuracy(op: str, records: list[Record], same_bounds: bool) -> Iterator[Change]:
     """By dtype and mode, since the largest share of all could hide growth in the others."""
     shares = defaultdict(list)
     for record in records:
-        if record.base is not None and record.base.share is not None and record.finding.share is not None:
+        if record.base is None or record.base.share is None or record.finding.share is None:
+            continue
+        if same_bounds or not has_house_bound(BY_NAME[str(record.traits["dtype"])]):
             kind = f"{record.traits['dtype']} {record.traits.get('mode', '')}".strip()
             shares[kind].append((record.base.share, record.finding.share))
     for kind, pairs in sorted(shares.items()):

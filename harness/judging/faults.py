@@ -131,7 +131,7 @@ def _versions(witness: Record, records: list[Record]) -> Predicate:
 
 
 def _promise(record: Record) -> tuple[bool, bool, int, int, str]:
-    """By how far a failure can shrink: a saved case cannot, and a cell's case stays in its cell."""
+    """By how far a failure can shrink: Hypothesis cannot shrink a saved case, or leave a cell."""
     saved = not isinstance(record.origin, Draws)
     confined = isinstance(record.origin, Draws) and record.origin.cell is not None
     return saved, confined, sum(value is True for value in record.traits.values()), record.size, record.id

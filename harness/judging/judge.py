@@ -5,6 +5,7 @@ from functools import cached_property
 
 from .. import references
 from ..cases.case import Call, Case
+from ..cases.dtypes import DType
 from ..cases.trial import Trial
 from ..operators import OPERATORS
 from ..references import Expectation
@@ -14,6 +15,11 @@ from .capture_script import capture_script
 from .compare import compare
 from .record import Finding
 from .traits import any_call, call_of
+
+
+def has_house_bound(dtype: DType) -> bool:
+    """House rules tighten the bound only where our kernels compute in float64."""
+    return dtype.itemsize >= 4 and dtype.name != "float32"
 
 
 class Question:
@@ -36,9 +42,7 @@ class Question:
         return None
 
     def expectation(self, house: bool) -> Expectation:
-        # House rules tighten the bound only where our kernels compute in float64.
-        dtype = self.call.output.dtype
-        house = house and dtype.itemsize >= 4 and dtype.name != "float32"
+        house = house and has_house_bound(self.call.output.dtype)
         if house not in self._expectations:
             case = self.case
             self._expectations[house] = references.expect(

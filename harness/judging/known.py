@@ -10,7 +10,9 @@ from ..cases.literal import check_keys, trial_from
 from ..cases.trial import CHECKS, Trial
 from ..errors import SetupError
 from ..operators import OPERATORS
+from ..references import Invalid
 from ..results.model import Predicate, Traits
+from .judge import Question
 from .traits import matches, predicate_text, traits_of
 
 KNOWN_FORMAT_VERSION = 1
@@ -105,6 +107,9 @@ def _fault(label: str, table: Any) -> KnownFault:
     if not isinstance(sanitize := table.get("sanitize", False), bool):
         raise ValueError(f"'sanitize' should be true or false, not {sanitize!r}")
     device = _text(table, "device", _DEVICES) if "device" in table else ""
+    objection = Question(Trial("agreement", witness.parent or witness.case)).objection
+    if isinstance(objection, Invalid) and (check != "rejection" or witness.parent):
+        raise ValueError(f"the 'witness' should be valid ONNX: {objection}")
     where = _predicate(table["where"], traits_of(witness))
     return KnownFault(
         label, op, _text(table, "symptom"), _text(table, "reason"), where, witness, device, sanitize

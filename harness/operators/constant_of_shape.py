@@ -64,6 +64,7 @@ OPERATOR = Operator(
     shape_inputs=(0,),
     capture="warmed",
     numbered=_numbered,
+    simpler=lambda case: [case.with_input(0, int64([case.given(0).prod()]))] * (case.given(0).size > 1),
     defects={
         **COMMON_DEFECTS,
         **STRIDED_INPUT,

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -141,6 +142,7 @@ OPERATOR = Operator(
     value_inputs=(2,),
     dtype_roles={"indices_dtype": 0, "depth_dtype": 1},
     numbered=_numbered,
+    simpler=lambda case: [replace(case, attributes={}).with_input(0, case.given(0).reshape(-1))],
     defects={
         **COMMON_DEFECTS,
         **STRIDED_INPUT,

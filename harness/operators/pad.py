@@ -1,6 +1,7 @@
 """Pad."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -133,6 +134,15 @@ def _resized(case: Case) -> Case:
     return case.with_input(0, grown)
 
 
+def _simpler(case: Case) -> Iterator[Case]:
+    data, amounts = case.given(0), amounts_of(case)
+    yield with_amounts(case, amounts)
+    if case.input(3) is None:
+        yield replace(case, inputs=case.inputs[:2])
+    for axis in range(data.ndim) if data.size and data.ndim > 1 else ():
+        yield with_amounts(case.with_input(0, data.take(0, axis)), amounts[:axis] + amounts[axis + 1 :])
+
+
 def _numbered(case: Case) -> tuple[Case, Array] | None:
     data, fill = case.given(0), case.input(2)
     if case.input(1) is None:
@@ -195,6 +205,7 @@ OPERATOR = Operator(
     value_inputs=(2,),
     modes=_modes,
     numbered=_numbered,
+    simpler=_simpler,
     defects={
         **COMMON_DEFECTS,
         **STRIDED_INPUT,

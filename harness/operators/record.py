@@ -1,6 +1,6 @@
 """All that the generic checks need to know of an operator."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from ..cases.case import Array, Attribute, Case
@@ -79,6 +79,8 @@ class Operator:
     """It computes, and does not only move bits, so most of its cases should be of floating-point types."""
     numbered: Callable[[Case], tuple[Case, Array] | None] = lambda case: None
     """The case on int64 element numbers, and the elements, so that onnxruntime can vote on any dtype."""
+    simpler: Callable[[Case], Iterable[Case]] = lambda case: ()
+    """Smaller cases that take a change to several inputs at once. They need not be valid."""
     long: Callable[[Choices, Flavour], Case] | None = None
     """Cases with an axis of up to 2^24 and more."""
     long_count: int = 0

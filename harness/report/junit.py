@@ -5,8 +5,9 @@ from dataclasses import asdict, dataclass
 from typing import Literal
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from ..cases.text import printable
 from ..results.model import VERDICTS, Fault, Results, Section
-from .wording import INCOMPLETE, clip, plural, printable, some_of, unit, where
+from .wording import INCOMPLETE, clip, plural, some_of, unit, where
 
 _TOTALS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 

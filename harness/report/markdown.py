@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from .wording import clip, printable
+from ..cases.text import printable
+from .wording import clip
 
 MAX_BYTES = 60_000
 """A pull-request comment holds 65,536 characters, and a job summary 1 MiB."""

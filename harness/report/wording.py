@@ -1,21 +1,11 @@
 """Phrases that every format shares."""
 
-import re
 from collections.abc import Mapping
 
 from ..judging.traits import predicate_text
 from ..results.model import VERDICTS, Fault, Verdict
 
-# What XML or UTF-8 cannot hold, and what would reorder the text around it.
-_UNPRINTABLE = re.compile(
-    "[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-)
-
 INCOMPLETE = "The run stopped before it had judged every case, so the counts are partial."
-
-
-def printable(text: str) -> str:
-    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def clip(text: str, limit: int = 2000) -> str:

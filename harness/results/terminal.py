@@ -1,7 +1,6 @@
 """Results as text for a terminal or a CI log."""
 
 import io
-import re
 import textwrap
 from collections import Counter
 
@@ -9,16 +8,11 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from ..cases.text import printable
 from ..judging.traits import predicate_text
 from .model import VERDICTS, Fault, Results, RunInfo, Section, Verdict
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _MOST_NODES = 5
-
-
-def printable(text: str) -> str:
-    """A node's name or a target's message must not steer the terminal."""
-    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def header_text(run: RunInfo) -> str:
@@ -31,6 +25,10 @@ def header_text(run: RunInfo) -> str:
         "versions: " + ", ".join(f"{name} {version}" for name, version in run.versions.items()),
     ]
     return printable("\n".join(lines + [f"scope: {run.scope}"] * bool(run.scope)))
+
+
+def cases_text(count: int) -> str:
+    return f"{count:,} case{'s' * (count != 1)}"
 
 
 def counts_text(counts: dict[Verdict, int]) -> str:
@@ -46,8 +44,9 @@ def fault_text(fault: Fault, label: str = "") -> str:
         lines.append("nodes: " + ", ".join(fault.nodes[:_MOST_NODES]) + f" and {more} more" * (more > 0))
     if fault.command:
         lines.append(f"reproduce: {fault.command}")
-    cases = f"{fault.count:,} case{'s' * (fault.count != 1)}"
-    return printable(f"{title} ({cases}{where})\n" + textwrap.indent("\n".join(lines), "    "))
+    return printable(
+        f"{title} ({cases_text(fault.count)}{where})\n" + textwrap.indent("\n".join(lines), "    ")
+    )
 
 
 def failure_text(section: Section) -> str:
@@ -87,7 +86,7 @@ def _verdict_table(results: Results) -> str:
 
 def _notes(results: Results) -> list[str]:
     notes = [
-        f"known: {fault.op} {fault.symptom} ({fault.count:,} cases): {fault.reason}"
+        f"known: {fault.op} {fault.symptom} ({cases_text(fault.count)}): {fault.reason}"
         for fault in results.faults
         if fault.verdict == "known"
     ]

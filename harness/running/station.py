@@ -10,6 +10,7 @@ from ..cases.trial import Trial
 from ..errors import BuildError
 from ..generation.draws import generate, shrink
 from ..generation.plan import Draws
+from ..generation.trim import trim
 from ..judging.judge import Judge, Question
 from ..judging.oracle import Oracle
 from ..judging.record import Finding, Record
@@ -22,6 +23,8 @@ from .compile_check import Compiled, compile_variants
 from .settings import Settings
 
 _ORACLE_SECONDS = 10.0
+_HYPOTHESIS_SHARE = 0.7
+"""Of the time for shrinking."""
 
 
 class Station:
@@ -96,11 +99,14 @@ class Station:
             )
 
         seconds = min(seconds, deadline - time.monotonic())
-        if seconds > 0 and isinstance(record.origin, Draws):
-            with self._persisting():
-                trial = shrink(record.origin, record.id, fails, seconds)
-        else:
-            trial = self.recall(record)
+        end = time.monotonic() + seconds
+        with self._persisting():
+            if seconds > 0 and isinstance(record.origin, Draws):
+                trial = shrink(record.origin, record.id, fails, seconds * _HYPOTHESIS_SHARE)
+            else:
+                trial = self.recall(record)
+            # A model fixes dimensions and constants, which trimming would not keep.
+            trial = trial if self._settings.models else trim(trial, fails, end)
         if record.finding.symptom.startswith("hang"):
             evidence = self._completed(Evidence(), Question(trial), None)
             return trial, Record(trial.id, traits_of(trial), 0, replace(record.finding, evidence=evidence))

@@ -7,13 +7,14 @@ from typing import Literal, Self
 
 import pytest
 
+from ..cases.text import printable
 from ..cases.trial import CHECKS, Check
 from ..errors import SetupError
 from ..judging.known_writer import RECORDED, append_known
 from ..options import OPTIONS, settings_from
 from ..results.files import prepare_folder, write_results
 from ..results.model import Results, RunInfo, Section
-from ..results.terminal import closing_text, counts_text, failure_text, header_text, printable
+from ..results.terminal import closing_text, counts_text, failure_text, header_text
 from .progress import Progress
 from .runner import Runner
 from .scope import Scope

@@ -1,6 +1,7 @@
 """onnxruntime, as a target and as the second opinion."""
 
 import ctypes
+import re
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,10 @@ from ..kernels.tensor import from_storage, storage_bytes, to_storage
 from .base import Outcome, Output, Refusal, Target, TargetInfo
 
 CPU = "CPUExecutionProvider"
+# The file, line and C++ signature that onnxruntime puts before its reason.
+_SOURCE_PLACE = re.compile(
+    r"/\S+\.(?:cc|h):\d+ [^(]*\((?:[^()]|\([^()]*\))*\)(?: const)?(?: \[with [^]]*\])? "
+)
 STATUS_ERRORS = (
     status.Fail,
     status.InvalidArgument,
@@ -76,7 +81,7 @@ class OrtTarget(Target):
             values = {name: _value(array) for name, array in inputs.items()}
             return Output(_array(session.run_with_ort_values(None, values)[0]))
         except STATUS_ERRORS as error:
-            return Refusal("unspecified", str(error))
+            return Refusal("unspecified", _SOURCE_PLACE.sub("", str(error)))
 
 
 def _short(provider: str) -> str:

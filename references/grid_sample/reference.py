@@ -48,13 +48,13 @@ class GridSample:
         self.geometry = Geometry(
             lengths, padding, call.flag("align_corners"), 2 if self.mode == "cubic" else 1
         )
-        if self.mode != "nearest" and self.dtype.kind in "bO":
-            raise Undefined(f"GridSample: {self.mode} interpolation of bool or string X has no meaning")
-        if padding == "zeros" and self.dtype == object:
-            raise Undefined("GridSample: strings have no zero to pad with")
         self.open_to_others: Readings = frozenset({FLOAT64_ACCURACY} if is_integer(self.dtype) else ())
 
     def expect(self, at: Array | None, readings: Readings) -> Expectation:
+        if self.mode != "nearest" and self.dtype.kind in "bO":
+            raise Undefined(f"GridSample: {self.mode} interpolation of bool or string X has no meaning")
+        if self.geometry.padding == "zeros" and self.dtype == object:
+            raise Undefined("GridSample: strings have no zero to pad with")
         shape = self.shape if at is None else at.shape
         plane, grid = self._points(np.arange(math.prod(shape)) if at is None else at)
         precision = self._precision(readings)
@@ -77,7 +77,7 @@ class GridSample:
         return interpolated(self.image)
 
     def rulings(self) -> list[Ruling]:
-        if 0 in self.shape:
+        if 0 in self.shape or self.dtype.kind in "bO":
             return []
         geometry, lengths = self.geometry, self.geometry.lengths
         grid = read(self.grid).astype(np.float64).reshape(-1, lengths.size)[:, ::-1]

@@ -114,7 +114,7 @@ def test_invalid_calls_name_their_cause(case, house):
 )
 def test_calls_without_a_known_result(call):
     with pytest.raises(Undefined):
-        output_spec(*call)
+        expect(*call)
 
 
 def test_a_newer_version_is_not_judged_by_older_rules(monkeypatch):

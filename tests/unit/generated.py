@@ -1,0 +1,22 @@
+"""The `ci` profile's trials, generated once for all tests."""
+
+from functools import cache
+
+from kernelproof.generation.draws import generate
+from kernelproof.generation.plan import PROFILES, plan
+from kernelproof.judging.traits import traits_of
+
+
+def drawn(op, check="agreement"):
+    """Each trial with its traits and the draws that it came from."""
+    return _drawn(op, check)
+
+
+@cache
+def _drawn(op, check):
+    runs = plan(op, check, PROFILES["ci"], 0)
+    return [(trial, traits_of(trial), draws) for draws in runs for trial in generate(draws)]
+
+
+def trials(op, check="agreement"):
+    return [trial for trial, _, _ in drawn(op, check)]

@@ -10,7 +10,7 @@ from collections.abc import Hashable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from .tensor import Tensor
 
 PYTHON_VALUES = (int, float, complex, list, tuple, range)
 NUMPY_VALUES = (np.ndarray, np.generic)
+_OWN_KEYS = frozenset({type(None), int, str, type})
+_COMMON_HOST_VALUES = frozenset({list, tuple, float, np.ndarray})
 _DLPACK_CPU = 1
 
 Stream = AbstractContextManager[object]
@@ -32,12 +34,15 @@ def fingerprint(arguments: list[Any], cupy: Any) -> tuple[Hashable, list[int], S
     addresses = [0] * len(arguments)
     array_type, stream = cupy and cupy.ndarray, None
     for position, given in enumerate(arguments):
-        if type(given) is array_type:
+        kind = type(given)
+        if kind is array_type:
             memory = given.data
             addresses[position] = memory.ptr
             key.append((given.shape, given.strides, given.dtype, memory.device_id))
-        elif given is None or type(given) is int:
+        elif kind in _OWN_KEYS:
             key.append(given)
+        elif kind in _COMMON_HOST_VALUES:
+            key.append(value_key(given))
         elif isinstance(given, Tensor):
             addresses[position] = given.pointer
             key.append((given.shape, given.dtype, given.contiguous, given.device))
@@ -45,7 +50,7 @@ def fingerprint(arguments: list[Any], cupy: Any) -> tuple[Hashable, list[int], S
             addresses[position], gpu = given.data_ptr(), given.get_device()
             key.append((given.shape, given.dtype, is_plain(given), gpu))
             stream = stream or _torch_stream(gpu, cupy)
-        elif type(given) is not np.ndarray and (view := _dlpack_view(given, cupy)) is not None:
+        elif (view := _dlpack_view(given, cupy)) is not None:
             arguments[position] = view
             return fingerprint(arguments, cupy)
         else:
@@ -55,8 +60,9 @@ def fingerprint(arguments: list[Any], cupy: Any) -> tuple[Hashable, list[int], S
 
 def value_key(value: Any) -> Hashable:
     """Tells apart what `==` would not: 1, 1.0 and True, or 0.0 and -0.0."""
-    if value is None or type(value) in (int, str, type) or isinstance(value, np.dtype):
-        return value
+    kind = type(value)
+    if kind in _OWN_KEYS or isinstance(value, np.dtype):
+        return cast(Hashable, value)
     if isinstance(value, NUMPY_VALUES):
         return value.dtype, value.shape, value.tobytes()
     if isinstance(value, PYTHON_VALUES):
@@ -78,10 +84,8 @@ def is_plain(torch_tensor: Any) -> bool:
 
 
 def _dlpack_view(given: Any, cupy: Any) -> Any:
-    if not hasattr(given, "__dlpack_device__"):
+    if isinstance(given, np.ndarray) or not hasattr(given, "__dlpack_device__"):
         return None
-    if isinstance(given, np.ndarray):
-        return np.asarray(given)
     if given.__dlpack_device__()[0] == _DLPACK_CPU:
         return np.from_dlpack(given)
     return cupy.from_dlpack(given) if cupy else None

@@ -73,7 +73,8 @@ def make_plan(
     if nbytes:
         launch = operator.launch(operands, values, shape, device, tuning)
         function = device.function(launch.program, launch.entry)
-        bound = device.bind(function, launch.grid, launch.block, launch.parameters, launch.shared_bytes)
+        pointers = 1 + len(operator.data_inputs)
+        bound = device.bind(function, launch.grid, launch.block, pointers, launch.parameters, launch.shared_bytes)
     return Plan(operands, values, shape, dtype, nbytes, _alignment(dtype), extents, read_back, bound)
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cache
-from numbers import Integral
 from typing import Any, NamedTuple
 
 from onnx import AttributeProto, NodeProto, TensorProto, defs, helper
@@ -63,7 +62,7 @@ def _schema(op: str, opset: int) -> _Schema:
         tuple(map(parameter, schema.inputs)),
         schema.min_input,
         parameter(schema.outputs[0]),
-        {name: attribute.type.value for name, attribute in attributes},
+        {name: AttributeProto.AttributeType.Value(attribute.type.name) for name, attribute in attributes},
         tuple(name for name, attribute in attributes if attribute.required),
         {
             name: helper.get_attribute_value(attribute.default_value)
@@ -79,7 +78,7 @@ class Node:
     def __init__(self, proto: NodeProto, opset: int, known_versions: Sequence[int]) -> None:
         self.op = proto.op_type
         self.opset = opset
-        if not isinstance(opset, Integral):
+        if not hasattr(opset, "__index__"):
             raise self.invalid(f"opset must be an integer, not {opset!r}")
         if opset < known_versions[0]:
             raise self.invalid(f"opset must be {known_versions[0]} or later, not {opset}")

@@ -38,11 +38,7 @@ def run_bench(target: str, against: list[str], ops: list[str], out: Path, sweep:
         stack.enter_context(device.new_stream())
         rates = measure_rates(device)
         results = Results(target, device.describe(), _versions(), seed, rates.copy / 1e6, rates.fill / 1e6)
-        console.print(
-            Text(
-                f"{results.device}: copy {results.copy_tb_per_s:.2f} TB/s, fill {results.fill_tb_per_s:.2f} TB/s"
-            )
-        )
+        console.print(Text(results.setting))
         if spec.kind == "builtin":
             small_calls = select(SMALL_CALLS, ops)
             results.latencies = [measure_latency(call, device, "torch" in against) for call in small_calls]

@@ -121,6 +121,10 @@ class Results:
     latencies: list[Latency] = field(default_factory=list)
 
     @property
+    def setting(self) -> str:
+        return f"{self.device}. Copy {self.copy_tb_per_s:.2f} TB/s, fill {self.fill_tb_per_s:.2f} TB/s."
+
+    @property
     def workloads(self) -> list[Row]:
         return [row for row in self.rows if not row.in_sweep]
 

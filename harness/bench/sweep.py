@@ -92,6 +92,7 @@ def _grids(draw: _Draw) -> Iterator[Workload]:
             "one-channel": ((1, draw.odd(500), draw.odd(500)), modes[turn], None),
             "small-maps": ((draw.odd(200), draw.odd(14), draw.odd(14)), modes[turn - 1], None),
             "scattered": ((draw.odd(6), side, side), modes[turn - 2], (side, draw.odd(200))),
+            "scattered-large": ((draw.odd(12), 2 * side, 2 * side), modes[turn - 3], (side, draw.odd(300))),
             "volume": ((3, draw.odd(60), draw.odd(60), draw.odd(90)), ("linear", "nearest")[turn % 2], None),
         }
         for kind, (inner, mode, scattered) in kinds.items():

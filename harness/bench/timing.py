@@ -26,7 +26,7 @@ class Recording:
     """Keeps alive the kernel and the memory that the graph points to."""
 
     def time_once(self) -> float:
-        """Microseconds for each call. An untimed replay goes first, so that the GPU never waits for the host."""
+        """Microseconds for each call. An untimed replay goes first, to hide the launch."""
         cupy = getattr(self.device, "cupy", None)
         self.replay()
         if not cupy:
@@ -65,7 +65,7 @@ class MemoryRates:
 
 
 def measure_rates(device: Device, nbytes: int = 512 << 20) -> MemoryRates:
-    """With kernels, since a graph's memcpy node is slower than a copying kernel and would flatter every ratio."""
+    """With kernels: a graph's memcpy node is slower, and would flatter every ratio."""
     source, target = device.allocate(nbytes), device.allocate(nbytes)
     noise = (np.int32(TensorProto.FLOAT), np.uint64(0), np.float64(-1), np.float64(1))
     launch_support(device, "uniform", source.pointer, nbytes // 4, *noise)

@@ -47,7 +47,7 @@ class TorchCalls:
         if compiled:
             # Past a few shapes of one function, torch.compile would quietly run it eagerly.
             self._torch.compiler.reset()
-        wrap = (
+        wrap: Callable[[Any], Any] = (
             partial(self._torch.compile, dynamic=False, fullgraph=True) if compiled else lambda plain: plain
         )
         return [partial(wrap(function), *self._tensors) for function in self._functions()]

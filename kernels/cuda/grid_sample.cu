@@ -94,9 +94,10 @@ __device__ __forceinline__ void sample_points(T* out, const T* source, const Poi
   }
 }
 
-// Reads pixels through the cache.
-template <class T, class G, class Real, int kRank, int kTaps, int kChannels, int kPoints>
-__global__ void __launch_bounds__(kMaxThreads)
+// Reads pixels through the cache. kBlocks fixes the register budget: left to itself, the compiler saves
+// registers by waiting for each channel's pixels before it asks for the next.
+template <class T, class G, class Real, int kRank, int kTaps, int kChannels, int kPoints, int kBlocks>
+__global__ void __launch_bounds__(kMaxThreads, kBlocks)
     grid_sample_cached(T* __restrict__ out, const T* __restrict__ data, const Point<G, kRank>* __restrict__ grid,
                        Image<Real, i32> image, Layout<i32> layout) {
   for (u32 tile = blockIdx.x; tile < layout.tiles; tile += gridDim.x) {
@@ -107,7 +108,7 @@ __global__ void __launch_bounds__(kMaxThreads)
 
 // For a small image that is sampled many times: a block copies its channels to shared memory, where
 // scattered reads cost a few bank conflicts instead of a cache line each. Blocks are one row of threads.
-template <class T, class G, class Real, int kRank, int kTaps, int kChannels, int kPoints>
+template <class T, class G, class Real, int kRank, int kTaps>
 __global__ void __launch_bounds__(kStagedThreads)
     grid_sample_staged(T* __restrict__ out, const T* __restrict__ data, const Point<G, kRank>* __restrict__ grid,
                        Image<Real, i32> image, Layout<i32> layout) {
@@ -119,7 +120,7 @@ __global__ void __launch_bounds__(kStagedThreads)
 #pragma unroll 8
     for (i32 i = threadIdx.x; i < work.channels * layout.pixels; i += blockDim.x) staged[i] = source[i];
     __syncthreads();
-    sample_points<kTaps, kChannels, kPoints>(out, staged, grid, work, image, layout);
+    sample_points<kTaps, 1, 1>(out, staged, grid, work, image, layout);
     __syncthreads();
   }
 }

@@ -33,7 +33,7 @@ __device__ __forceinline__ i64 to_index(f32 index) { return to_index(f64(index))
 template <class Mark>
 __device__ __forceinline__ void for_each_hot(void* indices, i64 first, i64 count, i64 low, i64 classes,
                                              const OneHotPlan& plan, Mark mark) {
-  constexpr int kBatch = 2;
+  constexpr int kBatch = 4;
   for (i64 start = threadIdx.x; start < count; start += kBatch * blockDim.x) {
     i64 batch[kBatch];
     visit_numbers(indices, plan.index_type, [&](auto* typed) {

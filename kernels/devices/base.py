@@ -100,9 +100,9 @@ class Device(ABC):
         """Whether the current stream is being recorded."""
 
     def bind(
-        self, function: Function, grid: Dim3, block: Dim3, args: tuple[Argument, ...], shared_bytes: int = 0
+        self, function: Function, grid: Dim3, block: Dim3, pointers: int, args: tuple[Argument, ...], shared_bytes: int
     ) -> Callable[[list[int]], None]:
-        """A launch that lacks only its leading arguments, which are addresses. A device may make it cheaper."""
+        """A launch that lacks only the `pointers` addresses that precede `args`. It may be cheaper."""
 
         def launch(addresses: list[int]) -> None:
             self.launch(function, grid, block, (*map(np.uint64, addresses), *args), shared_bytes)

@@ -1,8 +1,11 @@
 """The GPU, through CuPy."""
 
+import ctypes
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -21,11 +24,32 @@ class _CudaFunction:
     kernel: Any
 
 
+class _PackedArguments:
+    """The driver's `void**` of arguments. It copies them during the launch, so they can be used again."""
+
+    def __init__(self, pointers: int, args: tuple[Argument, ...]) -> None:
+        self.lock = threading.Lock()
+        self.addresses = (ctypes.c_uint64 * pointers)()
+        self._values = [ctypes.create_string_buffer(argument.tobytes()) for argument in args]
+        places = [ctypes.addressof(self.addresses) + 8 * position for position in range(pointers)]
+        places += map(ctypes.addressof, self._values)
+        self._table = (ctypes.c_void_p * len(places))(*places)
+        self.table_address = ctypes.addressof(self._table)
+
+
 class _CudaGraph:
     recorded: Any = None
 
     def replay(self) -> None:
         self.recorded.launch()
+
+
+@lru_cache(maxsize=256)
+def _stream_handle(pointer: int) -> object:
+    """The bindings take an int too, but convert it slowly."""
+    from cuda.bindings.driver import CUstream
+
+    return CUstream(pointer)
 
 
 def _import_cupy() -> Any:
@@ -110,24 +134,40 @@ class CudaDevice(Device):
     def launch(
         self, function: Function, grid: Dim3, block: Dim3, args: tuple[Argument, ...], shared_bytes: int = 0
     ) -> None:
-        self.bind(function, grid, block, args, shared_bytes)([])
+        kernel = self._ready(function, shared_bytes)
+        if self.on_launch:
+            self.on_launch(function.entry)
+        kernel(grid, block, args, shared_mem=shared_bytes)
 
     def bind(
-        self, function: Function, grid: Dim3, block: Dim3, args: tuple[Argument, ...], shared_bytes: int = 0
+        self, function: Function, grid: Dim3, block: Dim3, pointers: int, args: tuple[Argument, ...], shared_bytes: int
     ) -> Callable[[list[int]], None]:
+        """Packs the arguments once and goes straight to the driver. CuPy would convert each on every launch."""
+        from cuda.bindings.driver import CUfunction, cuLaunchKernel
+
+        kernel = self._ready(function, shared_bytes)
+        configuration = (CUfunction(kernel.kernel.ptr), *grid, *block, shared_bytes)
+        packed, current_stream = _PackedArguments(pointers, args), self._stream
+
+        def launch(addresses: list[int]) -> None:
+            if self.on_launch:
+                self.on_launch(function.entry)
+            with packed.lock:
+                packed.addresses[:] = addresses
+                (failure,) = cuLaunchKernel(*configuration, _stream_handle(current_stream().ptr), packed.table_address, 0)
+            if failure:
+                # CuPy gives a new thread the context that it lacks, and raises for any other cause.
+                kernel(grid, block, (*map(np.uint64, addresses), *args), shared_mem=shared_bytes)
+
+        return launch
+
+    def _ready(self, function: Function, shared_bytes: int) -> Any:
         assert isinstance(function, _CudaFunction)
         kernel = function.kernel
         if shared_bytes > PORTABLE_SHARED_BYTES and shared_bytes > kernel.max_dynamic_shared_size_bytes:
             # All of it at once, so that no other launch can lower the limit again.
             kernel.max_dynamic_shared_size_bytes = self.max_shared_bytes - kernel.shared_size_bytes
-
-        def launch(addresses: list[int]) -> None:
-            if self.on_launch:
-                self.on_launch(function.entry)
-            # CuPy passes a Python int as 64 bits.
-            kernel(grid, block, (*addresses, *args), shared_mem=shared_bytes)
-
-        return launch
+        return kernel
 
     def new_stream(self) -> AbstractContextManager[object]:
         stream: AbstractContextManager[object] = self.cupy.cuda.Stream(non_blocking=True)

@@ -6,7 +6,7 @@ from ..devices.base import Device
 from ..launch import Launch
 from ..schema import Node, Operands, dtype_name
 from ..tuning import Tuning
-from . import grid_sample_launch
+from . import grid_sample_launch, grid_sample_variants
 from .base import Operator, Shape, Values, describe_shape, known, may_equal, shape_of
 
 _TAPS = {"nearest": 1, "linear": 2, "cubic": 4}
@@ -15,8 +15,8 @@ _NOT_NUMBERS = (TensorProto.BOOL, TensorProto.COMPLEX64, TensorProto.COMPLEX128)
 
 class GridSample(Operator):
     versions = (16, 20, 22)
-    programs = grid_sample_launch.PROGRAMS
-    representative_entries = grid_sample_launch.REPRESENTATIVE_ENTRIES
+    programs = grid_sample_variants.PROGRAMS
+    representative_entries = grid_sample_variants.REPRESENTATIVE_ENTRIES
     data_inputs = (0, 1)
 
     def __init__(self, node: Node) -> None:

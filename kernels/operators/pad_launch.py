@@ -1,7 +1,7 @@
 """From a valid Pad to a launch of one of the kernels in `cuda/pad.cu`."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,27 +27,35 @@ from ..tuning import Tuning
 from .base import Shape
 
 MAX_RANK = 32
-_VECTORS = {"rows": dict.fromkeys(UNSIGNED, 4), "elements": {1: 1, 2: 1, 4: 2, 8: 4, 16: 4}}
-"""For each thread, by path and element size."""
+_THREADS = 128
 _MAX_SEAM_SHARE = 0.2
+_ELEMENT_VECTORS = {1: 1, 2: 1, 4: 2, 8: 4, 16: 4}
+"""Vectors for each thread of `pad_elements`, by element size."""
+_LONG_ROW_BYTES = 1024
+_LONG_ROW_VECTORS, _SHORT_ROW_VECTORS = 2, 4
+"""Small tiles suit the memory best, but short rows have many seams, which larger tiles share out better."""
 
 
-def _entry(path: str, itemsize: int, index: IndexType) -> str:
-    return f"pad_{path}<{UNSIGNED[itemsize]}, {index.name}, {_VECTORS[path][itemsize]}>"
+def _entry(path: str, itemsize: int, index: IndexType, vectors: int) -> str:
+    return f"pad_{path}<{UNSIGNED[itemsize]}, {index.name}, {vectors}>"
 
 
-_BY_INDEX = {
-    index: program("pad.cu", [_entry(path, size, index) for path in _VECTORS for size in UNSIGNED])
-    for index in (I32, I64)
-}
+def _entries(index: IndexType) -> Iterator[str]:
+    for itemsize, vectors in _ELEMENT_VECTORS.items():
+        yield _entry("elements", itemsize, index, vectors)
+        yield _entry("rows", itemsize, index, _LONG_ROW_VECTORS)
+        yield _entry("rows", itemsize, index, _SHORT_ROW_VECTORS)
+
+
+_BY_INDEX = {index: program("pad.cu", _entries(index)) for index in (I32, I64)}
 _PACKED = program("pad.cu", ["pad_packed<2>", "pad_packed<4>"])
 PROGRAMS = (*_BY_INDEX.values(), _PACKED)
 REPRESENTATIVE_ENTRIES = (
-    _entry("rows", 1, I32),
-    _entry("rows", 2, I64),
-    _entry("rows", 4, I32),
-    _entry("elements", 1, I32),
-    _entry("elements", 16, I64),
+    _entry("rows", 1, I32, _LONG_ROW_VECTORS),
+    _entry("rows", 2, I64, _SHORT_ROW_VECTORS),
+    _entry("rows", 4, I32, _SHORT_ROW_VECTORS),
+    _entry("elements", 1, I32, _ELEMENT_VECTORS[1]),
+    _entry("elements", 16, I64, _ELEMENT_VECTORS[16]),
     "pad_packed<4>",
 )
 
@@ -125,7 +133,7 @@ def plan(
 ) -> Launch:
     origin, axes = _simplify(data, widths, mode)
     count, input_count = math.prod(axis.size for axis in axes), math.prod(data)
-    threads, row = block_threads(tuning), axes[0]
+    threads, row = block_threads(tuning, _THREADS), axes[0]
     if bits < 8:
         index, source, entry = I64, _PACKED, f"pad_packed<{bits}>"
         tiles = ceil_div(count * bits, 8 * threads)
@@ -133,13 +141,15 @@ def plan(
         itemsize = bits // 8
         longest_phase = max(axis.size + 2 * axis.kept for axis in axes) if mode != "constant" else 0
         index = index_type(max(count, input_count, longest_phase), tuning)
-        path = "elements"
+        path, vectors = "elements", _ELEMENT_VECTORS[itemsize]
         if rows := _rows(axes):
             row = min(rows, key=lambda row: _seam_share(row, mode, itemsize))
-            fastest = "rows" if _seam_share(row, mode, itemsize) <= _MAX_SEAM_SHARE else "elements"
-            path = choose_path(fastest, ("elements", "rows"), tuning)
-        source, entry = _BY_INDEX[index], _entry(path, itemsize, index)
-        tiles = count_tiles(count, itemsize, threads * _VECTORS[path][itemsize])
+            paths = [(path, vectors), ("rows", _SHORT_ROW_VECTORS), ("rows", _LONG_ROW_VECTORS)]
+            few_seams = _seam_share(row, mode, itemsize) <= _MAX_SEAM_SHARE
+            fastest = paths[0 if not few_seams else 1 if row.size * itemsize < _LONG_ROW_BYTES else 2]
+            path, vectors = choose_path(fastest, paths, tuning)
+        source, entry = _BY_INDEX[index], _entry(path, itemsize, index, vectors)
+        tiles = count_tiles(count, itemsize, threads * vectors)
 
     fields = [tiles, count, input_count, origin, mode == "constant", len(axes)]
     fields += [*index.divisor(row.size), row.before, row.before + row.kept]

@@ -4,6 +4,7 @@ from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from ..cases.text import printable
 from ..results.model import VERDICTS
 from . import matrix, wording
 
@@ -31,7 +32,7 @@ _environment.globals.update(VERDICTS=VERDICTS, SIGNS=_SIGNS)
 _environment.filters.update(
     clip=wording.clip,
     gravest=matrix.gravest,
-    link=lambda anchor: f"#{quote(wording.printable(anchor))}",
+    link=lambda anchor: f"#{quote(printable(anchor))}",
     matrices=matrix.matrices,
     number="{:,}".format,
     plural=wording.plural,
@@ -45,4 +46,4 @@ _environment.filters.update(
 
 
 def render(template: str, **context: object) -> str:
-    return wording.printable(_environment.get_template(f"{template}.html.j2").render(context))
+    return printable(_environment.get_template(f"{template}.html.j2").render(context))

@@ -150,7 +150,18 @@ class _Kernels(threading.local):
     """Each thread has its own, since a kernel's latest eager call decides what it can capture."""
 
     def __init__(self) -> None:
-        self.by_node: dict[Hashable, Kernel] = {}
+        self.by_spelling: dict[Hashable, Kernel] = {}
+        self._by_node: dict[Hashable, Kernel] = {}
+
+    def add(self, spelling: Hashable, node: NodeProto, opset: int, device: Device | str | None) -> Kernel:
+        """Calls that are written differently, such as with and without `out`, may be of the same node."""
+        if len(self.by_spelling) >= _MAX_KERNELS:
+            self.by_spelling.clear()
+            self._by_node.clear()
+        kernel = create(node, opset, device=device)
+        kernel = self._by_node.setdefault((node.SerializeToString(), opset, kernel.device), kernel)
+        self.by_spelling[spelling] = kernel
+        return kernel
 
 
 _kernels = _Kernels()
@@ -159,23 +170,27 @@ _kernels = _Kernels()
 def _call(
     op: str, opset: int, inputs: tuple[Any, ...], out: Any, device: Device | str | None, **attributes: Any
 ) -> Any:
-    like = inputs[0] if out is None else out
+    like = inputs[0] if isinstance(inputs[0], Tensor) else out
     given_tensors = isinstance(like, Tensor)
     if given_tensors and device is None:
         device = like.device
     # A Python number for ConstantOfShape's value takes the dtype of `out`.
-    key = (op, opset, len(inputs), device, getattr(out, "dtype", None), *map(value_key, attributes.values()))
-    kernels = _kernels.by_node
-    kernel = kernels.get(key)
+    spelling = (
+        op,
+        opset,
+        len(inputs),
+        device,
+        getattr(out, "dtype", None),
+        *map(value_key, attributes.values()),
+    )
+    kernel = _kernels.by_spelling.get(spelling)
     if kernel is None:
-        if len(kernels) >= _MAX_KERNELS:
-            kernels.clear()
         node = NodeProto(op_type=op, input=[f"input_{i}" for i in range(len(inputs))], output=["output"])
         given = {name: value for name, value in attributes.items() if value is not None}
         node.attribute.extend(_attribute(op, name, value, out) for name, value in given.items())
-        kernel = kernels[key] = create(node, opset, device=device)
+        kernel = _kernels.add(spelling, node, opset, device)
     result = kernel.execute(inputs, out)
-    return to_cupy(result) if not given_tensors and isinstance(result, Tensor) else result
+    return to_cupy(result) if out is None and not given_tensors and isinstance(result, Tensor) else result
 
 
 def _attribute(op: str, name: str, value: Any, out: Any) -> AttributeProto:

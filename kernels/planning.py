@@ -74,7 +74,9 @@ def make_plan(
         launch = operator.launch(operands, values, shape, device, tuning)
         function = device.function(launch.program, launch.entry)
         pointers = 1 + len(operator.data_inputs)
-        bound = device.bind(function, launch.grid, launch.block, pointers, launch.parameters, launch.shared_bytes)
+        bound = device.bind(
+            function, launch.grid, launch.block, pointers, launch.parameters, launch.shared_bytes
+        )
     return Plan(operands, values, shape, dtype, nbytes, _alignment(dtype), extents, read_back, bound)
 
 

@@ -55,14 +55,14 @@ def _schema(op: str, opset: int) -> _Schema:
         names = (text.removeprefix("tensor(").removesuffix(")").upper() for text in formal.types)
         return _Parameter(formal.name, formal.type_str, frozenset(map(TensorProto.DataType.Value, names)))
 
-    schema = defs.get_schema(op, opset, "")
+    schema: Any = defs.get_schema(op, opset, "")
     attributes = schema.attributes.items()
     return _Schema(
         schema.since_version,
         tuple(map(parameter, schema.inputs)),
         schema.min_input,
         parameter(schema.outputs[0]),
-        {name: AttributeProto.AttributeType.Value(attribute.type.name) for name, attribute in attributes},
+        {name: int(attribute.type) for name, attribute in attributes},
         tuple(name for name, attribute in attributes if attribute.required),
         {
             name: helper.get_attribute_value(attribute.default_value)

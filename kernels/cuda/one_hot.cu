@@ -6,7 +6,7 @@
 #include "vectors.cuh"
 
 struct OneHotPlan {
-  i64 tiles, count, depth;
+  i64 tiles, count, index_count, depth;
   i64 negative_shift;  // Added to a negative index: depth, or 0 where those select nothing.
   i64 index_type;
   Divisor<i64> inner;
@@ -28,6 +28,16 @@ __device__ __forceinline__ i64 to_index(u64 index) { return min(index, u64(kNoIn
 __device__ __forceinline__ i64 to_index(f64 index) { return fabs(index) < 0x1p63 ? i64(index) : kNoIndex; }
 __device__ __forceinline__ i64 to_index(f32 index) { return to_index(f64(index)); }
 
+// A read that has to go to memory queues behind the stores. So each tile asks the cache for the indices of
+// one that will start a little later.
+template <class Index>
+__device__ __forceinline__ void prefetch_ahead(const Index* indices, i64 position, i64 count) {
+#ifdef __CUDA_ARCH__
+  const i64 ahead = position + (1 << 20) / sizeof(Index);
+  if (ahead < count) asm volatile("prefetch.global.L2 [%0];" : : "l"(indices + ahead));
+#endif
+}
+
 // Calls mark(number, class) for each of the `count` indices from `first` that selects a class in
 // [low, low + classes), with the class counted from `low`. A thread asks for several before it uses any.
 template <class Mark>
@@ -39,7 +49,9 @@ __device__ __forceinline__ void for_each_hot(void* indices, i64 first, i64 count
     visit_numbers(indices, plan.index_type, [&](auto* typed) {
 #pragma unroll
       for (int i = 0; i < kBatch; ++i) {
-        batch[i] = to_index(widen(typed[first + min(start + i * blockDim.x, count - 1)]));
+        const i64 position = first + min(start + i * blockDim.x, count - 1);
+        batch[i] = to_index(widen(typed[position]));
+        prefetch_ahead(typed, position, plan.index_count);
       }
     });
 #pragma unroll
@@ -87,7 +99,7 @@ __global__ void __launch_bounds__(kMaxThreads)
     __syncthreads();
 #pragma unroll
     for (int step = 0; step < kVectors; ++step) {
-      store_clipped(out, plan.count, vector_start<kVectors>(out, tile, step), staged.own(step));
+      store_clipped<kStream>(out, plan.count, vector_start<kVectors>(out, tile, step), staged.own(step));
     }
   }
 }
@@ -120,7 +132,7 @@ __global__ void __launch_bounds__(kMaxThreads)
       const int element = plan.row_vectors.pop_digit(row) * kLanes<T>;
       if (row >= rows) break;
       T* const row_out = first_row + row * inner;
-      store_clipped(row_out, inner, left + (element - lead_of(row_out)), staged.own(step));
+      store_clipped<kStream>(row_out, inner, left + (element - lead_of(row_out)), staged.own(step));
     }
   }
 }

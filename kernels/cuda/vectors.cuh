@@ -34,16 +34,21 @@ __device__ __forceinline__ uint4 broadcast(T element) {
   return pack(vector);
 }
 
-// An intrinsic, since the compiler splits a plain store that has lanes in common with a scalar one nearby.
+// Whether the cache should keep an output, or let go of it first and keep the inputs.
+enum Caching { kKeep, kStream };
+
+// An intrinsic, since the compiler may split a plain store that has lanes in common with a scalar one.
+template <Caching kCaching = kKeep>
 __device__ __forceinline__ void store_vector(void* address, uint4 bits) {
-  __stwb(static_cast<uint4*>(address), bits);
+  uint4* const vector = static_cast<uint4*>(address);
+  kCaching == kKeep ? __stwb(vector, bits) : __stcs(vector, bits);
 }
 
 // Stores the lanes of the vector at `first` that fall inside out[0, count).
-template <class T, class Index>
+template <Caching kCaching = kKeep, class T, class Index>
 __device__ __forceinline__ void store_clipped(T* out, Index count, Index first, uint4 bits) {
   if (first >= 0 && first + kLanes<T> <= count) {
-    store_vector(out + first, bits);
+    store_vector<kCaching>(out + first, bits);
   } else {
     Vector<T> vector;
     memcpy(&vector, &bits, sizeof bits);

@@ -100,7 +100,13 @@ class Device(ABC):
         """Whether the current stream is being recorded."""
 
     def bind(
-        self, function: Function, grid: Dim3, block: Dim3, pointers: int, args: tuple[Argument, ...], shared_bytes: int
+        self,
+        function: Function,
+        grid: Dim3,
+        block: Dim3,
+        pointers: int,
+        args: tuple[Argument, ...],
+        shared_bytes: int,
     ) -> Callable[[list[int]], None]:
         """A launch that lacks only the `pointers` addresses that precede `args`. It may be cheaper."""
 

@@ -29,7 +29,7 @@ class _PackedArguments:
 
     def __init__(self, pointers: int, args: tuple[Argument, ...]) -> None:
         self.lock = threading.Lock()
-        self.addresses = (ctypes.c_uint64 * pointers)()
+        self.addresses: Any = (ctypes.c_uint64 * pointers)()
         self._values = [ctypes.create_string_buffer(argument.tobytes()) for argument in args]
         places = [ctypes.addressof(self.addresses) + 8 * position for position in range(pointers)]
         places += map(ctypes.addressof, self._values)
@@ -140,9 +140,15 @@ class CudaDevice(Device):
         kernel(grid, block, args, shared_mem=shared_bytes)
 
     def bind(
-        self, function: Function, grid: Dim3, block: Dim3, pointers: int, args: tuple[Argument, ...], shared_bytes: int
+        self,
+        function: Function,
+        grid: Dim3,
+        block: Dim3,
+        pointers: int,
+        args: tuple[Argument, ...],
+        shared_bytes: int,
     ) -> Callable[[list[int]], None]:
-        """Packs the arguments once and goes straight to the driver. CuPy would convert each on every launch."""
+        """Packs the arguments once and calls the driver. CuPy would convert each on every launch."""
         from cuda.bindings.driver import CUfunction, cuLaunchKernel
 
         kernel = self._ready(function, shared_bytes)
@@ -154,7 +160,9 @@ class CudaDevice(Device):
                 self.on_launch(function.entry)
             with packed.lock:
                 packed.addresses[:] = addresses
-                (failure,) = cuLaunchKernel(*configuration, _stream_handle(current_stream().ptr), packed.table_address, 0)
+                (failure,) = cuLaunchKernel(
+                    *configuration, _stream_handle(current_stream().ptr), packed.table_address, 0
+                )
             if failure:
                 # CuPy gives a new thread the context that it lacks, and raises for any other cause.
                 kernel(grid, block, (*map(np.uint64, addresses), *args), shared_mem=shared_bytes)

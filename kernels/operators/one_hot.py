@@ -6,7 +6,6 @@ from ..devices.base import Device
 from ..launch import (
     I32,
     I64,
-    SECTOR_BYTES,
     UNSIGNED,
     VECTOR_BYTES,
     Launch,
@@ -25,14 +24,17 @@ from ..tensor import BITS
 from ..tuning import Tuning
 from .base import Operator, Shape, Values, contents, known, shape_of
 
-_VECTORS = 4
+_VECTORS = {"runs": 4, "planes": 6}
 _LONG_INNER = 1024
 """Beyond this, a run of the output would look at many more indices than it has elements to mark."""
-_MAX_TILE_HEIGHT = 32
+_COLUMN_BYTES = 32
+_MIN_TILE_HEIGHT = 8
+"""A tile of planes is as low and wide as it can be, which suits the memory, while it writes about
+`_COLUMN_BYTES` for each index that it reads."""
 
 
 def _entry(path: str, itemsize: int) -> str:
-    return f"one_hot_{path}<{UNSIGNED[itemsize]}, {_VECTORS}>"
+    return f"one_hot_{path}<{UNSIGNED[itemsize]}, {_VECTORS[path]}>"
 
 
 _PROGRAMS = {
@@ -78,17 +80,25 @@ class OneHot(Operator):
         outer, depth, inner = math.prod(shape[:axis]), shape[axis], math.prod(shape[axis + 1 :])
         count, itemsize = math.prod(shape), BITS[known(operands[2])[1]] // 8
         threads = block_threads(tuning)
-        vectors = threads * _VECTORS
-        short = inner <= _LONG_INNER or depth * inner * itemsize <= vectors * VECTOR_BYTES
+        short = inner <= _LONG_INNER or depth * inner * itemsize <= threads * _VECTORS["runs"] * VECTOR_BYTES
         path = choose_path("runs" if short else "planes", ("runs", "planes"), tuning)
+        vectors = threads * _VECTORS[path]
 
-        height = even_share(depth, _MAX_TILE_HEIGHT)
-        sector = SECTOR_BYTES // VECTOR_BYTES
-        width = vectors // height // sector * sector
+        height = even_share(depth, max(_COLUMN_BYTES // itemsize, _MIN_TILE_HEIGHT))
+        # A row is whole warps' stores in a full block, and whole sectors in the smallest.
+        unit = threads // 8
+        width = vectors // height // unit * unit
         across, down = count_tiles(inner, itemsize, width), ceil_div(depth, height)
         tiles = count_tiles(count, itemsize, vectors) if path == "runs" else outer * down * across
         plan = [
-            *(tiles, count, depth, depth if self.node.version >= 11 else 0, known(operands[0])[1]),
+            *(
+                tiles,
+                count,
+                outer * inner,
+                depth,
+                depth if self.node.version >= 11 else 0,
+                known(operands[0])[1],
+            ),
             *I64.divisor(inner),
             *I64.divisor(depth * inner),
             *I64.divisor(across),

@@ -1,0 +1,152 @@
+"""The benchmark's plumbing, on the host device with tiny workloads. No test judges a time."""
+
+import json
+import shutil
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from kernelproof import kernels
+from kernelproof.bench import command, contenders, interleaved, latency, report, timing, workloads
+from kernelproof.bench.buffers import Buffers
+from kernelproof.bench.results import TORCH_COMPILED, TORCH_EAGER, Results, Row, Timing
+from kernelproof.bench.sweep import sweep_cases
+from kernelproof.errors import SetupError
+from kernelproof.targets.spec import TargetSpec
+
+TINY = (
+    workloads.fill("fill", (5, 99), np.float32),
+    workloads.pad("crop", (2, 9, 30), np.uint8, "edge", {1: (-3, 2), 2: (1, -10)}),
+    workloads.one_hot("deep", (3,), 9000, -1, np.float16),
+    workloads.grid("cubic", (2, 3, 9, 11), np.float32, "cubic", "zeros"),
+)
+
+
+@pytest.fixture
+def on_host(monkeypatch):
+    host = kernels.open_device("host")
+    for module in (command, interleaved):
+        monkeypatch.setattr(module, "open_gpu", lambda: host)
+        monkeypatch.setattr(module, "WORKLOADS", TINY)
+    monkeypatch.setattr(command, "measure_rates", partial(timing.measure_rates, nbytes=4096))
+    monkeypatch.setattr(command, "sweep_cases", partial(sweep_cases, nbytes=4096))
+    monkeypatch.setattr(latency, "_CALLS", 1)
+    return host
+
+
+@pytest.fixture
+def wrong_fill(tmp_path):
+    """Kernels whose ConstantOfShape writes nothing, in a folder whose name is markup."""
+    folder = shutil.copytree(Path(kernels.__file__).parent, tmp_path / "<b>[red]")
+    source = folder / "cuda" / "constant_of_shape.cu"
+    source.write_text(source.read_text().replace("tile < tiles", "tile > tiles"))
+    return f"kernels:{folder}"
+
+
+def test_without_a_gpu_it_says_so(monkeypatch, tmp_path):
+    def no_gpu(name):
+        raise kernels.DeviceUnavailable("no GPU was found")
+
+    monkeypatch.setattr(contenders, "open_device", no_gpu)
+    with pytest.raises(SetupError, match="timing needs a GPU: no GPU was found"):
+        command.run_bench("builtin", [], [], tmp_path / "out", False, 0)
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.usefixtures("on_host")
+def test_a_wrong_peer_gets_no_time_and_its_name_stays_text(wrong_fill, tmp_path, capsys):
+    assert command.run_bench("builtin", [wrong_fill], ["ConstantOfShape"], tmp_path, True, 0) == 0
+    written = json.loads((tmp_path / "bench.json").read_text())
+    assert [row["in_sweep"] for row in written["rows"]] == [False] + [True] * 4
+    assert [call["function"] for call in written["latencies"]] == ["constant_of_shape"]
+    for row in written["rows"]:
+        assert row["target"]["us"] > 0
+        assert (row["peers"][wrong_fill]["us"], row["peers"][wrong_fill]["status"]) == (None, "failed")
+    page = (tmp_path / "bench.html").read_text()
+    assert "&lt;b&gt;[red]" in page
+    assert "<b>[red]" not in page
+    assert "<b>[red]" in capsys.readouterr().out
+
+
+@pytest.mark.usefixtures("on_host")
+def test_a_wrong_target_fails_the_run(wrong_fill, tmp_path):
+    assert command.run_bench(wrong_fill, [], ["ConstantOfShape"], tmp_path, False, 0) == 1
+
+
+@pytest.mark.usefixtures("on_host")
+def test_upstream_is_timed_where_it_does_not_decline(upstream_dir, tmp_path):
+    command.run_bench(
+        "builtin", [f"upstream:{upstream_dir}"], ["Pad", "OneHot", "GridSample"], tmp_path, False, 0
+    )
+    rows = json.loads((tmp_path / "bench.json").read_text())["rows"]
+    assert [row["peers"]["upstream"]["status"] for row in rows] == ["timed", "timed", "declined"]
+
+
+@pytest.mark.usefixtures("on_host")
+def test_interleaved_times_come_in_pairs_or_with_a_reason(wrong_fill):
+    builtin = TargetSpec("builtin")
+    (pair,) = interleaved.time_interleaved(builtin, builtin, ["Pad"], 3)
+    assert (pair.workload, len(pair.base_us), len(pair.change_us), pair.reason) == ("crop", 3, 3, "")
+    (pair,) = interleaved.time_interleaved(builtin, TargetSpec.parse(wrong_fill), ["ConstantOfShape"], 3)
+    assert pair.reason.startswith("the change failed")
+    assert not pair.change_us
+
+
+def test_the_sample_sees_a_one_hot_that_is_all_off(on_host):
+    buffers = Buffers(TINY[2], on_host)
+    kernels.constant_of_shape(buffers.out.shape, 0, out=buffers.out)
+    assert "miss the reference" in buffers.mistakes()
+
+
+def test_the_limit_counts_only_bytes_that_must_move(on_host):
+    assert Buffers(TINY[1], on_host).bytes_read == 2 * 6 * 20
+    rates = timing.MemoryRates(copy=2, fill=4)
+    assert (rates.limit_us(read=20, written=100), rates.limit_us(read=100, written=100)) == (30, 100)
+
+
+def test_a_smooth_grid_is_the_identity_plus_a_ripple(on_host):
+    got = on_host.download(Buffers(TINY[3], on_host).inputs[1])
+    identity = np.stack(np.meshgrid(*((2 * np.arange(n) + 1) / n - 1 for n in (11, 9))), axis=-1)
+    np.testing.assert_allclose(got[1], identity + 0.05 * np.sin(3 * identity[..., ::-1]), atol=1e-6)
+
+
+def test_the_sweep_depends_on_its_seed_alone():
+    def described(seed):
+        return [(case.name, case.description, case.offset) for case in sweep_cases(seed)]
+
+    assert described(1) == described(1) != described(2)
+    assert len({name for name, _, _ in described(1)}) >= 40
+
+
+@pytest.mark.parametrize(
+    ("name", "family", "us", "peer_us", "in_sweep", "verdict"),
+    [
+        ("pad-halo", "Pad", 117, 200, False, "met"),
+        ("pad-halo", "Pad", 118, 200, False, "MISSED: 85% of the limit"),
+        ("pad-nhwc-edge", "Pad", 140, 200, False, "met"),
+        ("pad-halo", "Pad", 110, 106, False, "MISSED: within 3% of the fastest peer"),
+        ("grid-flow", "GridSample", 200, 299, False, "MISSED: 1.5x PyTorch"),
+        ("pad-wide", "Pad", 900, 1000, True, "met"),
+        ("pad-wide", "Pad", 1100, 1000, True, "MISSED: level with PyTorch eager"),
+        ("pad-halo", "Pad", None, 200, False, "MISSED: a time"),
+    ],
+)
+def test_goals(name, family, us, peer_us, in_sweep, verdict):
+    row = Row(name, family, "", 100, Timing(us), {TORCH_EAGER: Timing(peer_us)}, in_sweep)
+    assert row.verdict == verdict
+
+
+def test_means_use_the_faster_pytorch_and_leave_out_what_a_peer_declined():
+    def row(eager, compiled, upstream):
+        peers = {"upstream": upstream, TORCH_EAGER: Timing(eager), TORCH_COMPILED: Timing(compiled)}
+        return Row("name", "Pad", "", 5, Timing(10), peers)
+
+    rows = [row(20, 90, Timing(50)), row(900, 80, Timing(None, "declined"))]
+    (means,) = [t for t in report.tables(Results("builtin", "", {}, 0, 1, 1, rows)) if "means" in t.title]
+    assert means.cells == [
+        ["share of the memory limit", "0.50", "2", ""],
+        ["speed over upstream", "5.00", "1", "MISSED: 6x"],
+        ["speed over the faster PyTorch", "4.00", "2", "met: 2x"],
+    ]

@@ -1,0 +1,93 @@
+"""Arithmetic and choices that small conformance cases do not show."""
+
+import random
+
+import numpy as np
+import pytest
+from onnx import TensorProto
+
+from kernelproof import kernels, references
+from kernelproof.bench.workloads import OPSET, WORKLOADS, Generated, grid, pad, window
+from kernelproof.kernels import Tuning
+from kernelproof.kernels.claim import check_operands
+from kernelproof.kernels.launch import I32, I64
+from kernelproof.kernels.operators import operator_for
+from kernelproof.kernels.schema import Operand
+from kernelproof.kernels.tensor import ONNX_DTYPES
+
+
+class Hopper:
+    multiprocessors = 132
+    max_shared_bytes = 227 << 10
+
+
+def entry_for(workload):
+    operator = operator_for(workload.node(), OPSET)
+    operands = check_operands(
+        operator, [Operand(given.shape, ONNX_DTYPES[given.dtype]) for given in workload.inputs]
+    )
+    values = [None if isinstance(given, Generated) else given for given in workload.inputs] + [None] * 2
+    launch = operator.launch(operands, values, operator.output(operands, values)[0], Hopper, Tuning())
+    assert launch.entry in launch.program.entries
+    assert launch.program in kernels.programs(workload.op)
+    return launch.entry
+
+
+@pytest.mark.parametrize("index", [I32, I64], ids=lambda index: index.name)
+def test_division_by_multiplication_is_exact_up_to_the_largest_index(index):
+    draw, largest = random.Random(0), 2 ** (index.bits - 1) - 1
+    near_powers = [2**power + step for power in range(1, index.bits - 1) for step in (-1, 0, 1)]
+    for divisor in [*near_powers, largest, *(draw.randint(1, 10**6) for _ in range(200))]:
+        _, multiplier, shift = index.divisor(divisor)
+        last_multiple = largest - largest % divisor
+        for n in (0, divisor - 1, divisor, last_multiple - 1, last_multiple, largest):
+            high = n * (int(index.scalar(multiplier)) % 2**index.bits) >> index.bits
+            assert (high + n) >> shift == n // divisor
+
+
+def test_no_workload_falls_back_to_a_general_kernel():
+    entries = {workload.name: entry_for(workload) for workload in WORKLOADS}
+    assert not [
+        entry for entry in entries.values() if "general" in entry or "elements" in entry or "i64" in entry
+    ]
+    assert [name for name, entry in entries.items() if "staged" in entry] == ["grid-deform"]
+    assert [name for name, entry in entries.items() if "planes" in entry] == ["onehot-segment"]
+
+
+@pytest.mark.parametrize(
+    ("workload", "words"),
+    [
+        (pad("output", (2**31 - 8,), np.uint8, "constant", {0: (4, 4)}), "i64"),
+        (pad("input", (2**31,), np.uint8, "constant", {0: (8 - 2**31, 0)}), "i64"),
+        (pad("phase", (2**30,), np.uint8, "reflect", {0: (1, 1)}), "i64"),
+        (window("distance", "HannWindow", 2**30, np.float32), "i64"),
+        (grid("plane", (1, 1, 2**16, 2**15), np.float32, "linear", "zeros", (2, 2)), "general"),
+        (grid("axis", (1, 1, 1, 2**24 + 1), np.float32, "linear", "zeros", (2, 2)), "general"),
+    ],
+    ids=lambda value: getattr(value, "name", ""),
+)
+def test_what_32_bits_cannot_hold_gets_64(workload, words):
+    assert words in entry_for(workload)
+
+
+def test_pad_of_rank_32(device):
+    data = np.arange(8, dtype=np.int16).reshape(2, *[1] * 15, 2, *[1] * 14, 2)
+    pads = np.zeros((2, 32), np.int64)
+    pads[0, ::5], pads[1, 3::7] = 1, 1
+    result = kernels.pad(device.upload(data), pads.ravel(), mode="reflect")
+    np.testing.assert_array_equal(device.download(result), np.pad(data, pads.T, "reflect"))
+
+
+@pytest.mark.parametrize("dtype", [TensorProto.FLOAT, TensorProto.DOUBLE])
+@pytest.mark.parametrize("op", ["HannWindow", "HammingWindow", "BlackmanWindow"])
+def test_windows_are_symmetric_with_exact_ends_and_peak(device, op, dtype):
+    function = getattr(kernels, f"{op.removesuffix('Window').lower()}_window")
+    for size in [*range(3, 200, 2), 100_001]:
+        got = device.download(
+            function(size, periodic=0, out=device.empty((size,), dtype), output_datatype=dtype)
+        )
+        np.testing.assert_array_equal(got, got[::-1])
+        assert got[size // 2] == got.max() == 1
+        assert got[0] == got.min() == got.dtype.type(4 / 46 if op == "HammingWindow" else 0)
+    attributes = {"periodic": 0, "output_datatype": dtype}
+    assert references.expect(op, OPSET, attributes, [np.array(size)]).share(got) < 1

@@ -2,6 +2,7 @@
 
 import ctypes
 import itertools
+import os
 import struct
 from collections.abc import Iterator
 from pathlib import Path
@@ -58,7 +59,11 @@ class NativeEntry:
 
 class Runtime:
     def __init__(self, path: Path) -> None:
-        self._library = ctypes.CDLL(str(path))
+        # Programs link to the first runtime loaded under this name, whichever cache it came from.
+        try:
+            self._library = ctypes.CDLL(path.name, os.RTLD_NOLOAD)
+        except OSError:
+            self._library = ctypes.CDLL(str(path))
         self._launch = self._library.kp_launch
         self._launch.argtypes = (ctypes.c_char_p, ctypes.c_char_p)
         self._launch.restype = ctypes.c_void_p

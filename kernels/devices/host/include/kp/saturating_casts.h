@@ -13,8 +13,14 @@ asm(R"(
 .Lkp_ss_63: .float 9223372036854775808
 .popsection
 
-# Converts xmm15. An overflow gives the least integer, whose complement is the greatest.
-.macro kp_saturate format, bits, move, result
+# An overflow gives the least integer, whose complement is the greatest.
+.macro kp_saturate format, bits, move, source, result
+    mov\format \source, %xmm15
+    .ifc \format\bits, ss31  # Only this conversion turns NaN into 0 on a GPU.
+    movaps %xmm15, %xmm14
+    cmpordss %xmm14, %xmm14
+    andps %xmm14, %xmm15
+    .endif
     cvtt\format\()2si %xmm15, \result
     mov\format .Lkp_\format\()_\bits(%rip), %xmm14
     cmple\format %xmm15, %xmm14
@@ -24,28 +30,30 @@ asm(R"(
     \move %xmm15, \result
 .endm
 
-# Only this conversion turns NaN into 0 on a GPU.
-.macro cvttss2sil source, result
-    movss \source, %xmm15
-    movaps %xmm15, %xmm14
-    cmpordss %xmm14, %xmm14
-    andps %xmm14, %xmm15
-    kp_saturate ss, 31, movd, \result
+# The commas of a source such as (%rax,%rdx,4) split it into several arguments.
+.macro kp_convert format, bits, move, a, b, c, d
+    .ifb \c
+    kp_saturate \format, \bits, \move, "\a", \b
+    .else
+    .ifb \d
+    kp_saturate \format, \bits, \move, "\a,\b", \c
+    .else
+    kp_saturate \format, \bits, \move, "\a,\b,\c", \d
+    .endif
+    .endif
 .endm
 
-.macro cvttss2siq source, result
-    movss \source, %xmm15
-    kp_saturate ss, 63, movq, \result
+.macro cvttss2sil operands:vararg
+    kp_convert ss, 31, movd, \operands
 .endm
-
-.macro cvttsd2sil source, result
-    movsd \source, %xmm15
-    kp_saturate sd, 31, movd, \result
+.macro cvttss2siq operands:vararg
+    kp_convert ss, 63, movq, \operands
 .endm
-
-.macro cvttsd2siq source, result
-    movsd \source, %xmm15
-    kp_saturate sd, 63, movq, \result
+.macro cvttsd2sil operands:vararg
+    kp_convert sd, 31, movd, \operands
+.endm
+.macro cvttsd2siq operands:vararg
+    kp_convert sd, 63, movq, \operands
 .endm
 )");
 #endif

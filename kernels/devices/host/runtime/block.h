@@ -25,7 +25,7 @@ struct Block {
     void* const* arguments;
     unsigned char poison;
     unsigned size;
-    unsigned order[max_threads];
+    unsigned order[max_threads], turn_of[max_threads];
     Thread threads[max_threads];
 
     Fiber scheduler, fibers[max_threads];
@@ -78,7 +78,9 @@ private:
         unsigned present = 0;
         for (unsigned lane = 0; lane < 32 && first + lane < size; ++lane) {
             const Thread& peer = threads[first + lane];
-            if (!(mask >> lane & 1) || peer.wait == Thread::none) continue;
+            if (!(mask >> lane & 1)) continue;
+            if (turn_of[first + lane] >= started) return 0;
+            if (peer.wait == Thread::none) continue;
             if (peer.wait != Thread::warp || peer.mask != mask) return 0;
             present |= 1u << lane;
         }
@@ -96,17 +98,25 @@ private:
         }
     }
 
-    // Each warp goes as far as it can alone, so that a shuffle does not stand in for a missing block barrier.
-    bool run_warps() {
+    void run_warp(unsigned first) {
+        for (unsigned peer = first; peer < first + 32 && peer < size && !failed;) {
+            const unsigned present = threads[peer].wait == Thread::warp ? meeting(peer) : 0;
+            if (present) exchange(first, present);
+            peer = present ? first : peer + 1;
+        }
+    }
+
+    // A warp goes on as soon as it can, so that a shuffle does not stand in for a missing block barrier.
+    void hurry_current_warp() {
+        if (threads[current].wait == Thread::warp && meeting(current)) run_warp(current & ~31u);
+    }
+
+    bool finish_warps() {
         for (unsigned turn = 0; turn < size && !failed; ++turn) {
-            const unsigned number = order[turn], first = number & ~31u;
-            while (threads[number].wait == Thread::warp && !failed) {
-                unsigned present = 0;
-                for (unsigned peer = first; !present && peer < first + 32 && peer < size; ++peer)
-                    if (threads[peer].wait == Thread::warp) present = meeting(peer);
-                if (!present) return diverged(number, "lanes named in the mask never reach this warp operation");
-                exchange(first, present);
-            }
+            const unsigned number = order[turn];
+            if (threads[number].wait == Thread::warp) run_warp(number & ~31u);
+            if (threads[number].wait == Thread::warp && !failed)
+                return diverged(number, "lanes named in the mask never reach this warp operation");
         }
         return !failed;
     }
@@ -122,8 +132,11 @@ private:
                 return diverged(number, "threads of one block wait at different barriers");
             votes.yes += thread.value;
         }
-        for (unsigned turn = 0; turn < size && !failed; ++turn)
-            if (threads[order[turn]].wait == Thread::block) resume(order[turn]);
+        for (unsigned turn = 0; turn < size && !failed; ++turn) {
+            if (threads[order[turn]].wait != Thread::block) continue;
+            resume(order[turn]);
+            hurry_current_warp();
+        }
         return !failed;
     }
 };
@@ -145,9 +158,10 @@ inline bool Block::run() {
         Fiber& fiber = fibers[fibers_used];
         fiber.prepare(start_threads, fibers_used++);
         enter(fiber);
+        hurry_current_warp();
     }
     while (waiting)
-        if (!run_warps() || !pass_barrier()) return false;
+        if (!finish_warps() || !pass_barrier()) return false;
     return !failed;
 }
 

@@ -108,6 +108,7 @@ void order_threads(const Launch& launch, u64& random) {
         block.order[turn] = block.order[other];
         block.order[other] = turn;
     }
+    for (unsigned turn = 0; turn < count; ++turn) block.turn_of[block.order[turn]] = turn;
 }
 
 u64 common_divisor(u64 a, u64 b) { return b ? common_divisor(b, a % b) : a; }

@@ -98,11 +98,12 @@ __device__ __forceinline__ void sample_points(T* out, const T* source, const Poi
 // registers by waiting for each channel's pixels before it asks for the next.
 template <class T, class G, class Real, int kRank, int kTaps, int kChannels, int kPoints, int kBlocks>
 __global__ void __launch_bounds__(kMaxThreads, kBlocks)
-    grid_sample_cached(T* __restrict__ out, const T* __restrict__ data, const Point<G, kRank>* __restrict__ grid,
-                       Image<Real, i32> image, Layout<i32> layout) {
+    grid_sample_cached(T* __restrict__ out, const T* __restrict__ data,
+                       const Point<G, kRank>* __restrict__ grid, Image<Real, i32> image, Layout<i32> layout) {
   for (u32 tile = blockIdx.x; tile < layout.tiles; tile += gridDim.x) {
     const Work<i32> work(tile, layout);
-    sample_points<kTaps, kChannels, kPoints>(out, data + i64(work.plane) * layout.pixels, grid, work, image, layout);
+    const T* const source = data + i64(work.plane) * layout.pixels;
+    sample_points<kTaps, kChannels, kPoints>(out, source, grid, work, image, layout);
   }
 }
 
@@ -110,8 +111,8 @@ __global__ void __launch_bounds__(kMaxThreads, kBlocks)
 // scattered reads cost a few bank conflicts instead of a cache line each. Blocks are one row of threads.
 template <class T, class G, class Real, int kRank, int kTaps>
 __global__ void __launch_bounds__(kStagedThreads)
-    grid_sample_staged(T* __restrict__ out, const T* __restrict__ data, const Point<G, kRank>* __restrict__ grid,
-                       Image<Real, i32> image, Layout<i32> layout) {
+    grid_sample_staged(T* __restrict__ out, const T* __restrict__ data,
+                       const Point<G, kRank>* __restrict__ grid, Image<Real, i32> image, Layout<i32> layout) {
   extern __shared__ u64 shared_words[];
   T* const staged = reinterpret_cast<T*>(shared_words);
   for (u32 tile = blockIdx.x; tile < layout.tiles; tile += gridDim.x) {

@@ -91,9 +91,9 @@ __global__ void __launch_bounds__(kMaxThreads)
     const i64 slabs = plan.slab.quotient(min(start + length, plan.count) - 1) + 1 - first_slab;
     const i64 inner = plan.inner.value, skipped = start - first_slab * plan.slab.value;
     staged.clear(off);
-    for_each_hot(indices, first_slab * inner, slabs * inner, 0, plan.depth, plan, [&](i64 number, i64 chosen) {
+    for_each_hot(indices, first_slab * inner, slabs * inner, 0, plan.depth, plan, [&](i64 number, i64 hot) {
       const i64 slab = inner == 1 ? number : plan.inner.quotient(number);
-      const i64 element = (slab * (plan.depth - 1) + chosen) * inner + number - skipped;
+      const i64 element = (slab * (plan.depth - 1) + hot) * inner + number - skipped;
       if (u64(element) < u64(length)) staged.mark(element, on);
     });
     __syncthreads();

@@ -112,7 +112,9 @@ def _run(arguments: argparse.Namespace) -> int:
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     # A CI job that is cancelled gets SIGTERM, and should leave what Ctrl-C leaves.
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    previous = {
+        how: signal.signal(how, signal.default_int_handler) for how in (signal.SIGINT, signal.SIGTERM)
+    }
     try:
         return _run(arguments)
     except SetupError as error:
@@ -124,4 +126,5 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("kernelproof: interrupted", file=sys.stderr)
         return _INTERRUPTED
     finally:
-        signal.signal(signal.SIGTERM, previous)
+        for how, handler in previous.items():
+            signal.signal(how, handler)

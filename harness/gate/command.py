@@ -66,9 +66,13 @@ def _compare(runner: Runner, base: TargetSpec, base_text: str) -> GateResults:
             found.changes += compare.compilation(op, before, after)
             if skipped := [result.not_run for result in after if result.not_run]:
                 found.not_run["compilation"] = skipped[0]
-        if _builds(runner, op, found):
+        try:
+            runner.build(op)
             for check in CHECKS:
                 _compare_cases(runner, op, check, found)
+        except BuildError as error:
+            key = f"{op} does not compile for {runner.device}"
+            found.changes.append(Change(key, "compilation", "worse", op, str(error), "", "does not compile"))
     passing = {s.op for s in found.target.sections if s.check == "agreement" and s.counts.get("passed")}
     if not passing:
         found.problems.append("no agreement case passed, so nothing was compared")
@@ -77,16 +81,6 @@ def _compare(runner: Runner, base: TargetSpec, base_text: str) -> GateResults:
             f"no agreement case of {op} passed" for op in runner.scope.ops if op not in passing
         ]
     return found
-
-
-def _builds(runner: Runner, op: str, found: GateResults) -> bool:
-    try:
-        runner.build(op)
-    except BuildError as error:
-        key = f"{op} does not compile for {runner.device}"
-        found.changes.append(Change(key, "compilation", "worse", op, str(error), "", "does not compile"))
-        return False
-    return True
 
 
 def _compare_cases(runner: Runner, op: str, check: Check, found: GateResults) -> None:
@@ -100,7 +94,7 @@ def _compare_cases(runner: Runner, op: str, check: Check, found: GateResults) ->
     for fault, witness in zip(faults, runner.examine([f.witness for f in faults if f.witness]), strict=True):
         found.changes.append(compare.regression(fault, witness))
     for fault in known:
-        count = sum(r.verdict == "known" and compare.is_part_of(r, fault) for r in worse)
+        count = sum(r.verdict == "known" and r.is_part_of(fault) for r in worse)
         if count and fault.witness:
             witness = runner.examine([fault.witness])[0]
             found.changes.append(compare.regression(replace(fault, count=count), witness, fault.reason))

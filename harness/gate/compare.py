@@ -8,7 +8,7 @@ from typing import Literal
 from ..cases.dtypes import BY_NAME
 from ..judging.judge import has_house_bound
 from ..judging.record import Record
-from ..judging.traits import matches, predicate_text
+from ..judging.traits import predicate_text
 from ..results.model import Fault
 from ..results.terminal import cases_text
 from ..running.compile_check import Compiled
@@ -27,10 +27,6 @@ def got_worse(record: Record) -> bool:
     if record.base.verdict == "passed":
         return record.verdict != "passed"
     return record.verdict in ("failed", "known") and record.base.verdict in ("declined", "disputed")
-
-
-def is_part_of(record: Record, fault: Fault) -> bool:
-    return record.finding.symptom == fault.symptom and matches(fault.where, record.traits)
 
 
 def regression(fault: Fault, witness: Record, accepted: str = "") -> Change:

@@ -26,29 +26,45 @@ Shrink = Callable[[Record, list[Predicate]], tuple[Trial, Record]]
 """Gives a smaller trial that fails alike and matches none of the predicates, with its record."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Group:
     witness: Trial
     record: Record
     where: Predicate
     members: list[Record]
+    rate: float = 1.0
+    """The share of the cases inside `where` that failed."""
 
 
 def separate(failures: list[Record], passes: list[Record], shrink: Shrink) -> list[Group]:
     groups: list[Group] = []
     remaining = sorted(failures, key=_promise)
+    rounds = 0
     while remaining:
+        rounds += 1
         witness, record = shrink(remaining[0], [group.where for group in groups])
         where = generalise(record.traits, remaining, passes)
         members = [other for other in remaining if matches(where, other.traits)]
-        if len(groups) + 1 == MOST_FAULTS or not members:
-            members = remaining if members or len(groups) + 1 == MOST_FAULTS else remaining[:1]
+        if rounds == MOST_FAULTS or not members:
+            members = remaining if rounds == MOST_FAULTS else remaining[:1]
             where = _widened(where, members)
-        groups.append(Group(witness, record, where or _versions(record, failures + passes), members))
         taken = {member.id for member in members}
         remaining = [other for other in remaining if other.id not in taken]
-        passes = [other for other in passes if not matches(where, other.traits)]
+        outside = [other for other in passes if not matches(where, other.traits)]
+        rate = len(members) / (len(members) + len(passes) - len(outside))
+        group = Group(witness, record, where or _versions(record, failures + passes), members, rate)
+        for earlier in [earlier for earlier in groups if _explains(group, earlier)]:
+            groups.remove(earlier)
+            group.members += earlier.members
+        groups.append(group)
+        passes = outside
     return groups
+
+
+def _explains(group: Group, earlier: Group) -> bool:
+    """Whether an earlier group was only a corner of this one, drawn too narrowly from too few cases."""
+    covers = all(matches(group.where, member.traits) for member in earlier.members)
+    return covers and earlier.rate < _LOWER * group.rate
 
 
 def generalise(witness: Traits, failures: list[Record], passes: list[Record]) -> Predicate:
@@ -89,10 +105,17 @@ def _affected(
 ) -> tuple[int, list[Trait]]:
     """The number of cases with a value that the fault clearly spares, and the other values."""
     failed, tried = _tally(name, where, failures, passes)
-    rate = max(failed[value], 1) / (tried[value] + 1)
+    if not failed[value]:
+        failed[value], tried[value] = 1, tried[value] + 1  # The witness itself.
+    rate = failed[value] / (tried[value] + 1)
     spared = {
         other for other in tried if other != value and _clearly_fewer(failed[other], tried[other], rate)
     }
+    hit = {value, *failed} - spared
+    # No single value need stand out for it to be no accident that every failure has the witness's.
+    agree = hit == {value} and (tried[value] / max(1, tried.total())) ** (failed[value] - 1) < _CHANCE
+    if agree or len(hit) <= len(spared):
+        spared = tried.keys() - hit
     return sum(tried[other] for other in spared), sorted({value, *tried} - spared, key=str)
 
 

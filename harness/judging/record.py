@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 from ..cases.trial import Trial
 from ..generation.plan import Draws
-from ..results.model import Evidence, Traits, Verdict, Vote
+from ..results.model import Evidence, Fault, Traits, Verdict, Vote
+from .traits import matches
 
 
 @dataclass(slots=True)
@@ -37,6 +38,9 @@ class Record:
     @property
     def verdict(self) -> Verdict:
         return self.finding.verdict
+
+    def is_part_of(self, fault: Fault) -> bool:
+        return self.finding.symptom == fault.symptom and matches(fault.where, self.traits)
 
     @property
     def nodes(self) -> tuple[str, ...]:

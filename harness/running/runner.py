@@ -66,14 +66,19 @@ class Runner:
         self.build(op)
         records: dict[str, Record] = {}
         try:
-            for record in self.examine(self._last_run.trials(op, check)):
+            retried = self.examine(self._last_run.trials(op, check))
+            for record in retried:
                 self.progress.line(f"retried {record.id} from the last run: {record.verdict}")
-                # Those that pass now are left out, so that counts depend on the seed alone.
-                records |= {record.id: record} if record.verdict == "failed" else {}
             self.judge(op, check, records)
             found = list(records.values())
             known, problems = self.apply_known(op, check, found)
             faults = self.faults(op, check, [record for record in found if record.verdict == "failed"], found)
+            # A saved case counts only if this seed misses its fault, so that a second run repeats the first.
+            missed = [
+                r for r in retried if r.verdict == "failed" and not any(map(r.is_part_of, faults + known))
+            ]
+            faults += self.faults(op, check, missed, found)
+            found += missed
         except KeyboardInterrupt:
             self.unfinished = _unfinished(op, check, list(records.values()))
             raise
@@ -150,9 +155,12 @@ class Runner:
 
     def faults(self, op: str, check: Check, failures: list[Record], records: list[Record]) -> list[Fault]:
         """The distinct faults behind `failures`, shrunk and saved."""
-        by_symptom = defaultdict(list)
+        by_symptom: dict[object, list[Record]] = defaultdict(list)
         for record in failures:
-            by_symptom[record.verdict, record.finding.symptom].append(record)
+            # Under the gate, one lost dtype is both declined and, on cases that a ruling touches, disputed.
+            by_symptom[
+                record.finding.symptom if record.verdict == "failed" else record.verdict == "not run"
+            ].append(record)
         passes = [record for record in records if record.verdict == "passed"]
         seconds = self.profile.shrink_seconds
         deadline = time.monotonic() + 4 * seconds

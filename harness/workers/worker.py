@@ -22,7 +22,13 @@ from .zygote import NUMBER
 START_SECONDS = 300.0
 _POLL_SECONDS = 0.05
 _LOG_TAIL = 32_000
-_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "PYTHONUNBUFFERED": "1"}
+_DEFAULT_ENVIRONMENT = {
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "PYTHONUNBUFFERED": "1",
+    # Otherwise onnxruntime reports each of our thousands of sessions, from a thread that it starts on import.
+    "ORT_DISABLE_TELEMETRY": "1",
+}
 
 
 class WorkerDied(Exception):
@@ -58,7 +64,7 @@ class Worker:
                 stdin=subprocess.DEVNULL,
                 stdout=self._log,
                 stderr=self._log,
-                env={**_ONE_THREAD, **os.environ, **(env or {})},
+                env={**_DEFAULT_ENVIRONMENT, **os.environ, **(env or {})},
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
             )

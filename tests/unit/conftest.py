@@ -5,6 +5,8 @@ import pytest
 
 from kernelproof.kernels import DeviceUnavailable, open_device
 
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # Some tests import onnxruntime outside a worker.
+
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu"):

@@ -1,6 +1,10 @@
 """Our kernels behind host code that is wrong in one way each."""
 
+from dataclasses import replace
+from pathlib import Path
+
 import numpy as np
+from onnx import TensorProto
 
 from kernelproof import backend, kernels
 from kernelproof.cases.onnx_form import attribute_value
@@ -101,3 +105,33 @@ def half_precision_coordinates(model, inputs):
     if grid is not None and grid.dtype == np.float16 == inputs["input_0"].dtype:
         inputs["input_1"] = (grid + np.float16(1)) - np.float16(1)
     return list(backend.run_model(model, inputs))
+
+
+class WithoutFloat16(Wrapper):
+    def execute(self, inputs, out=None):
+        if out is not None and out.dtype == TensorProto.FLOAT16:
+            raise kernels.Unsupported("ConstantOfShape: float16 is no longer supported")
+        return self.inner.execute(inputs, out)
+
+
+class Slower(Wrapper):
+    """ConstantOfShape that fills 15% of a large output a second time."""
+
+    def execute(self, inputs, out=None):
+        result = self.inner.execute(inputs, out)
+        if result.size > 1 << 24:
+            part = replace(result, shape=(result.size * 15 // 100,))
+            self.inner.execute([np.array(part.shape)], part)
+        return result
+
+
+def package(folder, wrapper):
+    """A `kernels:DIR` target with one of the wrappers above."""
+    (folder / "wrong").mkdir()
+    lines = [
+        f"import sys; sys.path.append({str(Path(__file__).parent)!r})",
+        "from kernelproof.kernels import *",
+        f"from planted_faults import {wrapper} as create",
+    ]
+    (folder / "wrong" / "__init__.py").write_text("\n".join(lines))
+    return "kernels:wrong"

@@ -11,7 +11,7 @@ from onnx import TensorProto
 
 from ... import sanitize
 from ...cases.case import Call, Case
-from ...errors import SetupError
+from ...errors import BuildError, SetupError
 from ...workers import watchdog
 from ..base import Misbehaviour, NotRun, Outcome, Refusal
 from ..kernel_sets import KernelSet
@@ -177,7 +177,9 @@ class Bench:
             return error.outcome
         if isinstance(error, SetupError):
             raise error
-        if isinstance(error, self.package.CompileError | self.package.DeviceUnavailable):
+        if isinstance(error, self.package.CompileError):
+            raise BuildError(str(error)) from error
+        if isinstance(error, self.package.DeviceUnavailable):
             raise SetupError(str(error)) from error
         if isinstance(error, self.package.CannotRunOnHost):
             return NotRun(str(error))

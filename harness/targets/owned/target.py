@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from ...errors import SetupError
+from ...errors import BuildError, SetupError
 from ..base import Call, CaptureScript, NotRun, Outcome, Target, TargetInfo
 from ..kernel_sets import KernelSet
 from .bench import Bench
@@ -42,7 +42,9 @@ class DeviceCodeTarget(Target):
             for program in programs[part::parts] if device.name == "host" else programs[part::parts][:1]:
                 with suppress(package.CannotRunOnHost):  # Each case that needs it says so.
                     device.function(program, program.entries[0])
-        except (package.CompileError, package.DeviceUnavailable) as error:
+        except package.CompileError as error:
+            raise BuildError(str(error)) from error
+        except package.DeviceUnavailable as error:
             raise SetupError(str(error)) from error
 
 

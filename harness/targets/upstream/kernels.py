@@ -9,7 +9,7 @@ import numpy as np
 from onnx import AttributeProto, NodeProto, helper, numpy_helper
 
 from ... import kernels
-from ...errors import SetupError
+from ...errors import BuildError, SetupError
 from ...kernels import CompileError, Device, InvalidInput, Tensor, Unsupported
 from ...kernels.devices import Program
 from ...kernels.tensor import ONNX_DTYPES, to_storage
@@ -40,7 +40,7 @@ class UpstreamKernel:
             try:
                 function = self._device.function(self._file.program, launch.entry)
             except CompileError as error:
-                raise SetupError(str(error)) from error
+                raise BuildError(str(error)) from error
             self._device.launch(function, launch.grid, launch.block, arguments, launch.shared_bytes)
         return out
 

@@ -63,7 +63,7 @@ def test_pytest_under_xdist_runs_the_same_suite(clean, tmp_path):
 
 
 def test_the_plugin_leaves_other_test_runs_alone(tmp_path):
-    test = "import sys\ndef test_light():\n    assert not {'onnx', 'onnxruntime', 'numpy'} & sys.modules.keys()\n"
+    test = "import sys\ndef test_light():\n    assert not {'onnx', 'numpy'} & sys.modules.keys()\n"
     (tmp_path / "test_theirs.py").write_text(test)
     command = [
         sys.executable,

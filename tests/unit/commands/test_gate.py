@@ -85,13 +85,10 @@ def test_old_faults_neither_fail_the_gate_nor_hide_new_ones(tmp_path):
     arguments = "gate", "--target", target, "--base", base, "--op", "Pad", *QUICK
     run = kernelproof(tmp_path, *arguments).expect(1)
     worse = [change for change in changes(run) if change["fault"]["check"] == "agreement"]
-    assert {
-        (c["target"], *c["fault"]["where"].get("mode", c["fault"]["where"].get("dtype"))) for c in worse
-    } >= {
-        ("failed", "wrap"),
-        ("declined", "float16"),
+    assert {change["target"]: change["fault"]["where"] for change in worse} == {
+        "failed": {"mode": ["wrap"]},
+        "declined": {"dtype": ["float16"]},
     }
-    assert not any("edge" in change["key"] for change in worse if change["target"] == "failed")
     assert [change["base"] for change in changes(run, "better")] == ["failed (wrong values)"]
 
     entries = [

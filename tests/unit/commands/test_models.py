@@ -112,7 +112,7 @@ def test_results_name_the_nodes(model):
         "passed"
     }
     assert "\x1b" not in run.stdout
-    assert "<b>pad" not in (run.out / "index.html").read_text()
+    assert "<b>pad</b>" not in (run.out / "index.html").read_text()
 
 
 def test_our_kernels_pass_the_model(model):

@@ -25,21 +25,17 @@ each_run = pytest.mark.parametrize(("profile", "seed"), RUNS)
 @each_run
 @pytest.mark.parametrize(("wrapper", "op", "check", "clue"), FAULTS, ids=[fault[0] for fault in FAULTS])
 def test_the_suite_catches(tmp_path, wrapper, op, check, clue, profile, seed):
-    (tmp_path / "wrong").mkdir()
-    source = f"from kernelproof.kernels import *\nfrom planted_faults import {wrapper} as create\n"
-    (tmp_path / "wrong" / "__init__.py").write_text(source)
+    target = planted_faults.package(tmp_path, wrapper)
     # Few quick cases have an int64 fill that a float cannot hold.
     profile = "ci" if wrapper == "Int64ThroughFloat" else profile
-    arguments = "--target", "kernels:wrong", "--op", op, "--profile", profile, "--seed", seed
-    run = kernelproof(tmp_path, "check", *arguments, env=ENVIRONMENT).expect(1)
+    arguments = "--target", target, "--op", op, "--profile", profile, "--seed", seed
+    run = kernelproof(tmp_path, "check", *arguments).expect(1)
     assert any(clue in f"{f['symptom']} {f['where']} {f['case']}" for f in run.section(op, check)["faults"])
     assert not any(fault["symptom"].startswith("stray") for fault in run.faults)
     if check != "agreement":
         assert not run.section(op)["faults"]
         saved = run.out / run.section(op, check)["faults"][0]["folder"]
-        replay = kernelproof(tmp_path, "replay", saved, "--target", "kernels:wrong", env=ENVIRONMENT).expect(
-            1
-        )
+        replay = kernelproof(tmp_path, "replay", saved, "--target", target).expect(1)
         assert f"({op} {check})" in replay.stdout
 
 

@@ -13,6 +13,7 @@ from ..cases.case import Array
 from ..kernels import Device, Tensor
 from ..kernels.devices.base import Argument, Program
 from ..kernels.tensor import NUMPY_DTYPES, ONNX_DTYPES
+from ..references.grid_sample import pixel_coordinates
 from .workloads import OPSET, Generated, Shape, Workload
 
 _SUPPORT = Program(
@@ -76,7 +77,7 @@ class Buffers:
         )
         if workload.op == "OneHot":
             self._at = np.concatenate([self._at, self._hot_positions(sampled[0])])
-        self._expectation = references.expect(*call, at=self._at)
+        self._call = call
 
     @property
     def bytes_read(self) -> int:
@@ -94,10 +95,26 @@ class Buffers:
             self.device, "fill_vectors", start, -((start - self.out.pointer - self.out.nbytes) // 16), _POISON
         )
 
-    def mistakes(self, result: Tensor | None = None) -> str:
-        """What a sample shows to be wrong with `result`, by default `out`. Empty if nothing is."""
-        wrong = self._expectation.wrong(Sampled(result or self.out).take(self._at))
+    def mistakes(self, result: Tensor | None = None, house: bool = True) -> str:
+        """What a sample shows to be wrong with `result`, by default `out`. Empty if nothing is.
+
+        Without `house`, only ONNX binds it, and not our own rulings.
+        """
+        at = self._at if house else self._at[~self._reflected_ties()]
+        wrong = references.expect(*self._call, at=at, house=house).wrong(Sampled(result or self.out).take(at))
         return f"{wrong.sum()} of {wrong.size} sampled elements miss the reference" if wrong.any() else ""
+
+    def _reflected_ties(self) -> NDArray[np.bool_]:
+        """The one other ruling that these inputs reach: runtimes differ on a tie outside the image."""
+        _, _, attributes, inputs = self._call
+        if (attributes.get("mode"), attributes.get("padding_mode")) != ("nearest", "reflection"):
+            return np.zeros(self._at.shape, bool)
+        image, grid = inputs
+        rank, points = grid.shape[-1], math.prod(grid.shape[1:-1])
+        point = self._at // (points * image.shape[1]) * points + self._at % points
+        x = pixel_coordinates(attributes, image.shape, grid.take(point[:, None] * rank + np.arange(rank)))
+        outside = (x < 0) | (x > np.array(image.shape[:1:-1]) - 1)
+        return np.asarray((outside & (x % 1 == 0.5)).any(axis=1))
 
     def _hot_positions(self, indices: Sampled) -> Array:
         """A random sample of a deep one-hot tensor would be all off."""

@@ -20,7 +20,7 @@ from .sweep import sweep_cases
 from .timing import MemoryRates, measure_rates
 from .workloads import SMALL_CALLS, WORKLOADS, Workload, select
 
-_TABLE_WIDTH = 140
+_TABLE_WIDTH = 160
 
 
 def run_bench(target: str, against: list[str], ops: list[str], out: Path, sweep: bool, seed: int) -> int:

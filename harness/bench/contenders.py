@@ -38,6 +38,7 @@ class KernelContender:
     def __init__(self, label: str, spec: TargetSpec, device: Device) -> None:
         self.label = label
         self._kernels = load_kernel_set(spec, device.name)
+        self._is_ours = spec.is_ours
         self._device = device
 
     def record(self, buffers: Buffers) -> Recording | Timing:
@@ -59,7 +60,7 @@ class KernelContender:
             return Timing(None, "failed", str(error))
         buffers.poison()
         recording.replay()
-        mistakes = buffers.mistakes()
+        mistakes = buffers.mistakes(house=self._is_ours)
         return Timing(None, "failed", mistakes) if mistakes else recording
 
     def time(self, buffers: Buffers) -> Timing:
@@ -79,7 +80,7 @@ class TorchContender:
             for call in peer.calls(compiled=self.label == TORCH_COMPILED):
                 recording, result = peer.record(call)
                 recording.replay()
-                mistakes = buffers.mistakes(result)
+                mistakes = buffers.mistakes(result, house=False)
                 timings.append(Timing(recording.median(), "inexact" if mistakes else "timed", mistakes))
         except RuntimeError as error:
             return Timing(None, "declined", str(error).partition("\n")[0])

@@ -70,7 +70,11 @@ def notes(results: Results) -> list[str]:
         for row in results.rows
         for label, timing in [(results.target, row.target), *row.peers.items()]
     ]
-    lines = [f"{name}, {label} {t.status}: {t.note}" for name, label, t in timings if t.us is None]
+    untimed: dict[tuple[str, str], list[str]] = {}
+    for name, label, timing in timings:
+        if timing.us is None:
+            untimed.setdefault((f"{label} {timing.status}", timing.note), []).append(name)
+    lines = [f"{who} {', '.join(names)}: {note}" for (who, note), names in untimed.items()]
     if any(timing.status == "inexact" for _, _, timing in timings):
         lines.append("* Outside kernelproof's error bound on some sampled elements. The time still counts.")
     return lines

@@ -58,6 +58,20 @@ __device__ __forceinline__ void sample_batch(T* out, const T* source,
   }
 }
 
+// Whether two neighbours of a grid lie far apart in the image. A warp's load then takes 32 cache lines, and
+// a batch of channels would push lines out before the next tap has used them. This affects only speed.
+template <class G, int kRank, class Real>
+__device__ __forceinline__ bool scatters(const Point<G, kRank>* grid, i32 points,
+                                         const Image<Real, i32>& image) {
+  Real pixels = 0;
+#pragma unroll
+  for (int axis = 0; axis < kRank; ++axis) {
+    const Real change = widen(grid[points > 1].along[axis]) - widen(grid[0].along[axis]);
+    pixels += fabs(change) * image.scales[axis].scale;
+  }
+  return pixels > 64;
+}
+
 template <int kTaps, int kChannels, int kPoints, class T, class G, class Real, int kRank>
 __device__ __forceinline__ void sample_points(T* out, const T* source, const Point<G, kRank>* grid,
                                               const Work<i32>& work, const Image<Real, i32>& image,
@@ -71,6 +85,7 @@ __device__ __forceinline__ void sample_points(T* out, const T* source, const Poi
     for (int i = 0; i < kPoints; ++i) points[i] = grid[min(at + i * work.step, work.end - 1)];
   };
   fetch_from(work.begin);
+  const bool batched = kChannels == 1 || kTaps == 1 || !scatters(grid, layout.points, image);
 #pragma unroll 1
   for (i32 at = work.begin; at < work.end; at += kPoints * work.step) {
     Taps<Real, i32, kRank, kTaps> taps[kPoints];
@@ -82,7 +97,7 @@ __device__ __forceinline__ void sample_points(T* out, const T* source, const Poi
     const T* from = source;
     i32 left = work.channels;
 #pragma unroll 1
-    for (; left >= kChannels; left -= kChannels) {
+    for (; batched && left >= kChannels; left -= kChannels) {
       sample_batch<kChannels>(target, from, taps, work.end - at, work.step, layout);
       target += i64(kChannels) * layout.points;
       from += i64(kChannels) * layout.pixels;

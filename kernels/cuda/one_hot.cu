@@ -28,7 +28,7 @@ __device__ __forceinline__ i64 to_index(u64 index) { return min(index, u64(kNoIn
 __device__ __forceinline__ i64 to_index(f64 index) { return fabs(index) < 0x1p63 ? i64(index) : kNoIndex; }
 __device__ __forceinline__ i64 to_index(f32 index) { return to_index(f64(index)); }
 
-// A read that has to go to memory queues behind the stores. So each tile asks the cache for the indices of
+// A read that has to go to memory queues behind the stores. So each run asks the cache for the indices of
 // one that will start a little later.
 template <class Index>
 __device__ __forceinline__ void prefetch_ahead(const Index* indices, i64 position, i64 count) {
@@ -40,7 +40,7 @@ __device__ __forceinline__ void prefetch_ahead(const Index* indices, i64 positio
 
 // Calls mark(number, class) for each of the `count` indices from `first` that selects a class in
 // [low, low + classes), with the class counted from `low`. A thread asks for several before it uses any.
-template <class Mark>
+template <bool kPrefetch, class Mark>
 __device__ __forceinline__ void for_each_hot(void* indices, i64 first, i64 count, i64 low, i64 classes,
                                              const OneHotPlan& plan, Mark mark) {
   constexpr int kBatch = 4;
@@ -51,7 +51,7 @@ __device__ __forceinline__ void for_each_hot(void* indices, i64 first, i64 count
       for (int i = 0; i < kBatch; ++i) {
         const i64 position = first + min(start + i * blockDim.x, count - 1);
         batch[i] = to_index(widen(typed[position]));
-        prefetch_ahead(typed, position, plan.index_count);
+        if (kPrefetch) prefetch_ahead(typed, position, plan.index_count);
       }
     });
 #pragma unroll
@@ -91,11 +91,12 @@ __global__ void __launch_bounds__(kMaxThreads)
     const i64 slabs = plan.slab.quotient(min(start + length, plan.count) - 1) + 1 - first_slab;
     const i64 inner = plan.inner.value, skipped = start - first_slab * plan.slab.value;
     staged.clear(off);
-    for_each_hot(indices, first_slab * inner, slabs * inner, 0, plan.depth, plan, [&](i64 number, i64 hot) {
+    const auto mark = [&](i64 number, i64 hot) {
       const i64 slab = inner == 1 ? number : plan.inner.quotient(number);
       const i64 element = (slab * (plan.depth - 1) + hot) * inner + number - skipped;
       if (u64(element) < u64(length)) staged.mark(element, on);
-    });
+    };
+    for_each_hot<true>(indices, first_slab * inner, slabs * inner, 0, plan.depth, plan, mark);
     __syncthreads();
 #pragma unroll
     for (int step = 0; step < kVectors; ++step) {
@@ -121,7 +122,7 @@ __global__ void __launch_bounds__(kMaxThreads)
     T* const first_row = out + outer * plan.slab.value + top * inner;
     const i64 begin = max(left - 2 * kLanes<T>, i64(0)), columns = min(left + width, inner) - begin;
     staged.clear(off);
-    for_each_hot(indices, outer * inner + begin, columns, top, rows, plan, [&](int number, int row) {
+    for_each_hot<false>(indices, outer * inner + begin, columns, top, rows, plan, [&](int number, int row) {
       const int element = int(begin - left) + number + lead_of(first_row + row * inner);
       if (u32(element) < u32(width)) staged.mark(row * width + element, on);
     });

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from ml_dtypes import bfloat16
 
 from kernelproof import kernels
 from kernelproof.bench import command, contenders, interleaved, latency, report, timing, workloads
@@ -97,6 +98,14 @@ def test_interleaved_times_come_in_pairs_or_with_a_reason(wrong_fill):
 def test_the_sample_sees_a_one_hot_that_is_all_off(on_host):
     buffers = Buffers(TINY[2], on_host)
     kernels.constant_of_shape(buffers.out.shape, 0, out=buffers.out)
+    assert "miss the reference" in buffers.mistakes()
+
+
+def test_only_our_own_kernels_are_held_to_the_ruling_on_reflected_ties(on_host, upstream_dir):
+    buffers = Buffers(workloads.grid("ties", (2, 3, 64, 128), bfloat16, "nearest", "reflection"), on_host)
+    upstream = contenders.KernelContender("upstream", TargetSpec("upstream", str(upstream_dir)), on_host)
+    with on_host.new_stream():
+        assert upstream.time(buffers).status == "timed"
     assert "miss the reference" in buffers.mistakes()
 
 

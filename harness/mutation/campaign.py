@@ -48,15 +48,14 @@ class Campaign:
         roots = {unit.file for unit in units if unit.op in wanted}
         self.files = snapshot.files_private_to(roots)
         self.ops = list(dict.fromkeys(unit.op for unit in units if unit.file in roots))
-        launched = {op: self._control_of(op, profile, seed) for op in self.ops}
+        everything = [one for op in self.ops for one in self._control_of(op, profile, seed)]
         official = official_tests(self.ops)
         self._pool.call("control_plainly", roots, official)
-        everything = [pair for pairs in launched.values() for pair in pairs]
         self._pool.each("prepare", units, everything, official)
         self.trials, self.official_cases = len(everything), len(official)
         for file in self.files:
             ops = {unit.op for unit in units if unit.file in snapshot.users_of(file)}
-            cases = [trial.id for trial, _ in everything if trial.case.op in ops]
+            cases = [one.trial.id for one in everything if one.trial.case.op in ops]
             cases += [test.case.id for test in official if test.case.op in ops]
             self._conditions[file] = digest(snapshot.digest, judges, self.compiler, cases)
 
@@ -94,7 +93,7 @@ class Campaign:
         work = batches([draws for check in _CHECKS for draws in plan(op, check, PROFILES[profile], seed)])
         by_id: dict[str, Launched] = {}
         for done, batch in enumerate(self._pool.map("control", [(batch,) for batch in work]), 1):
-            by_id |= {pair[0].id: pair for pair in batch}
+            by_id |= {one.trial.id: one for one in batch}
             self._progress.status(f"control, {op}: {done / len(work):.0%}")
         self._progress.line(f"control, {op}: no failure in {len(by_id):,} trials")
         return list(by_id.values())

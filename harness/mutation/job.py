@@ -19,9 +19,21 @@ from .subject import DoesNotCompile, Subject, Unit
 
 _FIRST_ROUND = 120
 """So many trials take about as long as a build. Most mutants that a unit shows have died by then."""
+_SLOW_SECONDS = 0.03
+"""Trials that take longer come last."""
+_CONTROL_SECONDS = 60.0
+_HANG_SECONDS = 1.5
+_HANG_FACTOR = 10
+"""A mutant hangs when a trial takes `_HANG_SECONDS` more than this many times what the control took."""
 
-Launched = tuple[Trial, tuple[str, ...]]
-"""A trial, and the entries that it launched in the control."""
+
+@dataclass(frozen=True)
+class Launched:
+    """What a trial did in the control."""
+
+    trial: Trial
+    entries: tuple[str, ...]
+    seconds: float
 
 
 @dataclass(frozen=True)
@@ -41,9 +53,10 @@ class Job:
     def __init__(self, snapshot: Snapshot, cache_folder: Path) -> None:
         self._snapshot = snapshot
         self._copy = WorkingCopy(snapshot, Path(tempfile.mkdtemp(), "kernels"))
-        self._subject = Subject(self._copy.folder, cache_folder)
+        self._subject = Subject(self._copy.folder, cache_folder, _CONTROL_SECONDS)
         self._judge = Judge(self._subject, ours=True)
         self._questions: defaultdict[Unit, list[Question]] = defaultdict(list)
+        self._limits: dict[Question, float] = {}
         self._official: list[OfficialTest] = []
 
     def describe(self, ops: list[str]) -> tuple[str, list[Unit]]:
@@ -59,7 +72,7 @@ class Job:
                 raise _control_failed(str(error)) from error
             if finding.verdict == "failed":
                 raise _control_failed(f"{finding.symptom} on {case_text(trial.case)}\n{finding.message}")
-            launched.append((trial, finding.launched))
+            launched.append(Launched(trial, finding.launched, self._subject.spent))
         return launched
 
     def control_plainly(self, files: set[str], official: list[OfficialTest]) -> None:
@@ -75,9 +88,11 @@ class Job:
     def prepare(self, units: list[Unit], launched: list[Launched], official: list[OfficialTest]) -> None:
         """A trial that launches nothing, as for an empty output, cannot depend on the CUDA source."""
         unit_of = {(unit.op, entry): unit for unit in units for entry in unit.entries}
-        for trial, entries in launched:
-            if entries:
-                self._questions[unit_of[trial.case.op, entries[0]]].append(Question(trial))
+        for control in sorted(launched, key=lambda control: control.seconds > _SLOW_SECONDS):
+            if control.entries:
+                question = Question(control.trial)
+                self._questions[unit_of[question.case.op, control.entries[0]]].append(question)
+                self._limits[question] = _HANG_SECONDS + _HANG_FACTOR * control.seconds
         self._official = official
 
     def attempt(self, mutant: Mutant) -> Fate:
@@ -92,6 +107,7 @@ class Job:
             self._subject.restart()
             questions = self._in_order(units, mutant)
             for count, question in enumerate(questions, 1):
+                self._subject.seconds = self._limits[question]
                 if (finding := self._judge(question)).verdict == "failed":
                     return Fate("killed", finding.symptom, question.trial.id, count, official)
         except DoesNotCompile as error:
@@ -99,6 +115,7 @@ class Job:
         return Fate("survived", trials=len(questions), official=official)
 
     def _first_failed(self, tests: list[OfficialTest]) -> str:
+        self._subject.seconds = _HANG_SECONDS
         return next(
             (test.name for test in tests if not test.accepts(self._subject.run_plainly(test.case))), ""
         )

@@ -2,6 +2,7 @@
 
 import signal
 import tempfile
+import time
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -19,8 +20,6 @@ from ..targets.spec import TargetSpec
 from ..workers.worker import Worker, WorkerDied
 from .snapshot import cuda_sources
 
-HANG_SECONDS = 2.0
-"""Of processor time for one trial. On a busy machine, a limit on the clock would kill right kernels."""
 _IDLE_SECONDS = 600.0
 
 
@@ -75,9 +74,17 @@ class _Service:
             )
         return errors[0] if answer.returncode else ""
 
-    def timed(self, method: str, request: object) -> Outcome | DoesNotCompile:
+    def timed(self, method: str, request: object, seconds: float) -> tuple[Outcome | DoesNotCompile, float]:
+        """The answer, and the processor time that it took."""
+        started = time.process_time()
         # The timer's signal ends the process. It does not count the time of the compiler, a child.
-        signal.setitimer(signal.ITIMER_PROF, HANG_SECONDS)
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+        try:
+            return self._answer(method, request), time.process_time() - started
+        finally:
+            signal.setitimer(signal.ITIMER_PROF, 0)
+
+    def _answer(self, method: str, request: object) -> Outcome | DoesNotCompile:
         try:
             outcome: Outcome = getattr(self if method == "run_plainly" else self._target, method)(request)
         except Exception as error:
@@ -86,8 +93,6 @@ class _Service:
             if type(error).__name__ != "KernelFault":
                 raise
             return Misbehaviour("crash", str(error))
-        finally:
-            signal.setitimer(signal.ITIMER_PROF, 0)
         return outcome
 
     def run_plainly(self, case: Case) -> Outcome:
@@ -110,7 +115,11 @@ class _Service:
 class Subject(Target):
     """The target `kernels:DIR` on the host. Its methods may raise `DoesNotCompile`."""
 
-    def __init__(self, folder: Path, cache_folder: Path) -> None:
+    def __init__(self, folder: Path, cache_folder: Path, seconds: float) -> None:
+        self.seconds = seconds
+        """The limit for a call, in processor time: on a busy machine, the clock would kill right kernels."""
+        self.spent = 0.0
+        """The processor time of the latest call."""
         self._worker = Worker(_Service, folder, env={"KERNELPROOF_CACHE": str(cache_folder)})
 
     def restart(self) -> None:
@@ -143,7 +152,9 @@ class Subject(Target):
 
     def _ask(self, method: str, request: object) -> Outcome:
         try:
-            answer = self._worker.call("timed", method, request, seconds=_IDLE_SECONDS, memory=MEMORY_LIMIT)
+            answer, self.spent = self._worker.call(
+                "timed", method, request, self.seconds, seconds=_IDLE_SECONDS, memory=MEMORY_LIMIT
+            )
         except WorkerDied as death:
             return Misbehaviour("hang" if signal.SIGPROF.name in str(death) else death.symptom, str(death))
         if isinstance(answer, DoesNotCompile):

@@ -52,10 +52,11 @@ def separate(failures: list[Record], passes: list[Record], shrink: Shrink) -> li
         remaining = [other for other in remaining if other.id not in taken]
         outside = [other for other in passes if not matches(where, other.traits)]
         rate = len(members) / (len(members) + len(passes) - len(outside))
-        group = Group(witness, record, where or _versions(record, failures + passes), members, rate)
+        group = Group(witness, record, where, members, rate)
         for earlier in [earlier for earlier in groups if _explains(group, earlier)]:
             groups.remove(earlier)
             group.members += earlier.members
+            group.witness, group.record = earlier.witness, earlier.record  # It was the simpler one.
         groups.append(group)
         passes = outside
     return groups
@@ -63,7 +64,7 @@ def separate(failures: list[Record], passes: list[Record], shrink: Shrink) -> li
 
 def _explains(group: Group, earlier: Group) -> bool:
     """Whether an earlier group was only a corner of this one, drawn too narrowly from too few cases."""
-    covers = all(matches(group.where, member.traits) for member in earlier.members)
+    covers = bool(group.where) and all(matches(group.where, member.traits) for member in earlier.members)
     return covers and earlier.rate < _LOWER * group.rate
 
 
@@ -148,13 +149,9 @@ def _widened(where: Predicate, members: list[Record]) -> Predicate:
     return widened
 
 
-def _versions(witness: Record, records: list[Record]) -> Predicate:
-    """For a fault that no trait narrows: at least a later version is not covered."""
-    return {"version": sorted({record.traits["version"] for record in (witness, *records)}, key=int)}
-
-
-def _promise(record: Record) -> tuple[bool, bool, int, int, str]:
+def _promise(record: Record) -> tuple[bool, bool, bool, int, int, str]:
     """By how far a failure can shrink: Hypothesis cannot shrink a saved case, or leave a cell."""
     saved = not isinstance(record.origin, Draws)
     confined = isinstance(record.origin, Draws) and record.origin.cell is not None
-    return saved, confined, sum(value is True for value in record.traits.values()), record.size, record.id
+    unusual = sum(value is True for value in record.traits.values())
+    return saved, confined, record.verdict == "disputed", unusual, record.size, record.id

@@ -3,9 +3,10 @@
 import json
 from pathlib import Path
 
+from ..cases import schema
 from ..cases.literal import trial_literal
 from ..errors import SetupError
-from ..results.model import Fault
+from ..results.model import Fault, Predicate
 from .known import KNOWN_FORMAT_VERSION
 from .traits import predicate_text
 
@@ -32,14 +33,17 @@ def _key(name: str) -> str:
 
 def entry_text(fault: Fault) -> str:
     assert fault.witness is not None
+    # Where no trait narrows a fault, the entry at least leaves out other defects or later versions.
+    fallback: Predicate = {"version": list(schema.versions(fault.op))}
+    where = fault.where or ({"defect": [fault.witness.defect]} if fault.check == "rejection" else fallback)
     fields = {
-        "name": f"{fault.op}: {fault.symptom} where {predicate_text(fault.where)}",
+        "name": f"{fault.op}: {fault.symptom} where {predicate_text(where)}",
         "reason": RECORDED,
         "op": fault.op,
         "check": fault.check,
         "symptom": fault.symptom,
         **({"sanitize": True} if fault.symptom.startswith("sanitizer") else {}),
-        "where": {name: values[0] if len(values) == 1 else values for name, values in fault.where.items()},
+        "where": {name: values[0] if len(values) == 1 else values for name, values in where.items()},
     }
     lines = [
         "[[fault]]",

@@ -6,7 +6,7 @@ from ..operators import OPERATORS
 from ..results.model import Traits, Vote
 from ..targets.base import Outcome, Output, Refusal, Target
 from .judge import Judge, Question
-from .known import load_known
+from .known import KnownFault, load_known
 from .record import Finding
 from .traits import call_of
 
@@ -17,6 +17,7 @@ class Oracle:
     def __init__(self, target: Target) -> None:
         self._judge = Judge(target, ours=False)
         self._known = load_known(KNOWN_FAULTS).faults
+        self._still_fails: dict[str, bool] = {}
 
     def vote(self, question: Question, traits: Traits) -> tuple[Vote, Finding]:
         if question.objection is not None:
@@ -25,10 +26,16 @@ class Oracle:
         if finding.verdict != "failed":
             return ("agreed" if finding.verdict == "passed" else "abstained"), finding
         for entry in self._known:
-            if entry.covers(question.case.op, "agreement", finding.symptom, traits):
+            if entry.covers(question.case.op, "agreement", finding.symptom, traits) and self._holds(entry):
                 finding.verdict, finding.message = "known", entry.reason
                 return "known fault", finding
         return "disagreed", finding
+
+    def _holds(self, entry: KnownFault) -> bool:
+        """A rule excuses nothing in a release of onnxruntime that gets its witness right."""
+        if entry.label not in self._still_fails:
+            self._still_fails[entry.label] = self._judge(Question(entry.witness)).symptom == entry.symptom
+        return self._still_fails[entry.label]
 
     def _outcome(self, question: Question) -> Outcome:
         outcome = self._judge.target.run(question.call)

@@ -1,4 +1,5 @@
 import numpy as np
+import onnxruntime
 import pytest
 
 from kernelproof import references
@@ -105,6 +106,8 @@ def test_each_known_fault_of_onnxruntime_still_has_its_witness(entry):
     finding = Judge(OrtTarget(), ours=False)(Question(entry.witness))
     if finding.verdict == "declined":
         pytest.skip("this onnxruntime does not run the witness")
+    if "mended by 1.32" in entry.label and not onnxruntime.__version__.startswith("1.30."):
+        pytest.skip("the fault is onnxruntime 1.30's")
     assert (finding.verdict, finding.symptom) == ("failed", entry.symptom)
     assert Oracle(OrtTarget()).vote(Question(entry.witness), traits_of(entry.witness))[0] == "known fault"
 

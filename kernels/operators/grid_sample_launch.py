@@ -163,7 +163,7 @@ def _boxed_tiling(sampling: Sampling, variant: Variant, device: Device, tuning: 
     # More points for each thread spread the cost of finding its work, as long as enough blocks remain.
     blocks = batch * sampling.points * ceil_div(channels, group_size) // threads
     whole_slice = ceil_div(sampling.points, depth * width * block[1])
-    steps = min(_OUTPUTS_PER_THREAD // group_size, whole_slice, blocks // (62 * device.multiprocessors))
+    steps = min(_OUTPUTS_PER_THREAD // group_size, whole_slice, blocks // (64 * device.multiprocessors))
     steps = 3 if tuning.max_blocks else max(steps // variant.points, 1) * variant.points
     return _Tiling(block, group_size, width, depth, block[1] * steps)
 
@@ -175,7 +175,7 @@ def _staged_tiling(sampling: Sampling, device: Device, tuning: Tuning) -> _Tilin
         channels, min(device.max_shared_bytes // sampling.channel_bytes, _STAGED_CHANNELS)
     )
     # Split the points until every multiprocessor has two tiles, while a tile still repays its copy.
-    wanted = ceil_div(4 * device.multiprocessors, batch * ceil_div(channels, group_size))
+    wanted = ceil_div(2 * device.multiprocessors, batch * ceil_div(channels, group_size))
     parts = max(min(wanted, sampling.points // sampling.pixels), 1)
     return _Tiling((threads, 1, 1), group_size, threads, 1, ceil_div(sampling.points, parts * threads))
 

@@ -21,21 +21,17 @@ def compare(case: Case, expectation: Expectation, got: Array, house_rules: bool)
     if got.dtype != expected.dtype:
         message = f"got {dtype_name(got.dtype)}, expected {dtype_name(expected.dtype)}"
         return Finding("failed", "wrong dtype", message, evidence=evidence)
-    wrong = expectation.wrong(got) if got.shape == expected.shape else None
-    if wrong is not None and not wrong.any():
-        evidence.wrong = wrong
+    if got.shape != expected.shape:
+        message = f"got {list(got.shape)}, expected {list(expected.shape)}"
+        return Finding("failed", "wrong shape", message, evidence=evidence)
+    evidence.wrong = wrong = expectation.wrong(got)
+    if not wrong.any():
         return Finding("passed", share=expectation.share(got), evidence=evidence)
-    if wrong is None:
-        symptom, message = "wrong shape", f"got {list(got.shape)}, expected {list(expected.shape)}"
-    else:
-        evidence.wrong = wrong
-        symptom, message = "wrong values", mismatch_text(expectation, got, wrong)
-    reading = (
-        None if house_rules else references.defensible(case.op, case.opset, case.attributes, case.inputs, got)
-    )
-    if reading:
+    message = mismatch_text(expectation, got, wrong)
+    call = case.op, case.opset, case.attributes, case.inputs
+    if not house_rules and (reading := references.defensible(*call, got)):
         return Finding("disputed", reading, message, evidence=evidence)
-    return Finding("failed", symptom, message, evidence=evidence)
+    return Finding("failed", "wrong values", message, evidence=evidence)
 
 
 def mismatch_text(expectation: Expectation, got: Array, wrong: NDArray[np.bool_]) -> str:

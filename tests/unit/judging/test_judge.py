@@ -62,6 +62,7 @@ TOO_EARLY = Trial("rejection", pad([1], [1, 0], "wrap", 18), PLAIN.case, "wrap b
         (WIDE, floats(1, 2, 1, 2), "passed", "passed", "passed"),
         (WIDE, floats(1, 2, 1, 0), "disputed", "failed", "failed"),
         (WIDE, floats(1, 2, 2, 2), "failed", "failed", "failed"),
+        (WIDE, floats(1, 2, 1), "failed", "failed", "failed"),
         (WIDE, INVALID, "disputed", "failed", "failed"),
         (NEGATIVE, INVALID, "passed", "passed", "passed"),
         (NEGATIVE, UNSUPPORTED, "passed", "passed", "failed"),

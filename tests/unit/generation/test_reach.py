@@ -1,0 +1,40 @@
+"""Small cases reach the code that large inputs run."""
+
+import pytest
+from generated import trials
+
+from kernelproof import kernels
+from kernelproof.judging.judge import Question
+from kernelproof.kernels.devices.host import HostDevice
+from kernelproof.operators import OPERATORS
+
+FAMILIES = [
+    ["ConstantOfShape"],
+    ["Pad"],
+    ["OneHot"],
+    [op for op in OPERATORS if "Window" in op],
+    ["GridSample"],
+]
+
+
+class Recorder(HostDevice):
+    """Notes what would be launched, and builds nothing."""
+
+    def function(self, program, entry):
+        return entry
+
+    def launch(self, function, grid, block, args, shared_bytes=0):
+        self.entries.add(function)
+
+
+@pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family[0])
+def test_ci_launches_every_variant(family):
+    device = Recorder()
+    device.entries = set()
+    for trial in (trial for op in family for trial in trials(op)):
+        case, placement = trial.case, trial.case.placement
+        if not Question(trial).beyond_our_kernels:
+            tuning = kernels.Tuning(placement.max_blocks, placement.wide_indices, placement.path)
+            inputs = [None if array is None else device.upload(array) for array in case.inputs]
+            kernels.create(case.node(), case.opset, device=device, tuning=tuning).execute(inputs)
+    assert device.entries == {entry for program in kernels.programs(family[0]) for entry in program.entries}

@@ -31,14 +31,16 @@ def _output_dtypes(op: str, version: int) -> list[tuple[DType, int]]:
 def _input_dtype(choices: Choices, allowed: tuple[DType, ...], output: DType) -> DType:
     """Mostly the type that models use, which is also the one that most targets take."""
     usual = next(dtype for dtype in (BY_NAME["int64"], output, BY_NAME["float32"]) if dtype in allowed)
-    return choices.pick(allowed) if choices.rarely(3) else usual
+    if not choices.rarely(3):
+        return usual
+    return choices.weighted(*((dtype, 3 if dtype == BY_NAME["float32"] else 1) for dtype in allowed))
 
 
 def _flavour(choices: Choices, operator: Operator, cell: CellKey | None) -> Flavour:
     op = operator.name
     if cell is None:
         known = [version for version in schema.versions(op) if version in references.KNOWN_VERSIONS[op]]
-        version = choices.pick(known[::-1])
+        version = choices.pick([known[-1], *known[::-1]])  # Twice the newest, which alone has every dtype.
     else:
         version = cell.version
     opset = choices.pick(schema.opsets(op, version)) if choices.rarely(4) else version
@@ -69,8 +71,9 @@ def _placed(choices: Choices, case: Case) -> Case:
         out_offset=choices.between(1, 15) if choices.one_in(3) else 0,
         host_inputs=tuple(sorted(index for index in on_host if case.input(index) is not None)),
         max_blocks=choices.between(1, 3) if choices.one_in(3) else None,
-        wide_indices=choices.one_in(4),
-        path=choices.between(1, 6) if choices.one_in(2) else 0,
+        wide_indices=choices.one_in(5),
+        # Left alone, a launcher sends most small cases down one path.
+        path=choices.between(0, 6),
     )
     return Case(case.op, case.opset, case.attributes, case.inputs, placement)
 

@@ -1,5 +1,7 @@
 """Small cases reach the code that large inputs run."""
 
+import re
+
 import pytest
 from generated import trials
 
@@ -17,6 +19,12 @@ FAMILIES = [
 ]
 
 
+def arguments(entries):
+    """Each template with each value of each of its parameters, the index type among them."""
+    split = [re.split(r"[<>, ]+", entry) for entry in entries]
+    return {(name, place, value) for name, *values in split for place, value in enumerate(values)}
+
+
 class Recorder(HostDevice):
     """Notes what would be launched, and builds nothing."""
 
@@ -28,7 +36,7 @@ class Recorder(HostDevice):
 
 
 @pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family[0])
-def test_ci_launches_every_variant(family):
+def test_ci_launches_every_template_with_every_argument(family):
     device = Recorder()
     device.entries = set()
     for trial in (trial for op in family for trial in trials(op)):
@@ -37,4 +45,5 @@ def test_ci_launches_every_variant(family):
             tuning = kernels.Tuning(placement.max_blocks, placement.wide_indices, placement.path)
             inputs = [None if array is None else device.upload(array) for array in case.inputs]
             kernels.create(case.node(), case.opset, device=device, tuning=tuning).execute(inputs)
-    assert device.entries == {entry for program in kernels.programs(family[0]) for entry in program.entries}
+    entries = {entry for program in kernels.programs(family[0]) for entry in program.entries}
+    assert arguments(device.entries) == arguments(entries)

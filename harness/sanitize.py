@@ -53,6 +53,8 @@ def worker_launches(device_name: str) -> list[WorkerLaunch]:
     command = [_compute_sanitizer(), "--target-processes", "all", "--print-limit", "0"]
     # CuPy probes the driver with calls that are allowed to fail.
     command += ["--show-backtrace", "no", "--report-api-errors", "no"]
+    # A worker starts CUDA only when its first case comes, however late that is.
+    command += ["--launch-timeout", "0"]
     return [
         WorkerLaunch(tool, (*command, "--tool", tool), {VARIABLE: tool}) for tool in ("memcheck", "racecheck")
     ]

@@ -6,9 +6,9 @@ import tempfile
 from importlib import metadata
 from pathlib import Path
 
+from ..cases.text import printable
 from ..errors import SetupError
 from ..results.files import json_text, prepare_folder, write_files
-from ..cases.text import printable
 from ..running.progress import Progress
 from ..running.scope import operator_names
 from ..running.settings import Settings

@@ -123,7 +123,8 @@ class Buffers:
         depth, *inner_shape = self.out.shape[axis:]
         inner = math.prod(inner_shape)
         chosen = np.linspace(0, math.prod(indices.shape) - 1, _SAMPLES).astype(np.int64)
-        return np.asarray((chosen // inner * depth + indices.take(chosen)) * inner + chosen % inner)
+        hot = indices.take(chosen).astype(np.int64)
+        return np.asarray((chosen // inner * depth + hot) * inner + chosen % inner)
 
     def _allocate(self, shape: Shape, dtype: np.dtype[Any]) -> Tensor:
         skipped = self.workload.offset * dtype.itemsize

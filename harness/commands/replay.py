@@ -9,6 +9,7 @@ from ..cases.folder import NOTES, PARENT, read_model, read_trials
 from ..cases.text import case_text, printable
 from ..cases.trial import Trial
 from ..errors import SetupError
+from ..generation.tensors import TooLarge, require_room
 from ..judging.judge import Question
 from ..judging.record import Record
 from ..operators import OPERATORS
@@ -41,6 +42,11 @@ def _folders(path: Path) -> list[Path]:
 def _trials(folder: Path) -> list[Trial]:
     """A folder from elsewhere does not say whether it is meant to be refused, so the reference decides."""
     trials = read_trials(folder)
+    try:
+        for trial in trials:
+            require_room(Question(trial).call.output.shape)
+    except TooLarge as error:
+        raise SetupError(f"{folder} is too large to judge: {error}") from error
     if (folder / NOTES).exists():
         return trials
     return [

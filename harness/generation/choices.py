@@ -1,5 +1,7 @@
 """The few kinds of draw that strategies are written in. Each shrinks toward its first or least option."""
 
+import math
+import sys
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import TypeVar
@@ -25,6 +27,7 @@ class Choices:
         self._below = below
         self.plain = plain
         """Draw nothing empty, tiny or special: the case is the only one that its cell is sure to get."""
+        self.most_room = sys.maxsize
 
     def between(self, least: int, most: int) -> int:
         count = most - least + 1
@@ -57,7 +60,8 @@ class Choices:
 
     def room(self, cheap: bool = True) -> int:
         """A limit on the number of elements."""
-        return 400 if self.plain else self.weighted(*(_ROOMS_FOR_CHEAP_ELEMENTS if cheap else _ROOMS))
+        rooms = _ROOMS_FOR_CHEAP_ELEMENTS if cheap else _ROOMS
+        return min(400 if self.plain else self.weighted(*rooms), self.most_room)
 
     def length(self, most: int) -> int:
         """From 1 to `most`."""
@@ -86,4 +90,10 @@ class Choices:
             room //= shape[axis]
         if empty_one_in and self.rarely(empty_one_in):
             shape[self.between(0, rank - 1)] = 0
+        return tuple(shape)
+
+    def bulky_shape(self, rank: int) -> tuple[int, ...]:
+        """More elements than a 16-bit index can count. `shape` seldom fills its room."""
+        shape = list(self.shape(rank, 300, empty_one_in=0))
+        shape[self.between(0, rank - 1)] *= self.pick([34_000, 34_000, 67_000]) // math.prod(shape) + 1
         return tuple(shape)

@@ -10,7 +10,7 @@ from functools import partial
 from ..cases.trial import Check, Trial
 from ..operators import OPERATORS
 from ..operators.record import Template
-from . import recipes
+from . import node_cases, recipes
 from .cells import CellKey, cells
 from .choices import Choices
 
@@ -92,10 +92,11 @@ def plan_for_nodes(templates: list[Template], check: Check, profile: Profile, se
     runs = []
     for template in templates:
         # A node with large fixed dimensions gets fewer cases, at about the same cost.
-        scale = max(1, recipes.known_elements(template) // 20_000) * (1 if check == "agreement" else 8)
-        recipe, count = partial(recipes.like_node, template, check), max(1, profile.per_node // scale)
+        elements = node_cases.least_elements(template)
+        scale = max(1, elements // 20_000) * (1 if check == "agreement" else 8)
+        recipe, count = partial(node_cases.like_node, template, check), max(1, profile.per_node // scale)
         key = seed, check, template.names[0]
-        runs += _runs(recipe, count, key, recipes.known_elements(template) > 1 << 20, tuple(template.names))
+        runs += _runs(recipe, count, key, elements > 1 << 20, tuple(template.names))
     return runs
 
 

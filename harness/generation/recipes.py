@@ -1,6 +1,5 @@
 """Strategies for whole trials, put together from an operator's record."""
 
-import math
 from functools import cache
 
 from .. import references
@@ -9,7 +8,7 @@ from ..cases.case import Case, Placement
 from ..cases.dtypes import BY_NAME, DType, dtype_name, is_float
 from ..cases.trial import Check, Trial
 from ..operators import OPERATORS
-from ..operators.record import Flavour, Operator, Template
+from ..operators.record import Flavour, Operator
 from .cells import OUTPUT_ROLE, CellKey
 from .choices import Choices
 
@@ -61,7 +60,7 @@ def _flavour(choices: Choices, operator: Operator, cell: CellKey | None) -> Flav
     return Flavour(opset, version, dtype, mode, input_dtypes)
 
 
-def _placed(choices: Choices, case: Case) -> Case:
+def placed(choices: Choices, case: Case) -> Case:
     operator = OPERATORS[case.op]
     on_host: tuple[int, ...] = ()
     if operator.shape_inputs and choices.one_in(2):
@@ -70,7 +69,8 @@ def _placed(choices: Choices, case: Case) -> Case:
         input_offset=choices.between(1, 15) if choices.one_in(3) else 0,
         out_offset=choices.between(1, 15) if choices.one_in(3) else 0,
         host_inputs=tuple(sorted(index for index in on_host if case.input(index) is not None)),
-        max_blocks=choices.between(1, 3) if choices.one_in(3) else None,
+        # A cap also makes blocks small, so a high one gives more blocks than a block has threads.
+        max_blocks=choices.pick([1, 2, 3, 1000, 1000]) if choices.one_in(2) else None,
         wide_indices=choices.one_in(5),
         # Left alone, a launcher sends most small cases down one path.
         path=choices.between(0, 6),
@@ -80,7 +80,7 @@ def _placed(choices: Choices, case: Case) -> Case:
 
 def valid(op: str, check: Check, cell: CellKey | None, choices: Choices) -> Trial:
     operator = OPERATORS[op]
-    return Trial(check, _placed(choices, operator.valid(choices, _flavour(choices, operator, cell))))
+    return Trial(check, placed(choices, operator.valid(choices, _flavour(choices, operator, cell))))
 
 
 def long_axis(op: str, choices: Choices) -> Trial:
@@ -93,18 +93,3 @@ def defective(op: str, defect: str, choices: Choices) -> Trial | None:
     parent = valid(op, "agreement", None, choices).case
     case = OPERATORS[op].defects[defect](choices, parent)
     return None if case is None else Trial("rejection", case, parent, defect)
-
-
-def known_elements(template: Template) -> int:
-    """The most that the model fixes for one tensor of the node."""
-    sizes = [math.prod(n or 1 for n in port.shape or ()) for port in template.ports if port is not None]
-    return max(sizes, default=1)
-
-
-def like_node(template: Template, check: Check, choices: Choices) -> Trial:
-    drawn = OPERATORS[template.op].inputs_for(choices, template)
-    inputs = tuple(
-        None if port is None else array if port.constant is None else port.constant
-        for port, array in zip(template.ports, drawn, strict=False)
-    )
-    return Trial(check, _placed(choices, Case(template.op, template.opset, template.attributes, inputs)))

@@ -11,6 +11,17 @@ from ..cases.dtypes import STRING, DType, is_float, is_integer, value_bits
 from .choices import Choices
 
 Shape = tuple[int, ...]
+MOST_ELEMENTS = 1 << 25
+"""Of one tensor. The references work on whole tensors in host memory."""
+
+
+class TooLarge(Exception):
+    pass
+
+
+def require_room(shape: Shape) -> None:
+    if math.prod(shape) > MOST_ELEMENTS:
+        raise TooLarge(f"a tensor has over {MOST_ELEMENTS:,} elements")
 
 
 def cast(values: object, dtype: DType) -> Array:
@@ -65,6 +76,7 @@ def sprinkle(choices: Choices, array: Array, values: Array, most: int = 3) -> No
 
 def any_bits(choices: Choices, dtype: DType, shape: Shape, start: int = 1) -> Array:
     """Data for an operator that only moves it."""
+    require_room(shape)
     if dtype == STRING or choices.plain:
         return counting(dtype, shape, start)
     style = choices.weighted(("counting", 2), ("random", 3), ("special", 3))

@@ -93,6 +93,9 @@ class Judge:
         return finding
 
     def _refused(self, question: Question, refusal: Refusal) -> Finding:
+        if self._ours and refusal.kind != "unsupported" and question.objection is not None:
+            # Without a reference, the out that was offered is a guess.
+            return Finding("not run", message=f"there is no reference: {question.objection}")
         if self._ours and not (refusal.kind == "unsupported" and question.beyond_our_kernels):
             return Finding("failed", "refused a valid case", refusal.message)
         if not self._ours and question.objection is None:

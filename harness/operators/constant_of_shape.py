@@ -14,6 +14,8 @@ from .record import Flavour, Inputs, Operator, Port, Template
 
 def _valid(choices: Choices, flavour: Flavour) -> Case:
     shape = choices.shape(choices.rank(), choices.room(), empty_one_in=15)
+    if choices.rarely(60):
+        shape = choices.bulky_shape(choices.rank(1))
     case = Case("ConstantOfShape", flavour.opset, {}, (int64(shape),))
     if flavour.dtype == FLOAT32 and choices.rarely(6):
         return case

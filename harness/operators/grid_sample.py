@@ -55,6 +55,10 @@ def _valid(choices: Choices, flavour: Flavour) -> Case:
     if exact:
         spatial = tuple(min(length, EXACT_LENGTH) for length in spatial)
     points = choices.shape(rank, room // max(1, batch * channels) + 4, empty_one_in=40)
+    if choices.rarely(60):
+        batch, channels, spatial = 1, min(channels, 3), choices.bulky_shape(rank)
+    elif choices.rarely(150) and (flavour.mode != "cubic" or rank == 1):  # Else the reference takes seconds.
+        batch, channels, points = 1, 1, choices.bulky_shape(rank)
     inputs = (
         image(choices, flavour.dtype, (batch, channels, *spatial)),
         grid(choices, flavour.input_dtypes["grid_dtype"], (batch, *points, rank), exact),

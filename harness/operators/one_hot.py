@@ -55,6 +55,8 @@ def _valid(choices: Choices, flavour: Flavour) -> Case:
     room, depth_dtype = choices.room(), flavour.input_dtypes["depth_dtype"]
     depth = _depth(choices, depth_dtype, room // 2)
     shape = choices.shape(choices.rank(most=5), room // max(1, depth))
+    if choices.rarely(80):
+        depth, shape = min(depth, 3), choices.bulky_shape(choices.rank(1, 3))
     fraction = 0.5 if is_float(depth_dtype) and choices.one_in(3) else 0
     attributes: dict[str, Attribute] = {}
     if choices.weighted((False, 1), (True, 2)):

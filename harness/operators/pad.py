@@ -50,7 +50,7 @@ def _axes(choices: Choices, amounts: Amounts) -> Array:
 
 def _valid(choices: Choices, flavour: Flavour) -> Case:
     room = choices.room()
-    shape = _shape(choices, room // 2)
+    shape = choices.bulky_shape(choices.rank(1, 4)) if choices.rarely(80) else _shape(choices, room // 2)
     amounts = draw_amounts(choices, shape, flavour.mode, room)
     data = any_bits(choices, flavour.dtype, shape)
     attributes: dict[str, Attribute] = {}

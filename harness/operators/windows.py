@@ -21,6 +21,8 @@ _LONG_SIZES = (2**17 + 1, 2**20 + 3, 2**24 + 3)
 def _size(choices: Choices) -> int:
     if choices.plain:
         return choices.between(5, 40)
+    if choices.one_in(60):
+        return choices.bulky_shape(1)[0]
     return 0 if choices.one_in(60) else choices.length(choices.room())
 
 

@@ -5,14 +5,11 @@ from functools import cache
 
 from ..errors import SetupError
 from ..generation.model_nodes import find_nodes
-from ..generation.recipes import known_elements
+from ..generation.node_cases import obstacle
 from ..operators import OPERATORS
 from ..operators.record import Template
 from ..results.model import Reason
 from .settings import Settings
-
-MOST_ELEMENTS = 1 << 25
-"""Of one tensor of a model's node. The references work on whole tensors in host memory."""
 
 
 def operator_names(wanted: tuple[str, ...]) -> list[str]:
@@ -42,13 +39,11 @@ class Scope:
         return Scope(present, templates)
 
     def templates_of(self, op: str) -> list[Template]:
-        return [t for t in self.templates if t.op == op and known_elements(t) <= MOST_ELEMENTS]
+        return [template for template in self.templates if template.op == op and not obstacle(template)]
 
     def reasons(self, op: str) -> list[Reason]:
         return [
-            Reason(
-                "not run", f"{', '.join(t.names)}: a tensor has over {MOST_ELEMENTS:,} elements", len(t.names)
-            )
-            for t in self.templates
-            if t.op == op and known_elements(t) > MOST_ELEMENTS
+            Reason("not run", f"{', '.join(template.names)}: {why}", len(template.names))
+            for template in self.templates
+            if template.op == op and (why := obstacle(template))
         ]

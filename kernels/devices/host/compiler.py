@@ -27,7 +27,7 @@ _PROGRAM_FLAGS = (
     *("-O1", "-fsigned-char", "-ffp-contract=off", "-fno-math-errno", "-Wno-narrowing", "-fno-plt"),
     *("-fno-asynchronous-unwind-tables", "-fno-sanitize-recover=all", "-nodefaultlibs", "-Wl,-Bsymbolic"),
 )
-_PLAIN_FLAGS = ("-fwrapv", "-fsanitize=alignment")
+_PLAIN_FLAGS = ("-fwrapv", "-fsanitize=alignment,bounds")
 _SANITIZED_FLAGS = (
     *("-g1", "-DKP_SANITIZE", "-fsanitize=address,alignment,null,float-cast-overflow"),
     "-fsanitize=signed-integer-overflow,integer-divide-by-zero,shift,bounds,bool,enum,return",

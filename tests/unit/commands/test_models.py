@@ -11,6 +11,8 @@ from kernelproof.generation.model_nodes import find_nodes
 from kernelproof.generation.plan import PROFILES, plan_for_nodes
 from kernelproof.judging.judge import Question
 from kernelproof.operators import OPERATORS
+from kernelproof.running.scope import Scope
+from kernelproof.running.settings import Settings
 
 HOSTILE = "<b>pad</b> `$(x)` \x1b[31m"
 
@@ -130,3 +132,62 @@ def test_a_damaged_model_and_one_without_our_operators(model):
     model.write_bytes(model.read_bytes()[:300])
     with pytest.raises(SetupError, match=r"model\.onnx is damaged"):
         find_nodes([model], ["Pad"])
+
+
+def one_node(folder, op, inputs, opset=21):
+    """An input is a constant array, or the dtype and shape of a fed one."""
+    names = [f"in{index}" for index in range(len(inputs))]
+    fed = [info(n, *given) for n, given in zip(names, inputs, strict=True) if isinstance(given, tuple)]
+    constants = [
+        stored(n, given) for n, given in zip(names, inputs, strict=True) if not isinstance(given, tuple)
+    ]
+    graph = helper.make_graph([helper.make_node(op, names, ["y"], name="odd")], "g", fed, [], constants)
+    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)]), folder / "odd.onnx")
+    return folder / "odd.onnx"
+
+
+FLOATS, LABELS = (TensorProto.FLOAT, ["b", "n"]), (TensorProto.INT64, ["b", "n"])
+TOO_LARGE = "a tensor has over 33,554,432 elements"
+
+
+@pytest.mark.parametrize(
+    ("op", "inputs", "reason"),
+    [
+        ("ConstantOfShape", [[2**40]], TOO_LARGE),
+        ("HannWindow", [2**40], TOO_LARGE),
+        ("OneHot", [LABELS, 2**40, [0, 1]], TOO_LARGE),
+        ("Pad", [FLOATS, [0, 0, 0, 2**40]], TOO_LARGE),
+        ("Pad", [FLOATS, [0, 0, -(2**20), -(2**20)]], TOO_LARGE),
+        ("Pad", [(TensorProto.FLOAT, [2**20, 2**20]), [0] * 4], TOO_LARGE),
+        ("Pad", [FLOATS, [1, 1]], "pads must have 4 elements, not 2"),
+        ("Pad", [FLOATS, [1, 1], np.float32(0), [5]], "no valid input fits"),
+        ("ConstantOfShape", [(TensorProto.INT64, [2, 2])], "not [2, 2]"),
+        ("OneHot", [LABELS, [2, 3], [0, 1]], "depth must have shape"),
+        ("HannWindow", [(TensorProto.INT8, [])], "size cannot be int8"),
+        ("HannWindow", [4, 4], "at most 1 inputs, not 2"),
+        ("GridSample", [(TensorProto.FLOAT, [3]), (TensorProto.FLOAT, None)], "rank 3 or more"),
+        ("GridSample", [(TensorProto.FLOAT, None), (TensorProto.INT32, None)], "grid cannot be int32"),
+    ],
+)
+def test_a_node_that_can_have_no_cases_is_named_with_the_reason(tmp_path, op, inputs, reason):
+    scope = Scope.of(Settings(models=(one_node(tmp_path, op, inputs),)))
+    (said,) = scope.reasons(op)
+    assert (scope.templates_of(op), said.verdict) == ([], "not run")
+    assert said.text.startswith("odd: ")
+    assert reason in said.text
+
+
+@pytest.mark.parametrize(
+    ("op", "inputs"), [("Pad", [FLOATS, [0, 0, 0, 48_000]]), ("OneHot", [LABELS, 50_000, [0, 1]])]
+)
+def test_a_large_constant_is_not_multiplied_by_large_draws(tmp_path, op, inputs):
+    (template,) = find_nodes([one_node(tmp_path, op, inputs)], [op])
+    sizes = [Question(Trial("agreement", case)).call.elements for case in cases_of(template)]
+    assert len(sizes) > 20
+    assert 48_000 < max(sizes) < 2**21
+
+
+def test_an_output_that_the_reference_cannot_hold_is_not_our_kernels_fault(tmp_path):
+    model = one_node(tmp_path, "ConstantOfShape", [[1] * 100])
+    run = kernelproof(tmp_path, "check", model, *QUICK).expect(1)
+    assert run.section("ConstantOfShape")["counts"].keys() == {"not run"}

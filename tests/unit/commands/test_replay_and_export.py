@@ -39,3 +39,9 @@ def test_folders_from_elsewhere_replay(tmp_path):
 def test_a_wrong_path_is_named(tmp_path, capsys, path, cause):
     assert main(["replay", str(tmp_path / path)]) == 2
     assert cause in capsys.readouterr().err
+
+
+def test_an_output_too_large_to_judge_is_refused(tmp_path, capsys):
+    write_call(tmp_path, call_of(Case("ConstantOfShape", 21, {}, (np.array([2**40]),))))
+    assert main(["replay", str(tmp_path)]) == 2
+    assert "too large to judge" in capsys.readouterr().err

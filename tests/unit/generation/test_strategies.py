@@ -100,6 +100,16 @@ def test_shapes_reach_every_rank_and_edge(op):
     assert max(map(math.prod, shapes)) > 2**14
 
 
+@every_operator
+def test_outputs_and_inputs_outgrow_16_bit_indices(op):
+    cases = [trial.case for trial in trials(op)]
+    assert sum(math.prod(call_of(case).output.shape) > 2**15 for case in cases) >= 3
+    if op in ("Pad", "OneHot", "GridSample"):
+        assert sum(case.inputs[0].size > 2**15 for case in cases) >= 3
+    if op == "GridSample":
+        assert sum(math.prod(case.inputs[1].shape[1:-1]) > 2**15 for case in cases) >= 3
+
+
 def test_data_holds_the_values_that_conversions_lose():
     data = [trial.case.inputs[0] for trial in trials("Pad")]
     floats = set(

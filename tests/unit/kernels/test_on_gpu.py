@@ -107,6 +107,11 @@ def _with_grid_dtype(workload, dtype):
     return replace(workload, inputs=(image, replace(grid, dtype=np.dtype(dtype))))
 
 
+def _with_indices(workload, dtype, low=0):
+    indices, *rest = workload.inputs
+    return replace(workload, inputs=(replace(indices, dtype=np.dtype(dtype), low=low), *rest))
+
+
 _HALO = {1: (2, 1), 2: (1, 3)}
 LARGE = [
     workloads.fill("fill", (2**32 + 5,), np.uint8),
@@ -118,6 +123,8 @@ LARGE = [
     workloads.one_hot("one-hot-runs", (70001,), 32003, -1, np.float16),
     workloads.one_hot("one-hot-deep", (1,), 2**32 + 3, -1, np.uint8),
     workloads.one_hot("one-hot-planes", (3, 2**25 + 1), 23, 1, np.float16),
+    _with_indices(workloads.one_hot("one-hot-float", (1,), 2**32 + 3, -1, np.uint8), np.float64, low=2**31),
+    _with_indices(workloads.one_hot("one-hot-inner", (2**31 + 2**24,), 2, 0, np.uint8), np.int8),
     workloads.window("hann", "HannWindow", 2**31 + 7, np.float16),
     workloads.window("hamming", "HammingWindow", 2**30 - 2**20, np.float32),
     workloads.window("blackman", "BlackmanWindow", 2**31 + 1, np.float32, periodic=0),

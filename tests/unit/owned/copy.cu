@@ -1,6 +1,6 @@
 enum Fault {
     none, skips_last, writes_past, writes_before, copies_past, reads_past, reads_before, reads_far, writes_input,
-    races, lacks_barrier, misaligned, casts_too_large, overflows, wild,
+    races, lacks_barrier, misaligned, casts_too_large, overflows, wild, leaves_array,
 };
 
 extern "C" __global__ void copy(float* out, float* in, int count, int fault) {
@@ -20,5 +20,9 @@ extern "C" __global__ void copy(float* out, float* in, int count, int fault) {
     if (fault == misaligned && i == 0) *reinterpret_cast<float2*>(out) = make_float2(in[0], in[1]);
     if (fault == casts_too_large) out[i] += (int)(in[i] * 1e30f) == 0;  // Cast.
     if (fault == overflows) out[i] += (count + 0x7ffffffe) / 3 == 0;  // Overflow.
+    if (fault == leaves_array) {
+        float pair[2] = {};
+        out[i] += pair[min(i, 2)];  // Array.
+    }
     if (fault == wild) out[i] = in[1ll << 44];
 }

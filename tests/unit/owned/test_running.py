@@ -86,6 +86,7 @@ def test_a_read_of_a_guard_band_shows_even_under_a_zero_weight(device):
         ("races", "runs differ", "the first at [0]"),
         ("lacks_barrier", "runs differ", "9 of 10"),
         ("misaligned", "misaligned access", "inside out"),
+        ("leaves_array", "index out of bounds", "copy.cu:25"),
     ],
 )
 def test_what_only_the_host_is_sure_to_show(fault, symptom, words):

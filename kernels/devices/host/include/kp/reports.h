@@ -11,6 +11,11 @@ KP_REPORT __ubsan_handle_type_mismatch_v1_abort(void* check, void* address) {
     kp::fault("misaligned access", "the address is not aligned for its type", site, address);
 }
 
+// Local and shared arrays have no guard pages between them.
+KP_REPORT __ubsan_handle_out_of_bounds_abort(void* check, void*) {
+    kp::fault("index out of bounds", "an index lies outside its array", *static_cast<kp::Site*>(check));
+}
+
 #ifdef KP_SANITIZE
 #define KP_UNDEFINED(handler, name, detail, ...)                             \
     KP_REPORT __ubsan_handle_##handler##_abort(void* check, __VA_ARGS__) {   \
@@ -23,7 +28,6 @@ KP_UNDEFINED(mul_overflow, "signed-integer-overflow", "a signed product overflow
 KP_UNDEFINED(negate_overflow, "signed-integer-overflow", "a negation overflows", void*)
 KP_UNDEFINED(divrem_overflow, "integer-divide-by-zero", "a division is by zero, or overflows", void*, void*)
 KP_UNDEFINED(shift_out_of_bounds, "shift", "a shift is negative, or too wide for its type", void*, void*)
-KP_UNDEFINED(out_of_bounds, "bounds", "an index lies outside its array", void*)
 KP_UNDEFINED(load_invalid_value, "invalid-value", "a bool or enum holds a value outside its type", void*)
 
 KP_REPORT __ubsan_handle_missing_return(void* check) {

@@ -1,6 +1,7 @@
 """The `kernelproof` command. Each command imports what it needs when it runs."""
 
 import argparse
+import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -111,6 +112,8 @@ def _run(arguments: argparse.Namespace) -> int:
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
+    # NumPy's idle threads would keep this process from forking its workers.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A CI job that is cancelled gets SIGTERM, and should leave what Ctrl-C leaves.
     previous = {
         how: signal.signal(how, signal.default_int_handler) for how in (signal.SIGINT, signal.SIGTERM)

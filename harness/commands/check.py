@@ -39,7 +39,7 @@ def check(settings: Settings) -> int:
     run = SuiteRun(settings, Progress(sys.stdout))
     front, folder = _Front(run), str(Path(suite.__file__).parent)
     arguments = [folder, "-c", os.devnull, "--rootdir", folder, "--noconftest", "--import-mode=importlib"]
-    arguments += ["--assert=plain", "--capture=no", "-p", "no:terminal", "-p", "no:cacheprovider"]
+    arguments += ["--assert=plain", "--capture=no", "-pno:terminal", "-pno:cacheprovider", "-pno:logging"]
     alone = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": "", "PYTEST_PLUGINS": ""}
     with mock.patch.dict(os.environ, alone):
         status = pytest.main(arguments, plugins=[plugin, front])

@@ -6,8 +6,6 @@ import os
 import select
 import signal
 import socket
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -17,18 +15,12 @@ from typing import Any
 import psutil
 
 from ..errors import SetupError
+from .birth import start_zygote
 from .zygote import NUMBER
 
 START_SECONDS = 300.0
 _POLL_SECONDS = 0.05
 _LOG_TAIL = 32_000
-_DEFAULT_ENVIRONMENT = {
-    "OMP_NUM_THREADS": "1",
-    "OPENBLAS_NUM_THREADS": "1",
-    "PYTHONUNBUFFERED": "1",
-    # Otherwise onnxruntime reports each of our thousands of sessions, from a thread that it starts on import.
-    "ORT_DISABLE_TELEMETRY": "1",
-}
 
 
 class WorkerDied(Exception):
@@ -56,17 +48,9 @@ class Worker:
         self._connection: Connection | None = None
         self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115
         self._control, theirs = socket.socketpair()
-        # -P keeps the working folder, which is the user's, from shadowing our imports.
-        python = [sys.executable, "-P", "-m", f"{__package__}.zygote"]
         with theirs:
-            self._zygote = subprocess.Popen(
-                [*prefix, *python, str(theirs.fileno()), factory.__module__, *preload],
-                stdin=subprocess.DEVNULL,
-                stdout=self._log,
-                stderr=self._log,
-                env={**_DEFAULT_ENVIRONMENT, **os.environ, **(env or {})},
-                pass_fds=[theirs.fileno()],
-                start_new_session=True,
+            self._zygote = start_zygote(
+                theirs, self._log.fileno(), [factory.__module__, *preload], prefix, env or {}
             )
 
     def start(self) -> Connection:
@@ -116,7 +100,7 @@ class Worker:
 
     def kill(self) -> None:
         """End every process below this worker at once. Another thread may be inside `call`."""
-        if self._zygote.poll() is not None:
+        if not self._zygote.is_running():
             return
         family = [psutil.Process(self._zygote.pid)]
         # Freeze each before asking for its children, so that none is born unseen.

@@ -6,6 +6,7 @@ happens, it takes the worker and the worker's children with it.
 
 import contextlib
 import faulthandler
+import gc
 import importlib
 import os
 import resource
@@ -65,7 +66,13 @@ def main(control: socket.socket, modules: list[str]) -> None:
     control.set_inheritable(False)
     for module in modules:
         importlib.import_module(module)
+    gc.freeze()  # So that a worker's collections neither visit nor copy what was imported.
     sys.dont_write_bytecode = True  # From here on, what is imported lies in the user's folders.
+    with contextlib.suppress(ConnectionError):
+        _fork_on_demand(control)
+
+
+def _fork_on_demand(control: socket.socket) -> None:
     while descriptors := socket.recv_fds(control, 1, 1)[1]:
         pid = os.fork()
         if pid == 0:
@@ -83,5 +90,4 @@ def main(control: socket.socket, modules: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    with contextlib.suppress(ConnectionError):
-        main(socket.socket(fileno=int(sys.argv[1])), sys.argv[2:])
+    main(socket.socket(fileno=int(sys.argv[1])), sys.argv[2:])

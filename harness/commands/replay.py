@@ -71,14 +71,14 @@ def replay(paths: list[Path], settings: Settings) -> int:
     with contextlib.closing(Runner(replace(settings, jobs=1))) as runner:
         print(header_text(runner.info), end="\n\n")
         trials = [trial for _, trial in found]
-        records, problems = runner.examine(trials), []
+        records, problems = runner.triage.examine(trials), []
         for op, check in dict.fromkeys((trial.case.op, trial.check) for trial in trials):
             alike = [
                 r
                 for r, trial in zip(records, trials, strict=True)
                 if (trial.case.op, trial.check) == (op, check)
             ]
-            problems += runner.apply_known(op, check, alike)[1]
+            problems += runner.triage.apply_known(op, check, alike)[1]
     for (folder, trial), record in zip(found, records, strict=True):
         print(printable(_describe(folder, trial, record)))
     counts = counted(record.verdict for record in records)

@@ -87,16 +87,20 @@ def _compare_cases(runner: Runner, op: str, check: Check, found: GateResults) ->
     by_id: dict[str, Record] = {}
     runner.judge(op, check, by_id)
     records = list(by_id.values())
-    known, problems = runner.apply_known(op, check, records)
+    known, problems = runner.triage.apply_known(op, check, records)
     found.problems += problems
     worse = [record for record in records if compare.got_worse(record)]
-    faults = runner.faults(op, check, [record for record in worse if record.verdict != "known"], records)
-    for fault, witness in zip(faults, runner.examine([f.witness for f in faults if f.witness]), strict=True):
+    faults = runner.triage.faults(
+        op, check, [record for record in worse if record.verdict != "known"], records
+    )
+    for fault, witness in zip(
+        faults, runner.triage.examine([f.witness for f in faults if f.witness]), strict=True
+    ):
         found.changes.append(compare.regression(fault, witness))
     for fault in known:
         count = sum(r.verdict == "known" and r.is_part_of(fault) for r in worse)
         if count and fault.witness:
-            witness = runner.examine([fault.witness])[0]
+            witness = runner.triage.examine([fault.witness])[0]
             found.changes.append(compare.regression(replace(fault, count=count), witness, fault.reason))
     found.changes += compare.fixes(op, check, records)
     if check == "agreement":

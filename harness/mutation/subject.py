@@ -96,12 +96,13 @@ class _Service:
         return outcome
 
     def run_plainly(self, case: Case) -> Outcome:
+        """With no guards, a stray write lands in this process's heap, and then anything may be raised."""
         device = self._plain_device
-        inputs = [None if array is None else device.upload(array) for array in case.inputs]
         try:
+            inputs = [None if array is None else device.upload(array) for array in case.inputs]
             return Output(device.download(self._kernels.create(case.node(), case.opset).execute(inputs)))
-        except TypeError as error:  # The launcher's arguments no longer fit the kernel's parameters.
-            return Misbehaviour("crash", str(error))
+        except Exception as error:
+            return Misbehaviour("crash", repr(error))
 
     @cached_property
     def _plain_device(self) -> Any:

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from unittest.mock import Mock
 
 import pytest
 
@@ -12,6 +13,7 @@ from kernelproof.mutation.official import official_tests
 from kernelproof.mutation.reasons import KINDS, Reason, recorded_reasons
 from kernelproof.mutation.score import Score
 from kernelproof.mutation.snapshot import Snapshot, cuda_sources
+from kernelproof.mutation.subject import _Service
 from kernelproof.operators import OPERATORS
 from kernelproof.running.pool import Pool
 from kernelproof.running.settings import BUILTIN
@@ -55,6 +57,14 @@ def test_fates(attempt, statement, verdict, symptom, by_official):
     fate = attempt(statement)
     assert (fate.verdict, bool(fate.official)) == (verdict, by_official)
     assert symptom in fate.symptom
+
+
+def test_a_process_that_a_mutant_has_wrecked_fails_the_official_case(monkeypatch):
+    service = _Service(BUILTIN.folder)
+    test = official_tests([OP])[0]
+    assert test.accepts(service.run_plainly(test.case))
+    monkeypatch.setattr(service._plain_device, "function", Mock(side_effect=OSError("the loader's heap")))
+    assert service.run_plainly(test.case).symptom == "crash"
 
 
 def test_onnx_has_cases_for_every_operator():

@@ -70,7 +70,7 @@ def grid(choices: Choices, dtype: DType, shape: Shape, exact: bool) -> Array:
     coordinates = cast(points, dtype)
     if choices.rarely(4):
         sprinkle(choices, coordinates, _landmarks(dtype), most=4)
-    if choices.rarely(10):
+    if choices.rarely(6):
         # Finite, but the pixel that it stands for is not.
         largest = float(ml_dtypes.finfo(dtype).max)
         sprinkle(choices, coordinates, cast([0.88 * largest, -0.88 * largest], dtype))

@@ -22,7 +22,7 @@ from .common import (
     port_shape,
     with_attribute,
 )
-from .pad_amounts import Amounts, amounts_of, draw_amounts, flat, with_amounts
+from .pad_amounts import Amounts, amounts_of, draw_amounts, flat, with_amounts, with_long_margin
 from .record import Flavour, Inputs, Operator, Port, Template
 
 _FLOAT_FILLS = (1.5, -0.0, float(np.float32(0.1)), -65504.0, math.inf)
@@ -52,6 +52,8 @@ def _valid(choices: Choices, flavour: Flavour) -> Case:
     room = choices.room()
     shape = choices.bulky_shape(choices.rank(1, 4)) if choices.rarely(80) else _shape(choices, room // 2)
     amounts = draw_amounts(choices, shape, flavour.mode, room)
+    if shape and math.prod(shape) < 100 and choices.rarely(20):
+        amounts = with_long_margin(choices, shape, amounts)
     data = any_bits(choices, flavour.dtype, shape)
     attributes: dict[str, Attribute] = {}
     if flavour.mode != "constant" or choices.one_in(2):

@@ -49,6 +49,18 @@ def draw_amounts(choices: Choices, shape: Shape, mode: str, room: int) -> Amount
     return amounts
 
 
+def with_long_margin(choices: Choices, shape: Shape, amounts: Amounts) -> Amounts:
+    """Lengthen one pad until it fills whole tiles of a kernel by itself."""
+    lengths = [length + begin + end for length, (begin, end) in zip(shape, amounts, strict=True)]
+    axis = len(shape) - 1 - (choices.between(0, len(shape) - 1) if choices.one_in(3) else 0)
+    if 0 in lengths:
+        return amounts
+    more = choices.between(20_000, 40_000) * lengths[axis] // math.prod(lengths)
+    begin, end = amounts[axis]
+    longer = (begin + more, end) if choices.one_in(2) else (begin, end + more)
+    return [*amounts[:axis], longer, *amounts[axis + 1 :]]
+
+
 def _one_axis(choices: Choices, length: int, constant: bool, spare: int) -> tuple[int, int]:
     """Amounts that lengthen the axis by at most `spare`."""
     if length == 0 and not constant:

@@ -19,6 +19,7 @@ from kernelproof.judging.capture_script import capture_script
 from kernelproof.judging.judge import Question
 from kernelproof.judging.traits import call_of, traits_of
 from kernelproof.operators import OPERATORS
+from kernelproof.operators.pad_amounts import amounts_of
 from kernelproof.references.grid_sample import pixel_coordinates
 
 every_operator = pytest.mark.parametrize("op", OPERATORS)
@@ -108,6 +109,13 @@ def test_outputs_and_inputs_outgrow_16_bit_indices(op):
         assert sum(case.inputs[0].size > 2**15 for case in cases) >= 3
     if op == "GridSample":
         assert sum(math.prod(case.inputs[1].shape[1:-1]) > 2**15 for case in cases) >= 3
+
+
+def test_pads_fill_whole_tiles_in_every_mode():
+    cases = [trial.case for trial in trials("Pad") if trial.case.inputs[0].ndim]
+    long = [case for case in cases if max(amounts_of(case)[-1]) > 4096 and not case.placement.max_blocks]
+    modes = {case.attributes.get("mode", "constant") for case in long}
+    assert modes == {"constant", "reflect", "edge", "wrap"}
 
 
 def test_data_holds_the_values_that_conversions_lose():

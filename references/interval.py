@@ -56,9 +56,11 @@ class Interval(Expectation):
         # Charge only the error that must have been there before the conversion to the output type.
         least, greatest = preimage(got, self._exact.dtype)
         above, below = least - self._exact, self._exact - greatest
-        shares = np.where(
-            above > 0, above / self._room_above, np.where(below > 0, below / self._room_below, 0)
-        )
+        wrong = self.wrong(got)
+        # A peak of the result can cut one side short, and a right kernel may well land on that peak.
+        wider = np.maximum(self._room_above, self._room_below)
+        room = np.where(wrong, np.where(above > 0, self._room_above, self._room_below), wider)
+        shares = np.maximum(np.maximum(above, below), 0) / room
         shares = np.where(np.isfinite(got) & ~np.isnan(shares), np.abs(shares), 0)
         allowed = np.where(self._rough, 0, np.minimum(shares, 1))
-        return np.where(self.wrong(got), np.minimum(shares, _LARGEST_SHARE), allowed)
+        return np.where(wrong, np.minimum(shares, _LARGEST_SHARE), allowed)

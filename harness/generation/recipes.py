@@ -1,5 +1,6 @@
 """Strategies for whole trials, put together from an operator's record."""
 
+from dataclasses import replace
 from functools import cache
 
 from .. import references
@@ -14,6 +15,8 @@ from .choices import Choices
 
 _EVERYDAY = {"float32": 12, "float16": 6, "bfloat16": 4, "int64": 3, "float64": 3, "uint8": 3, "int32": 2}
 """Weights of output dtypes; the others have 1. Shrinking moves toward the first."""
+_LARGE_INPUT = 5000
+"""Above this, full blocks run on the launcher's own path. Another may take a block for each element."""
 
 
 @cache
@@ -75,6 +78,8 @@ def placed(choices: Choices, case: Case) -> Case:
         # Left alone, a launcher sends most small cases down one path.
         path=choices.between(0, 6),
     )
+    if placement.max_blocks is None and case.given(0).size > _LARGE_INPUT:
+        placement = replace(placement, path=0)
     return Case(case.op, case.opset, case.attributes, case.inputs, placement)
 
 

@@ -98,7 +98,9 @@ class RemoteTarget(Target):
             return NotRun("given up, since crashes or hangs on this operator had cost too much time")
         # After one hang, more are likely: wait only several times as long as any answer has taken.
         seconds = min(self._limit, max(2.0, 10 * self._slowest)) if self._has_hung else self._limit
-        seconds *= 1 + call.elements / 2e6
+        # Forced onto a path that is meant for other shapes, a kernel may take a whole block for each element.
+        forced = self.spec.is_ours and call.case.placement.path
+        seconds *= 1 + call.elements / (1e4 if forced else 2e6)
         started = time.monotonic()
         for worker in self._workers:
             outcome = self._ask_worker(worker, method, request, seconds)

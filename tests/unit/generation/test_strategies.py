@@ -111,6 +111,14 @@ def test_outputs_and_inputs_outgrow_16_bit_indices(op):
         assert sum(math.prod(case.inputs[1].shape[1:-1]) > 2**15 for case in cases) >= 3
 
 
+def test_a_large_case_has_its_own_path_or_small_blocks():
+    large = [trial.case.placement for trial in trials("OneHot") if trial.case.inputs[0].size > 2**13]
+    assert {(bool(one.path), bool(one.max_blocks)) for one in large} - {(False, True)} == {
+        (False, False),
+        (True, True),
+    }
+
+
 def test_pads_fill_whole_tiles_in_every_mode():
     cases = [trial.case for trial in trials("Pad") if trial.case.inputs[0].ndim]
     long = [case for case in cases if max(amounts_of(case)[-1]) > 4096 and not case.placement.max_blocks]

@@ -416,3 +416,12 @@ def test_integers_saturate_and_other_targets_may_use_float32():
     call, rounded = line([2**30 + 9] * 2, [0], dtype="int32"), row(2**30, dtype="int32")
     assert expect(*call).wrong(rounded).all()
     assert not expect(*call, house=False).wrong(rounded).any()
+
+
+def test_landing_on_a_peak_is_a_small_share_of_the_bound():
+    image = np.zeros((1, 1, 1492), np.float32)
+    image[..., 875] = 1
+    expectation = expect("GridSample", 20, {}, [image, np.float32([[[0.17359252]]])])
+    assert expectation.value.item() < 1
+    assert 0 < expectation.share(np.float32([[[1]]])) < 0.2
+    assert expectation.share(np.float32([[[1.000001]]])) > 1

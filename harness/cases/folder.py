@@ -12,6 +12,7 @@ from onnx import numpy_helper
 
 from ..errors import SetupError
 from .case import Array, Call, Case
+from .format_version import require_format
 from .literal import placement_from, placement_literal
 from .onnx_form import ONNX_DOMAINS, feeds, from_node, onnx_opset, to_model
 from .trial import CHECKS, Trial
@@ -88,11 +89,7 @@ def _read_notes(path: Path) -> dict[str, Any]:
         raise SetupError(f"{path} is not valid JSON: {error}") from error
     if not isinstance(notes, dict) or notes.get("check") not in CHECKS:
         raise SetupError(f"{path}: 'check' should be one of {', '.join(CHECKS)}")
-    if notes.get("format_version") != CASE_FORMAT_VERSION:
-        raise SetupError(
-            f"{path} has format_version {notes.get('format_version')!r}, and this release reads "
-            f"{CASE_FORMAT_VERSION}: upgrade kernelproof"
-        )
+    require_format(path, notes.get("format_version"), CASE_FORMAT_VERSION)
     return notes
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
+from ..cases.format_version import require_format
 from ..cases.literal import check_keys, trial_from
 from ..cases.trial import CHECKS, Trial
 from ..errors import SetupError
@@ -55,11 +56,7 @@ def load_known(path: Path) -> Known:
         raise SetupError(f"{path} is not UTF-8, which TOML has to be: save it as UTF-8") from error
     except ValueError as error:
         raise SetupError(f"{path}: {error}") from error
-    if (version := document.get("format_version", KNOWN_FORMAT_VERSION)) != KNOWN_FORMAT_VERSION:
-        raise SetupError(
-            f"{path} has format_version {version!r}, and this release reads {KNOWN_FORMAT_VERSION}: "
-            "upgrade kernelproof"
-        )
+    require_format(path, document.get("format_version", KNOWN_FORMAT_VERSION), KNOWN_FORMAT_VERSION)
     return Known(
         _entries(path, document, "fault", _fault), dict(_entries(path, document, "regression", _regression))
     )

@@ -86,6 +86,7 @@ def test_a_typo_names_the_entry_and_the_key(tmp_path, right, wrong, named):
         ("[fault]\n", "utf-8", "double brackets"),
         ("[[faults]]\n", "utf-8", "'faults'"),
         ("format_version = 2\n", "utf-8", "upgrade"),
+        ('format_version = "1"\n', "utf-8", "without quotes"),
     ],
 )
 def test_an_unreadable_file_says_why(tmp_path, text, encoding, cause):

@@ -96,6 +96,7 @@ def _traits(case: Case) -> Traits:
         "negative_index": bool((whole < 0).any()),
         "index_out_of_range": bool(((whole >= depth) | (whole < -depth)).any()),
         "fractional_index": bool((whole != indices[np.isfinite(indices)]).any()),
+        "fractional_depth": depth != case.given(1).item(),
         "huge_index": bool((abs(whole) >= 2**31).any()),
         "nonfinite_index": whole.size < indices.size,
         "nan_data": has_nan(case.given(2)),

@@ -39,7 +39,7 @@ class Group:
 def separate(failures: list[Record], passes: list[Record], shrink: Shrink) -> list[Group]:
     groups: list[Group] = []
     remaining = sorted(failures, key=_promise)
-    rounds = 0
+    rounds, every_pass = 0, passes
     while remaining:
         rounds += 1
         witness, record = shrink(remaining[0], [group.where for group in groups])
@@ -59,7 +59,23 @@ def separate(failures: list[Record], passes: list[Record], shrink: Shrink) -> li
             group.witness, group.record = earlier.witness, earlier.record  # It was the simpler one.
         groups.append(group)
         passes = outside
+    for index, group in enumerate(groups):
+        for later in groups[index + 1 :]:
+            _hand_over(group, later, every_pass)
     return groups
+
+
+def _hand_over(group: Group, later: Group, passes: list[Record]) -> None:
+    """Drop a mode, dtype or version that the fault seemed to have only because a later one is there too."""
+    for name, values in group.where.items():
+        for value in [value for value in values if later.where and value != group.record.traits.get(name)]:
+            alike = [member for member in group.members if member.traits.get(name) == value]
+            corner = group.where | {name: [value]}
+            explained = alike and all(matches(later.where, member.traits) for member in alike)
+            if explained and any(matches(corner, other.traits) for other in passes):
+                values.remove(value)
+                group.members = [member for member in group.members if member.traits.get(name) != value]
+                later.members += alike
 
 
 def _explains(group: Group, earlier: Group) -> bool:

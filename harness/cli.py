@@ -68,7 +68,9 @@ def _parser() -> argparse.ArgumentParser:
     bench.set_defaults(out=_DEFAULT_OUT)
 
     mutate = command(
-        "mutate", "plant faults in the kernels and count those caught", "target device op seed jobs out"
+        "mutate",
+        "plant faults in the kernels and count those caught",
+        "target device op seed jobs timeout out",
     )
     mutate.add_argument(
         "--sample", type=positive(int), default=300, metavar="N", help="mutants to try (default: 300)"

@@ -27,9 +27,11 @@ _JUDGES = (
 
 
 class Campaign:
-    def __init__(self, snapshot: Snapshot, scratch: Path, jobs: int, progress: Progress) -> None:
-        self._snapshot, self._progress = snapshot, progress
-        self._pool = Pool(jobs, Job, snapshot, scratch / "cache")
+    def __init__(
+        self, snapshot: Snapshot, scratch: Path, jobs: int, timeout: float, progress: Progress
+    ) -> None:
+        self._snapshot, self._timeout, self._progress = snapshot, timeout, progress
+        self._pool = Pool(jobs, Job, snapshot, scratch / "cache", timeout)
         self._conditions: dict[str, str] = {}
         """For each file, a digest of all that decides the fates of its mutants."""
         self.compiler = ""
@@ -57,7 +59,7 @@ class Campaign:
             ops = {unit.op for unit in units if unit.file in snapshot.users_of(file)}
             cases = [one.trial.id for one in everything if one.trial.case.op in ops]
             cases += [test.case.id for test in official if test.case.op in ops]
-            self._conditions[file] = digest(snapshot.digest, judges, self.compiler, cases)
+            self._conditions[file] = digest(snapshot.digest, judges, self.compiler, self._timeout, cases)
 
     def run(self, mutants: Iterable[Mutant], sample: int, journal: Journal) -> list[tuple[Mutant, Fate]]:
         """The shortest head of `mutants` in which `sample` compile, whatever the number of jobs."""

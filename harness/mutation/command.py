@@ -36,7 +36,7 @@ def mutate(settings: Settings, sample: int) -> int:
         prepare_folder(out)
         journal = Journal(out)
         with contextlib.closing(
-            Campaign(snapshot, scratch, min(settings.jobs, sample), progress)
+            Campaign(snapshot, scratch, min(settings.jobs, sample), settings.timeout, progress)
         ) as campaign:
             campaign.control(wanted, settings.profile, settings.seed)
             mutants = ranked(
@@ -56,6 +56,7 @@ def mutate(settings: Settings, sample: int) -> int:
             "ops": campaign.ops,
             "profile": settings.profile,
             "seed": settings.seed,
+            "timeout": settings.timeout,
             "sample": sample,
             "mutants": len(mutants),
             "trials": campaign.trials,

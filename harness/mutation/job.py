@@ -21,10 +21,6 @@ _FIRST_ROUND = 120
 """So many trials take about as long as a build. Most mutants that a unit shows have died by then."""
 _SLOW_SECONDS = 0.03
 """Trials that take longer come last."""
-_CONTROL_SECONDS = 60.0
-_HANG_SECONDS = 1.5
-_HANG_FACTOR = 10
-"""A mutant hangs when a trial takes `_HANG_SECONDS` more than this many times what the control took."""
 
 
 @dataclass(frozen=True)
@@ -50,13 +46,12 @@ class Fate:
 
 
 class Job:
-    def __init__(self, snapshot: Snapshot, cache_folder: Path) -> None:
+    def __init__(self, snapshot: Snapshot, cache_folder: Path, timeout: float) -> None:
         self._snapshot = snapshot
         self._copy = WorkingCopy(snapshot, Path(tempfile.mkdtemp(), "kernels"))
-        self._subject = Subject(self._copy.folder, cache_folder, _CONTROL_SECONDS)
+        self._subject = Subject(self._copy.folder, cache_folder, timeout)
         self._judge = Judge(self._subject, ours=True)
         self._questions: defaultdict[Unit, list[Question]] = defaultdict(list)
-        self._limits: dict[Question, float] = {}
         self._official: list[OfficialTest] = []
 
     def describe(self, ops: list[str]) -> tuple[str, list[Unit]]:
@@ -92,7 +87,6 @@ class Job:
             if control.entries:
                 question = Question(control.trial)
                 self._questions[unit_of[question.case.op, control.entries[0]]].append(question)
-                self._limits[question] = _HANG_SECONDS + _HANG_FACTOR * control.seconds
         self._official = official
 
     def attempt(self, mutant: Mutant) -> Fate:
@@ -107,7 +101,6 @@ class Job:
             self._subject.restart()
             questions = self._in_order(units, mutant)
             for count, question in enumerate(questions, 1):
-                self._subject.seconds = self._limits[question]
                 if (finding := self._judge(question)).verdict == "failed":
                     return Fate("killed", finding.symptom, question.trial.id, count, official)
         except DoesNotCompile as error:
@@ -115,7 +108,6 @@ class Job:
         return Fate("survived", trials=len(questions), official=official)
 
     def _first_failed(self, tests: list[OfficialTest]) -> str:
-        self._subject.seconds = _HANG_SECONDS
         return next(
             (test.name for test in tests if not test.accepts(self._subject.run_plainly(test.case))), ""
         )

@@ -14,13 +14,15 @@ from ..kernels.devices import Program, host
 from ..kernels.devices.host.source import entry_table, translate
 from ..targets.base import CaptureScript, Misbehaviour, Outcome, Output, Target, TargetInfo
 from ..targets.kernel_sets import load_kernel_set
+from ..targets.limits import MEMORY_LIMIT, time_limit
 from ..targets.owned import OwnedTarget
-from ..targets.remote import MEMORY_LIMIT
 from ..targets.spec import TargetSpec
 from ..workers.worker import Worker, WorkerDied
 from .snapshot import cuda_sources
 
 _IDLE_SECONDS = 600.0
+_LONGEST_TIMER = 1e8
+"""`--timeout` may be infinite, and a timer may not."""
 
 
 class DoesNotCompile(Exception):
@@ -78,7 +80,7 @@ class _Service:
         """The answer, and the processor time that it took."""
         started = time.process_time()
         # The timer's signal ends the process. It does not count the time of the compiler, a child.
-        signal.setitimer(signal.ITIMER_PROF, seconds)
+        signal.setitimer(signal.ITIMER_PROF, min(seconds, _LONGEST_TIMER))
         try:
             return self._answer(method, request), time.process_time() - started
         finally:
@@ -114,11 +116,14 @@ class _Service:
 
 
 class Subject(Target):
-    """The target `kernels:DIR` on the host. Its methods may raise `DoesNotCompile`."""
+    """The target `kernels:DIR` on the host. Its methods may raise `DoesNotCompile`.
 
-    def __init__(self, folder: Path, cache_folder: Path, seconds: float) -> None:
-        self.seconds = seconds
-        """The limit for a call, in processor time: on a busy machine, the clock would kill right kernels."""
+    The time limits are those of `check`, since tighter ones would kill mutants that are right but slow.
+    They count processor time, so that a busy machine kills none either.
+    """
+
+    def __init__(self, folder: Path, cache_folder: Path, timeout: float) -> None:
+        self._timeout = timeout
         self.spent = 0.0
         """The processor time of the latest call."""
         self._worker = Worker(_Service, folder, env={"KERNELPROOF_CACHE": str(cache_folder)})
@@ -139,22 +144,22 @@ class Subject(Target):
             raise DoesNotCompile(error)
 
     def run(self, call: Call) -> Outcome:
-        return self._ask("run", call)
+        return self._ask("run", call, time_limit(call, self._timeout, ours=True))
 
     def capture(self, script: CaptureScript) -> Outcome:
-        return self._ask("capture", script)
+        return self._ask("capture", script, time_limit(script.final, self._timeout, ours=True))
 
     def run_plainly(self, case: Case) -> Outcome:
         """One launch in ordinary memory, as a test runner without our checks would make it."""
-        return self._ask("run_plainly", case)
+        return self._ask("run_plainly", case, self._timeout)
 
     def close(self) -> None:
         self._worker.close()
 
-    def _ask(self, method: str, request: object) -> Outcome:
+    def _ask(self, method: str, request: object, seconds: float) -> Outcome:
         try:
             answer, self.spent = self._worker.call(
-                "timed", method, request, self.seconds, seconds=_IDLE_SECONDS, memory=MEMORY_LIMIT
+                "timed", method, request, seconds, seconds=seconds + _IDLE_SECONDS, memory=MEMORY_LIMIT
             )
         except WorkerDied as death:
             return Misbehaviour("hang" if signal.SIGPROF.name in str(death) else death.symptom, str(death))

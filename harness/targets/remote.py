@@ -7,10 +7,9 @@ from dataclasses import dataclass, replace
 from ..cases.case import Call
 from ..workers.worker import RemoteError, Worker, WorkerDied
 from .base import CaptureScript, Misbehaviour, NotRun, Outcome, Target, TargetInfo
+from .limits import MEMORY_LIMIT, time_limit
 from .spec import TargetSpec
 
-MEMORY_LIMIT = 8 << 30
-"""Resident bytes. Watched from outside, since CUDA and ASan cannot start under an address-space limit."""
 _LOST_SECONDS = 30.0
 _LOST_SECONDS_WITHOUT_ANSWER = 3.0
 _SANITIZER_SLOWDOWN = 10
@@ -98,9 +97,7 @@ class RemoteTarget(Target):
             return NotRun("given up, since crashes or hangs on this operator had cost too much time")
         # After one hang, more are likely: wait only several times as long as any answer has taken.
         seconds = min(self._limit, max(2.0, 10 * self._slowest)) if self._has_hung else self._limit
-        # Forced onto a path that is meant for other shapes, a kernel may take a whole block for each element.
-        forced = self.spec.is_ours and call.case.placement.path
-        seconds *= 1 + call.elements / (1e4 if forced else 2e6)
+        seconds = time_limit(call, seconds, self.spec.is_ours)
         started = time.monotonic()
         for worker in self._workers:
             outcome = self._ask_worker(worker, method, request, seconds)

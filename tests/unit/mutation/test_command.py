@@ -96,6 +96,11 @@ def test_kernels_that_fail_unmutated_get_no_score(tmp_path, capsys):
     assert not (tmp_path / "mutation.json").exists()
 
 
+def test_a_timeout_that_the_right_kernels_miss_gives_no_score(tmp_path, capsys):
+    assert main(arguments(tmp_path, "--timeout=0.000001")) == 2
+    assert "the unmutated kernels fail, so a score would mean nothing: hang" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize(
     ("option", "message"),
     [

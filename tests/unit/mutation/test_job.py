@@ -1,6 +1,7 @@
 """Each fate, from edits whose fate is plain."""
 
 import contextlib
+import math
 import re
 from unittest.mock import Mock
 
@@ -16,7 +17,7 @@ from kernelproof.mutation.snapshot import Snapshot, cuda_sources
 from kernelproof.mutation.subject import _Service
 from kernelproof.operators import OPERATORS
 from kernelproof.running.pool import Pool
-from kernelproof.running.settings import BUILTIN
+from kernelproof.running.settings import BUILTIN, Settings
 
 OP, FILE = "ConstantOfShape", "constant_of_shape.cu"
 SOURCES = cuda_sources(BUILTIN.folder)
@@ -26,14 +27,15 @@ def starting_with(statement):
     """The kernel, with `statement` put first in its body."""
     source = SOURCES[FILE]
     brace = re.search(r"__global__[^{]*\{", source).end()
-    return Mutant("id", FILE, "", 1, "rule", source, source[:brace] + statement + source[brace:])
+    edited = "#include <time.h>\n" + source[:brace] + statement + source[brace:]
+    return Mutant("id", FILE, "", 1, "rule", source, edited)
 
 
 @pytest.fixture(scope="module")
 def attempt(tmp_path_factory):
     scratch = tmp_path_factory.mktemp("job")
     snapshot = Snapshot(BUILTIN.folder, scratch / "kernels")
-    with contextlib.closing(Pool(1, Job, snapshot, scratch / "cache")) as pool:
+    with contextlib.closing(Pool(1, Job, snapshot, scratch / "cache", Settings.timeout)) as pool:
         _, units = pool.call("describe", [OP])
         launched = pool.call("control", plan(OP, "agreement", PROFILES["quick"], 0))
         pool.call("prepare", units, launched, official_tests([OP]))
@@ -59,12 +61,27 @@ def test_fates(attempt, statement, verdict, symptom, by_official):
     assert symptom in fate.symptom
 
 
+def test_a_right_mutant_that_is_slow_but_inside_the_limit_of_check_survives(attempt):
+    # It spins on the clock that the limit reads, so the machine's speed plays no part.
+    seconds = Settings.timeout / 4
+    fate = attempt(
+        f"static const clock_t end = clock() + {seconds} * CLOCKS_PER_SEC; while (clock() < end) {{}}"
+    )
+    assert (fate.verdict, fate.official) == ("survived", "")
+
+
 def test_a_process_that_a_mutant_has_wrecked_fails_the_official_case(monkeypatch):
     service = _Service(BUILTIN.folder)
     test = official_tests([OP])[0]
     assert test.accepts(service.run_plainly(test.case))
     monkeypatch.setattr(service._plain_device, "function", Mock(side_effect=OSError("the loader's heap")))
     assert service.run_plainly(test.case).symptom == "crash"
+
+
+def test_an_infinite_timeout_is_no_limit():
+    test = official_tests([OP])[0]
+    outcome, _ = _Service(BUILTIN.folder).timed("run_plainly", test.case, math.inf)
+    assert test.accepts(outcome)
 
 
 def test_onnx_has_cases_for_every_operator():

@@ -130,6 +130,7 @@ LARGE = [
     workloads.window("blackman", "BlackmanWindow", 2**31 + 1, np.float32, periodic=0),
     workloads.grid("grid-output", (3, 700, 1024, 1027), np.float16, "linear", "zeros"),
     workloads.grid("grid-staged", (3, 700, 30, 40), np.float16, "nearest", "border", (1024, 1027)),
+    workloads.grid("grid-staged-input", (3, 90000, 96, 96), np.float16, "nearest", "border", (70, 70)),
     workloads.grid("grid-points", (1, 1, 9, 9), np.float16, "linear", "border", (46349, 46351)),
     workloads.grid("grid-plane", (1, 1, 46349, 46351), np.float32, "nearest", "zeros", (99, 99)),
     workloads.grid("grid-batch", (70001, 2, 5, 6), np.float32, "cubic", "reflection"),

@@ -120,6 +120,8 @@ LARGE = [
     workloads.pad("pad-one-axis", (2**31 + 9,), np.float16, "reflect", {0: (7, 2**20)}),
     workloads.pad("pad-just-32-bit", (2**31 - 2**21,), np.uint8, "constant", {0: (3, 5)}),
     workloads.pad("pad-crop", (2**32 + 99,), np.uint8, "edge", {0: (-(2**32), 5)}),
+    # The most axes that Pad takes, alternating so that none can be merged.
+    workloads.pad("pad-32-axes", (2, 1) * 16, np.uint8, "edge", dict.fromkeys(range(1, 32, 2), (0, 1))),
     workloads.one_hot("one-hot-runs", (70001,), 32003, -1, np.float16),
     workloads.one_hot("one-hot-deep", (1,), 2**32 + 3, -1, np.uint8),
     workloads.one_hot("one-hot-planes", (3, 2**25 + 1), 23, 1, np.float16),

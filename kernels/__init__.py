@@ -1,8 +1,10 @@
 """CUDA kernels for ONNX operators."""
 
+from kernelproof.devices import Device, open_device
+from kernelproof.devices.tensor import Tensor
+
 from .catalogue import programs, representative_entries
 from .claim import unsupported_reason
-from .devices import Device, open_device
 from .errors import CannotRunOnHost, CaptureError, CompileError, DeviceUnavailable, InvalidInput, Unsupported
 from .functions import (
     blackman_window,
@@ -14,7 +16,6 @@ from .functions import (
     pad,
 )
 from .kernel import CaptureSupport, Kernel, create
-from .tensor import Tensor
 from .tuning import Tuning
 
 __all__ = [

@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import TensorProto
 
-from .devices import Device
+from kernelproof.devices import Device
+from kernelproof.devices.tensor import BITS, NUMPY_DTYPES, ONNX_DTYPES, Tensor
+
 from .errors import InvalidInput
 from .fingerprint import NUMPY_VALUES, PYTHON_VALUES, is_plain, is_torch_gpu_tensor
-from .operators.base import Operator
+from .launchers.base import Launcher
 from .schema import Node, dtype_name
-from .tensor import BITS, NUMPY_DTYPES, ONNX_DTYPES, Tensor
 
 Input = Tensor | NDArray[Any] | None
 
@@ -23,21 +24,21 @@ _CUPY_DTYPES = {code for code, dtype in NUMPY_DTYPES.items() if dtype.isbuiltin 
 
 
 def convert_arguments(
-    device: Device, operator: Operator, inputs: Sequence[Any], out: Any
+    device: Device, launcher: Launcher, inputs: Sequence[Any], out: Any
 ) -> tuple[list[Input], Tensor | None]:
-    node = operator.node
+    node = launcher.node
     node.check_input_count(len(inputs))
     target = _convert(device, node, "out", out)
     if isinstance(target, np.ndarray):
         raise node.invalid("out must be an array on the device, not a host value")
     converted: list[Input] = []
     for position, (name, given) in enumerate(zip(node.input_names, inputs, strict=False)):
-        if position == operator.literal_input and is_untyped(given):
-            like = converted[0] if operator.literal_like_data else target
+        if position == launcher.literal_input and is_untyped(given):
+            like = converted[0] if launcher.literal_like_data else target
             given = typed_value(node.op, name, given, dtype_of(like))
         converted.append(_convert(device, node, name, given))
-        data_on_host = isinstance(converted[-1], np.ndarray) and position in operator.data_inputs
-        if data_on_host and position != operator.literal_input:
+        data_on_host = isinstance(converted[-1], np.ndarray) and position in launcher.data_inputs
+        if data_on_host and position != launcher.literal_input:
             raise node.invalid(f"{name} must be an array on the device, not a host value")
     return converted, target
 

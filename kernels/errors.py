@@ -1,5 +1,16 @@
 """The ways in which a kernel or a device says no."""
 
+from kernelproof.devices.errors import CannotRunOnHost, CaptureError, CompileError, DeviceUnavailable
+
+__all__ = [
+    "CannotRunOnHost",
+    "CaptureError",
+    "CompileError",
+    "DeviceUnavailable",
+    "InvalidInput",
+    "Unsupported",
+]
+
 
 class InvalidInput(ValueError):
     """The node or its inputs break the operator's rules."""
@@ -7,19 +18,3 @@ class InvalidInput(ValueError):
 
 class Unsupported(NotImplementedError):
     """Valid ONNX that these kernels do not implement."""
-
-
-class CaptureError(RuntimeError):
-    """The call cannot be recorded into a CUDA graph. The capture stays usable."""
-
-
-class DeviceUnavailable(RuntimeError):
-    """A compiler, CuPy or the driver is missing. The message says what to do."""
-
-
-class CompileError(RuntimeError):
-    """CUDA source did not compile. The message names the file and holds the compiler's output."""
-
-
-class CannotRunOnHost(RuntimeError):
-    """The source uses a CUDA construct that the host device does not provide."""

@@ -14,7 +14,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from .tensor import Tensor
+from kernelproof.devices.tensor import Tensor
 
 PYTHON_VALUES = (int, float, complex, list, tuple, range)
 NUMPY_VALUES = (np.ndarray, np.generic)

@@ -13,12 +13,13 @@ import numpy as np
 from numpy.typing import DTypeLike
 from onnx import AttributeProto, NodeProto, helper, numpy_helper
 
+from kernelproof.devices import Device
+from kernelproof.devices.tensor import ONNX_DTYPES, Tensor
+
 from .arrays import dtype_of, is_untyped, to_cupy, typed_value
-from .devices import Device
 from .errors import InvalidInput
 from .fingerprint import NUMPY_VALUES, value_key
 from .kernel import Kernel, create
-from .tensor import ONNX_DTYPES, Tensor
 
 _MAX_KERNELS = 256
 DEFAULT_OPSET = 28

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 from onnx import NodeProto
 
+from kernelproof.devices import Device, open_device
+from kernelproof.devices.tensor import Tensor
+
 from .arrays import convert_arguments, to_cupy
-from .devices import Device, open_device
 from .fingerprint import fingerprint
-from .operators import operator_for
-from .operators.base import Operator
+from .launchers import launcher_for
+from .launchers.base import Launcher
 from .planning import Plan, cannot_read_back, make_plan, too_large
-from .tensor import Tensor
 from .tuning import Tuning
 
 _MAX_PLANS = 256
@@ -34,9 +35,9 @@ class CaptureSupport:
 class Kernel:
     """Runs one node. It may be shared between threads."""
 
-    def __init__(self, operator: Operator, device: Device | str | None, tuning: Tuning) -> None:
-        self._operator = operator
-        self._node = operator.node
+    def __init__(self, launcher: Launcher, device: Device | str | None, tuning: Tuning) -> None:
+        self._launcher = launcher
+        self._node = launcher.node
         self._chosen_device = device or "cuda"
         self._tuning = tuning
         self._plans: dict[Hashable, Plan] = {}
@@ -74,7 +75,7 @@ class Kernel:
         """Whether a call like the latest successful eager one could be captured now."""
         node, latest = self._node, self._latest
         names = [
-            name for position, name in enumerate(node.input_names) if position in self._operator.shape_inputs
+            name for position, name in enumerate(node.input_names) if position in self._launcher.shape_inputs
         ]
         if not names or (latest and not latest.read_back):
             return CaptureSupport(True)
@@ -82,7 +83,7 @@ class Kernel:
             return CaptureSupport(
                 False, f"{node.op} has not run yet, and capture depends on where {names[0]} lies"
             )
-        if self._operator.captures_when_warm:
+        if self._launcher.captures_when_warm:
             return CaptureSupport(
                 True, f"{node.op} needs out, and the dtypes and shapes of its latest eager call"
             )
@@ -102,7 +103,7 @@ class Kernel:
             target = fresh.pointer
         if plan.launch:
             launched = [target]
-            for position in self._operator.data_inputs:
+            for position in self._launcher.data_inputs:
                 launched.append(addresses[position] if position < len(addresses) else 0)
             plan.launch(launched)
         if plan is not self._latest and not self.device.is_capturing():
@@ -110,8 +111,8 @@ class Kernel:
         return fresh
 
     def _plan(self, arguments: list[Any], key: Hashable) -> Plan:
-        inputs, out = convert_arguments(self.device, self._operator, arguments[:-1], arguments[-1])
-        plan = make_plan(self._operator, self.device, self._tuning, inputs, out, self._latest)
+        inputs, out = convert_arguments(self.device, self._launcher, arguments[:-1], arguments[-1])
+        plan = make_plan(self._launcher, self.device, self._tuning, inputs, out, self._latest)
         if not plan.read_back:
             if len(self._plans) >= _MAX_PLANS:
                 self._plans.clear()
@@ -134,4 +135,4 @@ def create(
     node: NodeProto, opset: int, *, device: Device | str | None = None, tuning: Tuning = _FASTEST
 ) -> Kernel:
     """A kernel for `node`. The device, `cuda` unless named, is opened by the first call."""
-    return Kernel(operator_for(node, opset), device, tuning)
+    return Kernel(launcher_for(node, opset), device, tuning)

@@ -8,8 +8,9 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from .devices.base import Argument, Dim3, Program
-from .tensor import to_storage
+from kernelproof.devices.base import Argument, Dim3, Program
+from kernelproof.devices.tensor import to_storage
+
 from .tuning import Tuning
 
 _SOURCES = Path(__file__).parent / "cuda"
@@ -26,7 +27,7 @@ Choice = TypeVar("Choice")
 
 
 @dataclass(frozen=True)
-class Launch:
+class KernelLaunch:
     """The kernel's parameters are the output's address, those of the data inputs, and `parameters`.
 
     Nothing here depends on an address, so a launch can be kept and used for any buffers of its shapes.

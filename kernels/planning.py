@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kernelproof.devices import Device
+from kernelproof.devices.tensor import BITS, ONNX_DTYPES, Tensor, storage_bytes
+
 from .arrays import Input
 from .claim import check_operands, unsupported_operands
-from .devices import Device
 from .errors import CaptureError
-from .operators.base import Operator, Shape, Values, describe_shape
-from .schema import Node, Operand, Operands, dtype_name
-from .tensor import BITS, ONNX_DTYPES, Tensor, storage_bytes
+from .launchers.base import Launcher, Shape, Values, describe_shape
+from .schema import InputSpec, InputSpecs, Node, dtype_name
 from .tuning import Tuning
 
 _NO_MACHINE_HAS = 2**48
@@ -21,7 +22,7 @@ _NO_MACHINE_HAS = 2**48
 
 @dataclass(frozen=True, slots=True)
 class Plan:
-    operands: Operands
+    operands: InputSpecs
     values: Values
     shape: Shape
     dtype: int
@@ -36,7 +37,7 @@ class Plan:
 
 
 def make_plan(
-    operator: Operator,
+    launcher: Launcher,
     device: Device,
     tuning: Tuning,
     inputs: list[Input],
@@ -44,22 +45,22 @@ def make_plan(
     latest: Plan | None,
 ) -> Plan:
     """Invalid input is reported ahead of unsupported input, as far as it can be seen."""
-    node = operator.node
-    operands = check_operands(operator, [_operand(given) for given in inputs])
+    node = launcher.node
+    operands = check_operands(launcher, [_operand(given) for given in inputs])
     tensors = {position: given for position, given in enumerate(inputs) if isinstance(given, Tensor)}
-    unsupported = unsupported_operands(operator, operands) or _strided(node, tensors, out)
+    unsupported = unsupported_operands(launcher, operands) or _strided(node, tensors, out)
     values = [given if isinstance(given, np.ndarray) else None for given in inputs]
     values += [None] * (len(operands) - len(values))
 
-    read_back = tuple(position for position in operator.shape_inputs if position in tensors)
+    read_back = tuple(position for position in launcher.shape_inputs if position in tensors)
     capturing = bool(read_back) and device.is_capturing()
     if unsupported and (capturing or not all(tensors[position].contiguous for position in read_back)):
         raise node.unsupported(unsupported)
-    assumed = _assumed_values(operator, operands, out, read_back, latest) if capturing else None
+    assumed = _assumed_values(launcher, operands, out, read_back, latest) if capturing else None
     for position in read_back:
         values[position] = assumed[position] if assumed else device.download(tensors[position])
 
-    shape, dtype = operator.output(operands, values)
+    shape, dtype = launcher.output(operands, values)
     _check_output(node, shape, dtype, out)
     if unsupported:
         raise node.unsupported(unsupported)
@@ -71,9 +72,9 @@ def make_plan(
     )
     bound = None
     if nbytes:
-        launch = operator.launch(operands, values, shape, device, tuning)
+        launch = launcher.launch(operands, values, shape, device, tuning)
         function = device.function(launch.program, launch.entry)
-        pointers = 1 + len(operator.data_inputs)
+        pointers = 1 + len(launcher.data_inputs)
         bound = device.bind(
             function, launch.grid, launch.block, pointers, launch.parameters, launch.shared_bytes
         )
@@ -93,15 +94,15 @@ def too_large(node: Node, device: Device, shape: Shape, dtype: int) -> MemoryErr
 
 
 def _assumed_values(
-    operator: Operator,
-    operands: Operands,
+    launcher: Launcher,
+    operands: InputSpecs,
     out: Tensor | None,
     read_back: tuple[int, ...],
     latest: Plan | None,
 ) -> Values:
     """What stands in for shape inputs on the device during capture."""
-    message = cannot_read_back(operator.node, read_back)
-    if not operator.captures_when_warm:
+    message = cannot_read_back(launcher.node, read_back)
+    if not launcher.captures_when_warm:
         raise CaptureError(message)
     if out is None or latest is None or (latest.operands, latest.shape) != (operands, out.shape):
         raise CaptureError(f"{message}, or pass out and the dtypes and shapes of the latest eager call")
@@ -123,10 +124,10 @@ def _strided(node: Node, tensors: dict[int, Tensor], out: Tensor | None) -> str 
     )
 
 
-def _operand(given: Input) -> Operand | None:
+def _operand(given: Input) -> InputSpec | None:
     if given is None:
         return None
-    return Operand(given.shape, given.dtype if isinstance(given, Tensor) else ONNX_DTYPES[given.dtype])
+    return InputSpec(given.shape, given.dtype if isinstance(given, Tensor) else ONNX_DTYPES[given.dtype])
 
 
 def _alignment(dtype: int) -> int:

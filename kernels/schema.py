@@ -12,14 +12,14 @@ from onnx import AttributeProto, NodeProto, TensorProto, defs, helper
 from .errors import InvalidInput, Unsupported
 
 
-class Operand(NamedTuple):
+class InputSpec(NamedTuple):
     """What is known of an input without its data. A claim may not know the shape, or some of its lengths."""
 
     shape: tuple[Any, ...] | None
     dtype: int
 
 
-Operands = Sequence[Operand | None]
+InputSpecs = Sequence[InputSpec | None]
 
 
 def dtype_name(dtype: int) -> str:
@@ -122,7 +122,7 @@ class Node:
             expected = ", ".join(self.input_names)
             raise self.invalid(f"got {count} inputs, but opset {self.opset} has only {expected}")
 
-    def check_inputs(self, operands: Operands) -> None:
+    def check_inputs(self, operands: InputSpecs) -> None:
         self._check_arity([operand is not None for operand in operands])
         first_of: dict[str, tuple[str, int]] = {}
         for parameter, operand in zip(self._schema.inputs, operands, strict=False):

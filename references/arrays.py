@@ -16,7 +16,7 @@ Shape = tuple[int, ...]
 INT64_MAX = 2**63 - 1
 
 
-class Tensor(Protocol):
+class Readable(Protocol):
     """All that a reference asks of an input, so that a large one can stay on its device."""
 
     @property
@@ -28,12 +28,12 @@ class Tensor(Protocol):
     def take(self, indices: Array, /) -> Array: ...
 
 
-def gather(tensor: Tensor, flat: Array) -> Array:
+def gather(tensor: Readable, flat: Array) -> Array:
     """The elements at row-major positions, shaped like the positions."""
     return np.asarray(tensor.take(flat.reshape(-1))).reshape(flat.shape)
 
 
-def read(tensor: Tensor) -> Array:
+def read(tensor: Readable) -> Array:
     """Every element, in one row."""
     if isinstance(tensor, np.ndarray):
         return tensor.reshape(-1)

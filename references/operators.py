@@ -9,19 +9,19 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from .arrays import Array, DType, Shape, Tensor
-from .call import Call, checked_call, find_schema
-from .constant_of_shape import ConstantOfShape
+from .arrays import Array, DType, Readable, Shape
 from .errors import Undefined
 from .expectation import Expectation
-from .grid_sample import GridSample
-from .one_hot import OneHot
-from .pad import Pad
+from .families.index.one_hot import OneHotResult
+from .families.layout.constant_of_shape import ConstantOfShapeResult
+from .families.layout.pad import PadResult
+from .families.sample.grid_sample import GridSampleResult
+from .families.signal.windows import WindowResult
+from .node import CheckedNode, checked_node, find_schema
 from .rulings import Readings, Ruling
-from .windows import Window
 
 Attributes = Mapping[str, Any]
-Inputs = Sequence[Tensor | None]
+Inputs = Sequence[Readable | None]
 
 
 class Reference(Protocol):
@@ -38,14 +38,14 @@ class Reference(Protocol):
     def rulings(self) -> list[Ruling]: ...
 
 
-_OPERATORS: dict[str, tuple[Callable[[Call], Reference], tuple[int, ...]]] = {
-    "ConstantOfShape": (ConstantOfShape, (9, 20, 21, 23, 24, 25)),
-    "Pad": (Pad, (1, 2, 11, 13, 18, 19, 21, 23, 24, 25)),
-    "OneHot": (OneHot, (9, 11, 28)),
-    "HannWindow": (Window, (17,)),
-    "HammingWindow": (Window, (17, 29)),
-    "BlackmanWindow": (Window, (17,)),
-    "GridSample": (GridSample, (16, 20, 22)),
+_OPERATORS: dict[str, tuple[Callable[[CheckedNode], Reference], tuple[int, ...]]] = {
+    "ConstantOfShape": (ConstantOfShapeResult, (9, 20, 21, 23, 24, 25)),
+    "Pad": (PadResult, (1, 2, 11, 13, 18, 19, 21, 23, 24, 25)),
+    "OneHot": (OneHotResult, (9, 11, 28)),
+    "HannWindow": (WindowResult, (17,)),
+    "HammingWindow": (WindowResult, (17, 29)),
+    "BlackmanWindow": (WindowResult, (17,)),
+    "GridSample": (GridSampleResult, (16, 20, 22)),
 }
 
 KNOWN_VERSIONS: dict[str, tuple[int, ...]] = {op: versions for op, (_, versions) in _OPERATORS.items()}
@@ -116,9 +116,9 @@ def _reference(op: str, opset: int, attributes: Attributes, inputs: Inputs) -> R
     schema = find_schema(op, opset)
     if schema.version not in KNOWN_VERSIONS[op]:
         raise Undefined(f"{op}-{schema.version} is newer than the versions that the reference knows")
-    call = checked_call(schema, attributes, inputs)
-    reference = _OPERATORS[op][0](call)
-    call.check_output_shape(reference.shape, reference.dtype)
+    node = checked_node(schema, attributes, inputs)
+    reference = _OPERATORS[op][0](node)
+    node.check_output_shape(reference.shape, reference.dtype)
     return reference
 
 

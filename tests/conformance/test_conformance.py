@@ -1,6 +1,6 @@
 """Each operator under each check. A test generates, judges and shrinks many cases, over all jobs."""
 
-from kernelproof.running.suite_run import SuiteRun
+from kernelproof.pytest_session import SuiteRun
 
 
 def test_agreement(kernelproof_suite: SuiteRun, kernelproof_operator: str) -> None:

@@ -47,7 +47,7 @@ def python_target(folder, body, name="mine"):
         "import os, time",
         "import numpy as np",
         "from kernelproof import references",
-        "from kernelproof.cases.onnx_form import from_node",
+        "from kernelproof.core.onnx_form import from_node",
         "def run(model, feeds):",
         "    node = from_node(model.graph.node[0], model.opset_import[0].version, feeds)",
         "    inputs = node.inputs",

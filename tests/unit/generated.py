@@ -2,9 +2,9 @@
 
 from functools import cache
 
-from kernelproof.generation.draws import generate
-from kernelproof.generation.plan import PROFILES, plan
-from kernelproof.judging.traits import traits_of
+from kernelproof.generate.draws import generate
+from kernelproof.generate.plan import PROFILES, plan
+from kernelproof.operators.traits import traits_of
 
 
 def drawn(op, check="agreement"):

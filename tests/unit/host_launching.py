@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kernelproof.kernels.devices import Program
+from kernelproof.devices import Program
 
 
 def program_of(text, label="test.cu"):

@@ -7,8 +7,8 @@ import numpy as np
 from onnx import TensorProto
 
 from kernelproof import backend, kernels
-from kernelproof.cases.onnx_form import attribute_value
-from kernelproof.references.grid_sample import pixel_coordinates
+from kernelproof.core.onnx_form import attribute_value
+from kernelproof.references.families.sample.grid_sample import pixel_coordinates
 
 
 class Wrapper:

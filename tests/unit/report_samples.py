@@ -6,10 +6,10 @@ from xml.etree.ElementTree import TreeBuilder
 
 import numpy as np
 
-from kernelproof.cases.case import Case
-from kernelproof.cases.trial import Trial
-from kernelproof.gate.model import Change, GateResults, Timing
-from kernelproof.results.model import Cell, Evidence, Fault, NodeResult, Reason, Results, RunInfo, Section
+from kernelproof.core.case import Case
+from kernelproof.core.gate_results import Change, GateResults, SpeedComparison
+from kernelproof.core.results import Cell, Evidence, Fault, NodeResult, Reason, Results, RunInfo, Section
+from kernelproof.core.trial import Trial
 
 HOSTILE = (
     "</noscript></pre></script><img src=x onerror=alert(1)> | `a` ``` @octocat #12 [b](c) www.example.com"
@@ -151,7 +151,7 @@ def varied_gate():
         changes,
         not_run={"accuracy": "no bounded operator was chosen"},
         not_judged=["pad.rs changed outside its CUDA source"],
-        timings=[Timing("pad-halo", "Pad", 250, 275, "inconclusive")],
+        timings=[SpeedComparison("pad-halo", "Pad", 250, 275, "inconclusive")],
     )
 
 
@@ -178,7 +178,7 @@ def hostile_gate():
         HOSTILE, "correctness", "worse", "Pad", HOSTILE, HOSTILE, HOSTILE, fault=results.faults[0]
     )
     changes = [change, replace(change, key="other", accepted=HOSTILE)]
-    timings = [Timing(HOSTILE, "Pad", 0, 1, "slower")]
+    timings = [SpeedComparison(HOSTILE, "Pad", 0, 1, "slower")]
     return GateResults(results, results, changes, {"speed": HOSTILE}, [HOSTILE], timings, [HOSTILE])
 
 

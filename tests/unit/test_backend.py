@@ -8,7 +8,7 @@ from onnx import TensorProto, helper, numpy_helper
 from onnx.backend.test import BackendTest
 
 from kernelproof import backend
-from kernelproof.cases import schema
+from kernelproof.core import schema
 from kernelproof.kernels import InvalidInput, Unsupported
 
 on_both = pytest.mark.parametrize("where", ["CPU", pytest.param("CUDA", marks=pytest.mark.gpu)])

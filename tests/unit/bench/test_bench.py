@@ -10,11 +10,12 @@ import pytest
 from ml_dtypes import bfloat16
 
 from kernelproof import kernels
-from kernelproof.bench import command, contenders, interleaved, latency, report, timing, workloads
+from kernelproof.bench import contenders, interleaved, latency, report, timing, workloads
 from kernelproof.bench.buffers import Buffers
-from kernelproof.bench.results import TORCH_COMPILED, TORCH_EAGER, Results, Row, Timing
+from kernelproof.bench.results import TORCH_COMPILED, TORCH_EAGER, BenchResults, Row, Timing
 from kernelproof.bench.sweep import sweep_cases
-from kernelproof.errors import SetupError
+from kernelproof.cli import bench as command
+from kernelproof.core.errors import SetupError
 from kernelproof.targets.spec import TargetSpec
 
 TINY = (
@@ -153,7 +154,9 @@ def test_means_use_the_faster_pytorch_and_leave_out_what_a_peer_declined():
         return Row("name", "Pad", "", 5, Timing(10), peers)
 
     rows = [row(20, 90, Timing(50)), row(900, 80, Timing(None, "declined"))]
-    (means,) = [t for t in report.tables(Results("builtin", "", {}, 0, 1, 1, rows)) if "means" in t.title]
+    (means,) = [
+        t for t in report.tables(BenchResults("builtin", "", {}, 0, 1, 1, rows)) if "means" in t.title
+    ]
     assert means.cells == [
         ["share of the memory limit", "0.50", "2", ""],
         ["speed over upstream", "5.00", "1", "MISSED: 6x"],

@@ -8,7 +8,7 @@ from onnx import TensorProto, defs, helper
 
 from kernelproof import kernels
 from kernelproof.kernels import CaptureError, InvalidInput, Tensor, Unsupported
-from kernelproof.kernels.operators import OPERATORS
+from kernelproof.kernels.launchers import OPERATORS
 
 F32, I64 = TensorProto.FLOAT, TensorProto.INT64
 

@@ -8,12 +8,12 @@ from onnx import TensorProto
 
 from kernelproof import kernels, references
 from kernelproof.bench.workloads import OPSET, WORKLOADS, Generated, grid, pad, window
+from kernelproof.devices.tensor import ONNX_DTYPES
 from kernelproof.kernels import Tuning
 from kernelproof.kernels.claim import check_operands
 from kernelproof.kernels.launch import I32, I64
-from kernelproof.kernels.operators import operator_for
+from kernelproof.kernels.launchers import launcher_for
 from kernelproof.kernels.schema import Operand
-from kernelproof.kernels.tensor import ONNX_DTYPES
 
 
 class Hopper:
@@ -22,7 +22,7 @@ class Hopper:
 
 
 def entry_for(workload):
-    operator = operator_for(workload.node(), OPSET)
+    operator = launcher_for(workload.node(), OPSET)
     operands = check_operands(
         operator, [Operand(given.shape, ONNX_DTYPES[given.dtype]) for given in workload.inputs]
     )

@@ -2,9 +2,9 @@ import sys
 
 import pytest
 
+from kernelproof.devices import Program, nvrtc
+from kernelproof.devices.cuda import CudaDevice
 from kernelproof.kernels import CompileError, DeviceUnavailable
-from kernelproof.kernels.devices import Program, nvrtc
-from kernelproof.kernels.devices.cuda import CudaDevice
 
 TWO_ENTRIES = """
 #include <cuda_bf16.h>

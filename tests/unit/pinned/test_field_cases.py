@@ -10,13 +10,13 @@ import pytest
 from generated import drawn
 
 from kernelproof import references
-from kernelproof.cases import schema
-from kernelproof.cases.literal import case_from, tensor_from
-from kernelproof.cases.trial import Trial
-from kernelproof.judging.judge import Judge, Question
-from kernelproof.judging.traits import matches
-from kernelproof.references.grid_sample import pixel_coordinates
-from kernelproof.targets.remote import RemoteTarget
+from kernelproof.core import schema
+from kernelproof.core.literal import case_from, tensor_from
+from kernelproof.core.predicates import matches
+from kernelproof.core.trial import Trial
+from kernelproof.judge.judge import Judge, SolvedTrial
+from kernelproof.references.families.sample.grid_sample import pixel_coordinates
+from kernelproof.run.remote import RemoteTarget
 from kernelproof.targets.spec import TargetSpec
 
 FIELD = {entry["id"]: entry for entry in json.loads(Path(__file__).with_name("field_cases.json").read_text())}
@@ -89,16 +89,16 @@ def judge(request):
 
 @pytest.mark.parametrize("name", FIELD)
 def test_the_reference_gives_the_pinned_answer(name):
-    question = Question(pinned(name))
-    if question.trial.check == "rejection":
-        assert isinstance(question.objection, references.Invalid)
+    solved = SolvedTrial(pinned(name))
+    if solved.trial.check == "rejection":
+        assert isinstance(solved.objection, references.Invalid)
     else:
-        assert not question.expectation(house=True).wrong(tensor_from(FIELD[name]["expect"])).any()
+        assert not solved.expectation(house=True).wrong(tensor_from(FIELD[name]["expect"])).any()
 
 
 @pytest.mark.parametrize("name", FIELD)
 def test_our_kernels_pass(judge, name):
-    finding = judge(Question(pinned(name)))
+    finding = judge(SolvedTrial(pinned(name)))
     assert finding.verdict == "passed", finding.message
 
 

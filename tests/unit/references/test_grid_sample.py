@@ -9,9 +9,9 @@ import pytest
 from onnx import TensorProto, helper
 
 from kernelproof.references import defensible, expect, house_rulings
-from kernelproof.references.grid_sample import pixel_coordinates
-from kernelproof.references.grid_sample.coordinates import Geometry, unnormalise
-from kernelproof.references.grid_sample.interpolation import CUBIC_GAIN, cubic_weight
+from kernelproof.references.families.sample.grid_sample import pixel_coordinates
+from kernelproof.references.families.sample.grid_sample.coordinates import Geometry, unnormalise
+from kernelproof.references.families.sample.grid_sample.interpolation import CUBIC_GAIN, cubic_weight
 from kernelproof.references.precision import FLOAT32
 
 MODES, PADDINGS = ["linear", "nearest", "cubic"], ["zeros", "border", "reflection"]

@@ -22,10 +22,10 @@ from report_samples import (
     words,
 )
 
-from kernelproof.cases.case import Case, Placement
-from kernelproof.cases.trial import Trial
+from kernelproof.core.case import Case, Placement
+from kernelproof.core.results import Evidence
+from kernelproof.core.trial import Trial
 from kernelproof.report import html_page
-from kernelproof.results.model import Evidence
 
 DTYPES = sorted({helper.tensor_dtype_to_np_dtype(code) for code in helper.get_all_tensor_dtypes()}, key=str)
 

@@ -19,10 +19,10 @@ from report_samples import (
     words,
 )
 
-from kernelproof.cases.case import Case
-from kernelproof.gate.model import GateResults
+from kernelproof.core.case import Case
+from kernelproof.core.gate_results import GateResults
 from kernelproof.report import gate_page, html_page, pages
-from kernelproof.report.evidence import exhibit
+from kernelproof.report.evidence import drawing as exhibit
 
 
 @pytest.fixture(scope="module")

@@ -18,8 +18,8 @@ from report_samples import (
     varied_results,
 )
 
+from kernelproof.core.results import Section
 from kernelproof.report import gate_summary, junit_xml, markdown, markdown_summary
-from kernelproof.results.model import Section
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 LIVE_ON_GITHUB = re.compile(r"@\w|#\d|www\.|://|\$|:smile:")

@@ -4,9 +4,9 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from kernelproof.cases.case import Call, Case, OutputSpec
+from kernelproof.core.case import Call, Case, OutputSpec
+from kernelproof.targets.guarded import open_guarded_target
 from kernelproof.targets.kernel_sets import load_kernel_set
-from kernelproof.targets.owned import open_owned_target
 from kernelproof.targets.spec import TargetSpec
 
 
@@ -59,7 +59,7 @@ def spec(upstream_dir):
 
 
 def run(spec, device_name, case, like):
-    return open_owned_target(spec, device_name).run(Call(case, OutputSpec(like.shape, like.dtype)))
+    return open_guarded_target(spec, device_name).run(Call(case, OutputSpec(like.shape, like.dtype)))
 
 
 @pytest.mark.parametrize(("case", "expected"), RIGHT)

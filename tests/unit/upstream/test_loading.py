@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from kernelproof.cases.case import Call, Case, OutputSpec
-from kernelproof.errors import SetupError
+from kernelproof.core.case import Call, Case, OutputSpec
+from kernelproof.core.errors import SetupError
+from kernelproof.core.outcomes import NotRun
+from kernelproof.devices.nvrtc import compile_entry, nvrtc_version
 from kernelproof.kernels import CompileError, DeviceUnavailable
-from kernelproof.kernels.devices.nvrtc import compile_entry, nvrtc_version
-from kernelproof.targets.base import NotRun
+from kernelproof.targets.guarded import open_guarded_target
 from kernelproof.targets.kernel_sets import load_kernel_set
-from kernelproof.targets.owned import open_owned_target
 from kernelproof.targets.spec import TargetSpec
 from kernelproof.targets.upstream import host_code
 from kernelproof.targets.upstream.rules import window
@@ -38,7 +38,7 @@ def crate(folder, text=RUST):
 
 
 def ramp(spec, device_name="host"):
-    return open_owned_target(spec, device_name).run(CALL).array.tolist()
+    return open_guarded_target(spec, device_name).run(CALL).array.tolist()
 
 
 def test_the_root_or_the_kernels_folder(tmp_path, device):
@@ -75,7 +75,7 @@ def test_the_string_named_source_wins(tmp_path):
 
 
 def test_only_device_code_is_judged(tmp_path):
-    target = open_owned_target(crate(tmp_path), "host")
+    target = open_guarded_target(crate(tmp_path), "host")
     assert "Only device code" in target.info().scope
     assert isinstance(target.reject(CALL), NotRun)
     assert isinstance(target.capture(None), NotRun)
@@ -92,7 +92,7 @@ BROKEN = [
 
 @pytest.mark.parametrize(("text", "message"), BROKEN)
 def test_broken_source_names_file_and_cause(tmp_path, device, text, message):
-    target = open_owned_target(crate(tmp_path, text), device.name)
+    target = open_guarded_target(crate(tmp_path, text), device.name)
     with pytest.raises(SetupError, match=message):
         target.build("HannWindow", 0, 1)
 
@@ -127,9 +127,9 @@ def test_unreadable_files(tmp_path, content, message):
 def test_missing_files(tmp_path):
     for folder, message in ((tmp_path / "absent", "is not a folder"), (tmp_path, r"holds any of .*pad\.rs")):
         with pytest.raises(SetupError, match=message):
-            open_owned_target(TargetSpec("upstream", str(folder)), "host")
+            open_guarded_target(TargetSpec("upstream", str(folder)), "host")
     with pytest.raises(SetupError, match=r"pad\.rs: No such file"):
-        open_owned_target(crate(tmp_path), "host").build("Pad", 0, 1)
+        open_guarded_target(crate(tmp_path), "host").build("Pad", 0, 1)
 
 
 @pytest.mark.parametrize("home", [".", "src/kernels"])
@@ -168,7 +168,7 @@ def test_the_manuals_example(tmp_path):
     manual = (Path(__file__).parents[3] / "docs" / "upstream.md").read_text()
     (tmp_path / "kernelproof").mkdir()
     (tmp_path / "kernelproof" / "window.py").write_text(manual.partition("```python")[2].partition("```")[0])
-    target = open_owned_target(crate(tmp_path), "host")
+    target = open_guarded_target(crate(tmp_path), "host")
     assert target.run(CALL).array.tolist() == [0, 1, 2, 3]
     assert (
         target.run(Call(Case("HammingWindow", 29, {}, CALL.case.inputs), CALL.output)).kind == "unsupported"

@@ -1,1 +1,0 @@
-"""Cases as plain data, and their form on disk."""

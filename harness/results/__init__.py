@@ -1,1 +1,0 @@
-"""What a run found, and the files and text made from it."""

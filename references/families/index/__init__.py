@@ -1,0 +1,1 @@
+"""Operators that choose elements by index or by condition."""

@@ -1,0 +1,152 @@
+"""A workload's tensors. They are made and sampled on the device, so that host memory stays small."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from onnx import TensorProto
+
+from .. import kernels, references
+from ..core.case import Array
+from ..devices.base import Argument, Program
+from ..devices.tensor import NUMPY_DTYPES, ONNX_DTYPES
+from ..kernels import Device, Tensor
+from ..references.families.sample.grid_sample import pixel_coordinates
+from .workloads import OPSET, Generated, Shape, Workload
+
+_SUPPORT = Program(
+    "support.cu",
+    Path(__file__).with_name("support.cu").read_text(encoding="utf-8"),
+    ("uniform", "smooth_grid", "take", "copy_vectors", "fill_vectors"),
+    Path(kernels.__file__).parent / "cuda",
+)
+_THREADS = 256
+_SAMPLES = 4096
+_EDGE = 256
+_POISON = np.uint32(0xFFA5FFA5)
+
+
+def launch_support(device: Device, entry: str, out: int, count: int, *args: Argument) -> None:
+    """Run a kernel of `support.cu` with `count` threads."""
+    grid = (-(-count // _THREADS), 1, 1)
+    device.launch(
+        device.function(_SUPPORT, entry), grid, (_THREADS, 1, 1), (np.uint64(out), np.int64(count), *args)
+    )
+
+
+class Sampled:
+    """A device tensor as the references read it: a few elements at a time."""
+
+    def __init__(self, tensor: Tensor) -> None:
+        self._tensor = tensor
+        self.shape = tensor.shape
+        self.dtype = NUMPY_DTYPES[tensor.dtype]
+
+    def take(self, indices: NDArray[Any], /) -> Array:
+        device = self._tensor.device
+        taken = device.empty(indices.shape, self._tensor.dtype)
+        if indices.size:
+            positions = device.upload(indices.astype(np.int64))
+            args = (
+                np.uint64(self._tensor.pointer),
+                np.uint64(positions.pointer),
+                np.int32(self.dtype.itemsize),
+            )
+            launch_support(device, "take", taken.pointer, taken.nbytes, *args)
+        return device.download(taken)
+
+
+class Buffers:
+    def __init__(self, workload: Workload, device: Device, seed: int = 0) -> None:
+        self.workload = workload
+        self.device = device
+        self.inputs = [
+            self._generate(given, seed + position) if isinstance(given, Generated) else given
+            for position, given in enumerate(workload.inputs)
+        ]
+        sampled: list[Any] = [Sampled(given) if isinstance(given, Tensor) else given for given in self.inputs]
+        call = (workload.op, OPSET, workload.attributes, sampled)
+        shape, dtype = references.output_spec(*call)
+        self.out = self._allocate(shape, dtype)
+        count = self.out.size
+        ends = np.arange(min(_EDGE, count))
+        self._at = np.concatenate(
+            [ends, count - 1 - ends, np.random.default_rng(seed).integers(0, count, _SAMPLES)]
+        )
+        if workload.op == "OneHot":
+            self._at = np.concatenate([self._at, self._hot_positions(sampled[0])])
+        self._call = call
+
+    @property
+    def bytes_read(self) -> int:
+        read = sum(given.nbytes for given in self.inputs if isinstance(given, Tensor))
+        if self.workload.op != "Pad":
+            return read
+        data, pads = self.inputs
+        kept = np.array(data.shape) + np.minimum(np.asarray(pads), 0).reshape(2, -1).sum(axis=0)
+        return read * math.prod(kept.tolist()) // data.size
+
+    def poison(self) -> None:
+        """So that one implementation is not judged on another's output."""
+        start = self.out.pointer // 16 * 16
+        launch_support(
+            self.device, "fill_vectors", start, -((start - self.out.pointer - self.out.nbytes) // 16), _POISON
+        )
+
+    def mistakes(self, result: Tensor | None = None, house: bool = True) -> str:
+        """What a sample shows to be wrong with `result`, by default `out`. Empty if nothing is.
+
+        Without `house`, only ONNX binds it, and not our own rulings.
+        """
+        at = self._at if house else self._at[~self._reflected_ties()]
+        wrong = references.expect(*self._call, at=at, house=house).wrong(Sampled(result or self.out).take(at))
+        return f"{wrong.sum()} of {wrong.size} sampled elements miss the reference" if wrong.any() else ""
+
+    def _reflected_ties(self) -> NDArray[np.bool_]:
+        """The one other ruling that these inputs reach: runtimes differ on a tie outside the image."""
+        _, _, attributes, inputs = self._call
+        if (attributes.get("mode"), attributes.get("padding_mode")) != ("nearest", "reflection"):
+            return np.zeros(self._at.shape, bool)
+        image, grid = inputs
+        rank, points = grid.shape[-1], math.prod(grid.shape[1:-1])
+        point = self._at // (points * image.shape[1]) * points + self._at % points
+        x = pixel_coordinates(attributes, image.shape, grid.take(point[:, None] * rank + np.arange(rank)))
+        outside = (x < 0) | (x > np.array(image.shape[:1:-1]) - 1)
+        return np.asarray((outside & (x % 1 == 0.5)).any(axis=1))
+
+    def _hot_positions(self, indices: Sampled) -> Array:
+        """A random sample of a deep one-hot tensor would be all off."""
+        axis = self.workload.attributes["axis"]
+        assert isinstance(axis, int)
+        depth, *inner_shape = self.out.shape[axis:]
+        inner = math.prod(inner_shape)
+        chosen = np.linspace(0, math.prod(indices.shape) - 1, _SAMPLES).astype(np.int64)
+        hot = indices.take(chosen).astype(np.int64)
+        return np.asarray((chosen // inner * depth + hot) * inner + chosen % inner)
+
+    def _allocate(self, shape: Shape, dtype: np.dtype[Any]) -> Tensor:
+        skipped = self.workload.offset * dtype.itemsize
+        memory = self.device.empty((skipped + math.prod(shape) * dtype.itemsize + 16,), TensorProto.UINT8)
+        return Tensor(self.device, memory.pointer + skipped, shape, ONNX_DTYPES[dtype], owner=memory)
+
+    def _generate(self, wanted: Generated, seed: int) -> Tensor:
+        tensor = self._allocate(wanted.shape, wanted.dtype)
+        dtype = np.int32(tensor.dtype)
+        if wanted.smooth:
+            rank = wanted.shape[-1]
+            lengths = np.array([((*wanted.shape[-2:0:-1], 1, 1)[:3],)], [("along", np.int64, (3,))])
+            launch_support(
+                self.device,
+                "smooth_grid",
+                tensor.pointer,
+                tensor.size // rank,
+                dtype,
+                np.int32(rank),
+                lengths,
+            )
+        else:
+            args = (dtype, np.uint64(seed % 2**24), np.float64(wanted.low), np.float64(wanted.high))
+            launch_support(self.device, "uniform", tensor.pointer, tensor.size, *args)
+        return tensor

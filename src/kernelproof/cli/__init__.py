@@ -1,0 +1,135 @@
+"""The `kernelproof` command. Each command imports what it needs when it runs."""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import metadata
+from pathlib import Path
+
+from ..core.errors import SetupError
+from ..run.options import OPTIONS, positive, settings_from
+
+_DEFAULT_OUT = Path("reports/latest")
+_MOST_EXPORTED = 10_000
+_INTERRUPTED = 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="kernelproof",
+        description="Conformance and reference verification for ONNX CUDA kernels.",
+        epilog="Exit status: 0 all is well, 1 faults or regressions were found, 2 wrong usage or set-up.",
+    )
+    parser.add_argument(
+        "--version", action="version", version=f"kernelproof {metadata.version('kernelproof')}"
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, purpose: str, options: str) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+        for option in options.split():
+            sub.add_argument(f"--{option}", **OPTIONS[option])
+        return sub
+
+    judging = "target device known strict timeout"
+    check = command(
+        "check", "run the conformance suite", f"{judging} op profile seed jobs write-known sanitize out"
+    )
+    check.add_argument(
+        "model", nargs="*", type=Path, metavar="MODEL.onnx", help="check only these models' nodes"
+    )
+    check.set_defaults(out=_DEFAULT_OUT)
+
+    replay = command(
+        "replay", "run saved failures, or folders in ONNX's test-data layout", f"{judging} sanitize"
+    )
+    replay.add_argument("paths", nargs="+", type=Path, metavar="PATH")
+
+    export = command("export", "write generated cases with expected outputs and bounds", "op seed")
+    export.add_argument("folder", type=Path, metavar="DIR")
+    count = positive(int, _MOST_EXPORTED)
+    export.add_argument(
+        "--count", type=count, default=100, metavar="N", help="for each operator (default: 100)"
+    )
+
+    gate = command("gate", "fail for what got worse since a base", f"{judging} op profile seed jobs out")
+    gate.add_argument(
+        "--base", required=True, metavar="T", help="any target, or git:REF for --target at that commit"
+    )
+    gate.set_defaults(out=_DEFAULT_OUT)
+
+    bench = command("bench", "time the workloads on a GPU", "target op seed out")
+    bench.add_argument(
+        "--against", action="append", default=[], metavar="T", help="upstream:DIR, git:REF or torch"
+    )
+    bench.add_argument("--sweep", action="store_true", help="also time generated cases of other shapes")
+    bench.set_defaults(out=_DEFAULT_OUT)
+
+    mutate = command(
+        "mutate",
+        "plant faults in the kernels and count those caught",
+        "target device op seed jobs timeout out",
+    )
+    mutate.add_argument(
+        "--sample", type=positive(int), default=300, metavar="N", help="mutants to try (default: 300)"
+    )
+    mutate.set_defaults(out=Path("reports/mutation"))
+    return parser
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    settings = settings_from(vars(arguments))
+    match arguments.command:
+        case "check":
+            from .check import check
+
+            return check(settings)
+        case "replay":
+            from .replay import replay
+
+            return replay(arguments.paths, settings)
+        case "export":
+            from .export import export
+
+            return export(arguments.folder, settings.ops, settings.seed, arguments.count)
+        case "gate":
+            from .gate import gate
+
+            return gate(settings, arguments.base)
+        case "bench":
+            from ..run.scope import operator_names
+            from .bench import run_bench
+
+            ops = operator_names(settings.ops)
+            return run_bench(
+                str(settings.target), arguments.against, ops, arguments.out, arguments.sweep, settings.seed
+            )
+        case _:
+            from .mutate import mutate
+
+            return mutate(settings, arguments.sample)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    # NumPy's idle threads would keep this process from forking its workers.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A CI job that is cancelled gets SIGTERM, and should leave what Ctrl-C leaves.
+    previous = {
+        how: signal.signal(how, signal.default_int_handler) for how in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        return _run(arguments)
+    except SetupError as error:
+        from ..core.text import printable
+
+        print(printable(f"kernelproof: {error}"), file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("kernelproof: interrupted", file=sys.stderr)
+        return _INTERRUPTED
+    finally:
+        for how, handler in previous.items():
+            signal.signal(how, handler)

@@ -1,0 +1,1 @@
+"""Plain data that every layer shares: cases, outcomes, results, and their stored forms."""

@@ -1,0 +1,108 @@
+"""Cases on disk, in ONNX's test-data layout. `case.json` holds what that layout has no place for."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import onnx
+from google.protobuf.message import DecodeError
+from onnx import numpy_helper
+
+from .case import Array, Call, Case
+from .errors import SetupError
+from .format_version import require_format
+from .literal import placement_from, placement_literal
+from .onnx_form import ONNX_DOMAINS, feeds, from_node, onnx_opset, to_model
+from .trial import CHECKS, Trial
+
+CASE_FORMAT_VERSION = 1
+DATA = "test_data_set_0"
+NOTES = "case.json"
+PARENT = "valid_parent"
+
+
+def write_tensor(path: Path, array: Array, name: str) -> None:
+    path.write_bytes(numpy_helper.from_array(array, name).SerializeToString())
+
+
+def read_tensor(path: Path) -> Array:
+    try:
+        return numpy_helper.to_array(onnx.load_tensor(path, format="protobuf"), str(path.parent))
+    except (OSError, DecodeError, ValueError, TypeError, KeyError) as error:
+        raise SetupError(f"{path} is not a readable ONNX tensor: {error}") from error
+
+
+def read_model(path: Path) -> onnx.ModelProto:
+    """The model, without any weights that it keeps in other files."""
+    try:
+        model = onnx.load(path, format="protobuf", load_external_data=False)
+    except OSError as error:
+        raise SetupError(f"cannot read {path}: {error.strerror}") from error
+    except DecodeError as error:
+        raise SetupError(f"{path} is damaged, or is not an ONNX model: {error}") from error
+    if not model.HasField("graph") or not model.opset_import:
+        raise SetupError(f"{path} is damaged, or is not an ONNX model: it has no graph or no opset")
+    return model
+
+
+def write_call(folder: Path, call: Call, outputs: Mapping[str, Array] | None = None) -> None:
+    (folder / DATA).mkdir(parents=True, exist_ok=True)
+    (folder / "model.onnx").write_bytes(to_model(call).SerializeToString())
+    for index, (name, array) in enumerate(feeds(call.case).items()):
+        write_tensor(folder / DATA / f"input_{index}.pb", array, name)
+    for name, array in (outputs or {}).items():
+        write_tensor(folder / DATA / f"{name}.pb", array, name)
+
+
+def write_notes(folder: Path, trial: Trial, **more: object) -> None:
+    notes = {
+        "format_version": CASE_FORMAT_VERSION,
+        "op": trial.case.op,
+        "check": trial.check,
+        "defect": trial.defect,
+        "placement": placement_literal(trial.case.placement),
+    }
+    (folder / NOTES).write_text(json.dumps(notes | more, indent=1) + "\n")
+
+
+def read_trials(folder: Path) -> list[Trial]:
+    """One trial for each data set of the folder."""
+    cases = list(_read_cases(folder))
+    if not (folder / NOTES).exists():
+        return [Trial("agreement", case) for case in cases]
+    notes = _read_notes(folder / NOTES)
+    try:
+        placement = placement_from(notes.get("placement", {}))
+    except ValueError as error:
+        raise SetupError(f"{folder / NOTES}: {error}") from error
+    parent = read_trials(folder / PARENT)[0].case if (folder / PARENT).exists() else None
+    defect = str(notes.get("defect", ""))
+    return [Trial(notes["check"], replace(case, placement=placement), parent, defect) for case in cases]
+
+
+def _read_notes(path: Path) -> dict[str, Any]:
+    try:
+        notes = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise SetupError(f"{path} is not valid JSON: {error}") from error
+    if not isinstance(notes, dict) or notes.get("check") not in CHECKS:
+        raise SetupError(f"{path}: 'check' should be one of {', '.join(CHECKS)}")
+    require_format(path, notes.get("format_version"), CASE_FORMAT_VERSION)
+    return notes
+
+
+def _read_cases(folder: Path) -> Iterator[Case]:
+    model = read_model(folder / "model.onnx")
+    graph = model.graph
+    if len(graph.node) != 1 or graph.node[0].domain not in ONNX_DOMAINS:
+        raise SetupError(f"{folder / 'model.onnx'} should hold one ONNX node, and has {len(graph.node)}")
+    constants = {tensor.name: numpy_helper.to_array(tensor, str(folder)) for tensor in graph.initializer}
+    fed = [value.name for value in graph.input if value.name not in constants]
+    data_sets = sorted(folder.glob("test_data_set_*"))
+    if fed and not data_sets:
+        raise SetupError(f"{folder} has no {DATA} folder")
+    for data in data_sets or [folder]:
+        values = {name: read_tensor(data / f"input_{index}.pb") for index, name in enumerate(fed)}
+        yield from_node(graph.node[0], onnx_opset(model), constants | values)

@@ -1,0 +1,82 @@
+"""A case as a one-node ONNX model whose inputs are fed at run time."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from onnx import AttributeProto, ModelProto, NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
+
+from .case import Array, Attribute, Call, Case
+from .dtypes import CODES
+from .errors import SetupError
+
+ONNX_DOMAINS = ("", "ai.onnx")
+
+
+def feeds(case: Case) -> dict[str, Array]:
+    named = zip(case.input_names, case.inputs, strict=True)
+    return {name: array for name, array in named if array is not None}
+
+
+def to_model(call: Call) -> ModelProto:
+    case = call.case
+    inputs = [
+        helper.make_tensor_value_info(name, CODES[array.dtype], array.shape)
+        for name, array in feeds(case).items()
+    ]
+    # Unknown dimensions: the model must not give the answer's shape away.
+    shape = [None] * len(call.output.shape)
+    output = helper.make_tensor_value_info("output_0", CODES[call.output.dtype], shape)
+    opsets = [helper.make_opsetid("", case.opset)]
+    return helper.make_model(
+        helper.make_graph([case.node()], case.op, inputs, [output]),
+        opset_imports=opsets,
+        # From IR version 4, initialisers need not be inputs, and runtimes stop warning about age.
+        ir_version=max(4, helper.find_min_ir_version_for(opsets, ignore_unknown=True)),
+        producer_name="kernelproof",
+    )
+
+
+def attribute_value(attribute: AttributeProto) -> Attribute:
+    match attribute.type:
+        case AttributeProto.TENSOR:
+            return numpy_helper.to_array(attribute.t)
+        case AttributeProto.STRING:
+            return attribute.s.decode(errors="replace")
+        case AttributeProto.INT | AttributeProto.FLOAT | AttributeProto.INTS | AttributeProto.FLOATS:
+            value: Attribute = helper.get_attribute_value(attribute)
+            return value
+    kind = AttributeProto.AttributeType.Name(attribute.type)
+    raise SetupError(f"attribute {attribute.name!r} has the type {kind}, which none of the operators takes")
+
+
+def constant_value(node: NodeProto) -> Array | None:
+    """What a `Constant` node gives. None for strings, sparse values and data in other files."""
+    for attribute in node.attribute:
+        if attribute.name == "value" and attribute.t.data_location != TensorProto.EXTERNAL:
+            return numpy_helper.to_array(attribute.t)
+        if attribute.name in ("value_int", "value_ints", "value_float", "value_floats"):
+            return np.array(attribute_value(attribute), np.int64 if "int" in attribute.name else np.float32)
+    return None
+
+
+def declared_shape(value: ValueInfoProto) -> tuple[int | None, ...] | None:
+    tensor = value.type.tensor_type
+    dims = (
+        dim.dim_value if dim.HasField("dim_value") and dim.dim_value >= 0 else None
+        for dim in tensor.shape.dim
+    )
+    return tuple(dims) if tensor.HasField("shape") else None
+
+
+def from_node(node: NodeProto, opset: int, values: Mapping[str, Array]) -> Case:
+    if missing := [name for name in node.input if name and name not in values]:
+        raise SetupError(f"no value for the input {missing[0]!r} of {node.op_type}")
+    attributes = {attribute.name: attribute_value(attribute) for attribute in node.attribute}
+    return Case(node.op_type, opset, attributes, tuple(values[name] if name else None for name in node.input))
+
+
+def onnx_opset(model: ModelProto) -> int:
+    for entry in model.opset_import:
+        if entry.domain in ONNX_DOMAINS:
+            return int(entry.version)
+    raise SetupError("the model imports no ONNX opset")

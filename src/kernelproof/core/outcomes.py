@@ -1,0 +1,63 @@
+"""What a target is asked, and what it may answer."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .case import Array, Call
+
+
+@dataclass(frozen=True)
+class Output:
+    array: Array
+    launched: tuple[str, ...] = ()
+    """The entry points that produced it, where they can be seen."""
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """The target's own way of saying no."""
+
+    kind: Literal["invalid", "unsupported", "unspecified"]
+    message: str
+
+
+@dataclass(frozen=True)
+class Misbehaviour:
+    """A failure that needs no reference to see."""
+
+    symptom: str
+    """A few fixed words, such as `unwritten output`. Failures are grouped by it."""
+    message: str
+    array: Array | None = None
+    unwritten: NDArray[np.bool_] | None = None
+    fatal: bool = False
+    """The process cannot be trusted any more, as after a CUDA fault, and must be replaced."""
+
+
+@dataclass(frozen=True)
+class NotRun:
+    reason: str
+
+
+Outcome = Output | Refusal | Misbehaviour | NotRun
+
+
+CapturePolicy = Literal["always", "warmed", "never"]
+"""Whether a call captures when the inputs that decide the output's shape lie on the device."""
+
+
+@dataclass(frozen=True)
+class CaptureScript:
+    """Three valid calls of one node."""
+
+    final: Call
+    """The inputs at replay."""
+    earlier: Call
+    """The inputs at capture: the same shapes and shape inputs, other data."""
+    other: Call
+    """Another output shape."""
+    shape_inputs: tuple[int, ...]
+    policy: CapturePolicy

@@ -1,0 +1,177 @@
+"""The content of `results.json`. A field that is marked transient stays out of the file."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .case import Array
+from .predicates import Predicate
+from .trial import Trial
+
+FORMAT_VERSION = 1
+TRANSIENT = {"transient": True}
+
+Verdict = Literal["passed", "failed", "declined", "disputed", "known", "not run"]
+VERDICTS: tuple[Verdict, ...] = ("passed", "failed", "declined", "disputed", "known", "not run")
+Vote = Literal["agreed", "known fault", "disagreed", "abstained"]
+"""onnxruntime against the reference."""
+SHARE_BINS = 10
+
+
+@dataclass
+class Evidence:
+    """What each party computed for one case. Whatever is absent or does not apply is None."""
+
+    expected: Array | None = None
+    low: Array | None = None
+    high: Array | None = None
+    """`low` and `high` bound each element; None where bits must match."""
+    got: Array | None = None
+    """It may differ from `expected` in shape or dtype, and then `wrong` is None."""
+    wrong: NDArray[np.bool_] | None = None
+    unwritten: NDArray[np.bool_] | None = None
+    oracle: Array | None = None
+    oracle_wrong: NDArray[np.bool_] | None = None
+    oracle_note: str = ""
+    """Why onnxruntime did not vote, or the known fault that it showed."""
+
+
+@dataclass
+class Fault:
+    """Failures that have one cause, as far as their symptoms and traits show."""
+
+    id: str
+    op: str
+    check: str
+    verdict: Literal["failed", "known"]
+    symptom: str
+    count: int
+    where: Predicate
+    case: str
+    """The smallest case, as text."""
+    message: str
+    """What went wrong on it: count and place of wrong elements, got, expected and allowed."""
+    command: str = ""
+    """Reproduces it; quoted for a POSIX shell."""
+    folder: str = ""
+    """The saved case, relative to the output folder."""
+    reason: str = ""
+    """From the known-faults file."""
+    nodes: list[str] = field(default_factory=list)
+    """The nodes of the user's model that it concerns."""
+    witness: Trial | None = field(default=None, metadata=TRANSIENT)
+    evidence: Evidence | None = field(default=None, metadata=TRANSIENT)
+
+
+@dataclass
+class Cell:
+    """The agreement cases of one version, dtype and mode."""
+
+    version: int
+    role: str
+    """Whose dtype: `dtype` is the output's; others are `indices_dtype`, `grid_dtype` and the like."""
+    dtype: str
+    mode: str
+    counts: dict[Verdict, int]
+    """Empty when the profile drew no case for the cell."""
+
+
+@dataclass
+class Reason:
+    """Why cases were declined, disputed or not run."""
+
+    verdict: Verdict
+    text: str
+    count: int
+
+
+@dataclass
+class NodeResult:
+    """Identical nodes of a user's model."""
+
+    names: list[str]
+    counts: dict[Verdict, int]
+
+
+@dataclass
+class Section:
+    """One check of one operator."""
+
+    op: str
+    check: str
+    """`agreement`, `capture`, `rejection` or `compile`."""
+    counts: dict[Verdict, int] = field(default_factory=dict)
+    """Distinct cases by verdict."""
+    complete: bool = True
+    cases_digest: str = ""
+    """A hash of the generated cases' ids: equal digests mean the same cases."""
+    reasons: list[Reason] = field(default_factory=list)
+    faults: list[Fault] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    """What fails the run without being a fault, such as a stale known entry."""
+    cells: list[Cell] = field(default_factory=list)
+    nodes: list[NodeResult] = field(default_factory=list)
+    worst_share: float | None = None
+    """The worst error of a passed case, as a share of its bound. None where bits must match."""
+    share_histogram: list[int] = field(default_factory=list)
+    """Passed cases by their worst share, in SHARE_BINS equal bins from 0 to 1."""
+    votes: dict[Vote, int] = field(default_factory=dict)
+    oracle_faults: list[Fault] = field(default_factory=list)
+    """Where onnxruntime disagreed outside its known faults. These do not count against the target."""
+    launched: list[str] = field(default_factory=list)
+    """The kernel entry points that ran."""
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.counts.get("failed") or self.problems)
+
+
+@dataclass
+class RunInfo:
+    target: str
+    device: str
+    device_detail: str
+    device_reason: str
+    """Why `--device auto` chose it."""
+    scope: str
+    """What this result does not cover."""
+    profile: str
+    seed: int
+    strict: bool
+    sanitize: bool
+    versions: dict[str, str]
+    started: str
+    """ISO 8601."""
+    models: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Results:
+    run: RunInfo
+    sections: list[Section]
+    complete: bool = True
+    seconds: float = 0.0
+    problems: list[str] = field(default_factory=list)
+    """What fails the run as a whole, such as no agreement case having passed."""
+
+    @property
+    def verdict(self) -> Literal["passed", "failed", "incomplete"]:
+        if not self.complete:
+            return "incomplete"
+        return "failed" if self.problems or any(section.failed for section in self.sections) else "passed"
+
+    @property
+    def counts(self) -> dict[Verdict, int]:
+        """Distinct cases by verdict. Compiled variants are not cases."""
+        total: Counter[Verdict] = Counter()
+        for section in self.sections:
+            if section.check != "compile":
+                total.update(section.counts)
+        return {verdict: total[verdict] for verdict in VERDICTS}
+
+    @property
+    def faults(self) -> list[Fault]:
+        return [fault for section in self.sections for fault in section.faults]

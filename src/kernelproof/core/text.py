@@ -1,0 +1,63 @@
+"""Cases and values as text for people."""
+
+import re
+import signal
+from typing import Any
+
+import numpy as np
+
+from .case import Array, Case
+from .dtypes import bits_of, dtype_name, is_float
+from .literal import placement_literal
+from .schema import input_names
+
+_MOST_SHOWN = 48
+# What XML or UTF-8 cannot hold, and what would reorder the text around it.
+_UNPRINTABLE = re.compile(
+    "[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def printable(text: str) -> str:
+    """A node's name or a target's message must not steer a terminal or break a file."""
+    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def number_text(value: Any) -> str:
+    """The shortest text that tells the value from its neighbours in its own type."""
+    return repr(value) if isinstance(value, str) else str(value)
+
+
+def element_text(array: Array, index: tuple[int, ...], with_bits: bool = False) -> str:
+    text = number_text(array[index])
+    if with_bits and is_float(array.dtype):
+        return f"{text} ({int(bits_of(array)[index]):#0{2 + 2 * array.dtype.itemsize}x})"
+    if with_bits and array.dtype.kind == "c":
+        return f"{text} (bytes {array[index].tobytes().hex()})"
+    return text
+
+
+def tensor_text(array: Array) -> str:
+    shown = ", ".join(map(number_text, array.reshape(-1)[:_MOST_SHOWN]))
+    more = f", ... {array.size - _MOST_SHOWN:,} more" if array.size > _MOST_SHOWN else ""
+    return f"{dtype_name(array.dtype)}{list(array.shape)} = [{shown}{more}]"
+
+
+def case_text(case: Case) -> str:
+    settings = [f"opset {case.opset}"]
+    for name, value in sorted(case.attributes.items()):
+        settings.append(f"{name}={tensor_text(value) if isinstance(value, np.ndarray) else repr(value)}")
+    lines = [f"{case.op}({', '.join(settings)})"]
+    names = input_names(case.op, case.opset)
+    for index, array in enumerate(case.inputs):
+        if array is not None:
+            lines.append(f"  {names[index] if index < len(names) else 'extra input'}: {tensor_text(array)}")
+    if placement := placement_literal(case.placement):
+        lines.append("  called with " + ", ".join(f"{name}={value}" for name, value in placement.items()))
+    return "\n".join(lines)
+
+
+def describe_exit(code: int) -> str:
+    if code < 0:
+        return f"killed by {signal.Signals(-code).name} ({signal.strsignal(-code)})"
+    return f"ended with exit status {code}"

@@ -1,0 +1,128 @@
+"""What a device does. Launchers are written once, against this."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .tensor import ONNX_DTYPES, Tensor, from_storage, storage_bytes, to_storage
+
+Dim3 = tuple[int, int, int]
+Argument = np.generic | NDArray[Any]
+"""A kernel parameter, by value: a NumPy scalar (`np.uint64` for a pointer) or a one-element record array."""
+PORTABLE_SHARED_BYTES = 48 * 1024
+"""The shared memory that a block gets on every GPU without asking for more."""
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    """CUDA source and some of its entry points."""
+
+    label: str
+    """The file name that compilers and sanitizers print."""
+    text: str
+    entries: tuple[str, ...]
+    """Name expressions such as `fill<unsigned>`. The host builds them together, NVRTC one at a time."""
+    include_dir: Path | None = None
+    """The folder of the `.cuh` files that the text includes."""
+
+
+class Function(Protocol):
+    """A built entry point."""
+
+    entry: str
+
+
+class Graph(Protocol):
+    def replay(self) -> None:
+        """Launch what was captured on the current stream, once the capture has ended."""
+
+
+class Device(ABC):
+    name: str
+    """`cuda` or `host`."""
+    multiprocessors: int = 1
+    max_shared_bytes: int = PORTABLE_SHARED_BYTES
+
+    def __init__(self) -> None:
+        self.while_building: Callable[[], AbstractContextManager[object]] = nullcontext
+        """Entered round every compile, so that a watchdog does not take one for a hang."""
+        self.on_launch: Callable[[str], None] | None = None
+        """Told the entry of every launch, recorded ones included."""
+
+    @abstractmethod
+    def describe(self) -> str:
+        """The card and driver, or the compiler."""
+
+    @abstractmethod
+    def allocate(self, nbytes: int) -> Tensor:
+        """Uninitialised, 256-byte aligned uint8 memory, or a quick `MemoryError`."""
+
+    @abstractmethod
+    def write(self, pointer: int, raw: NDArray[np.uint8]) -> None:
+        """Copy to the device, in order on the current stream. Raises `CaptureError` during capture."""
+
+    @abstractmethod
+    def read(self, pointer: int, nbytes: int) -> NDArray[np.uint8]:
+        """Copy from the device, after the current stream's work. Raises `CaptureError` during capture."""
+
+    @abstractmethod
+    def synchronize(self) -> None:
+        """Wait for the current stream. During capture this raises, and invalidates the capture."""
+
+    @abstractmethod
+    def function(self, program: Program, entry: str) -> Function:
+        """Build on first use. Raises `CompileError`, or `CannotRunOnHost`."""
+
+    @abstractmethod
+    def launch(
+        self, function: Function, grid: Dim3, block: Dim3, args: tuple[Argument, ...], shared_bytes: int = 0
+    ) -> None:
+        """Launch on the current stream."""
+
+    @abstractmethod
+    def new_stream(self) -> AbstractContextManager[object]:
+        """A non-blocking stream that is this thread's current one inside the block."""
+
+    @abstractmethod
+    def capture(self) -> AbstractContextManager[Graph]:
+        """Record the launches on the current stream, which must come from `new_stream`."""
+
+    @abstractmethod
+    def is_capturing(self) -> bool:
+        """Whether the current stream is being recorded."""
+
+    def bind(
+        self,
+        function: Function,
+        grid: Dim3,
+        block: Dim3,
+        pointers: int,
+        args: tuple[Argument, ...],
+        shared_bytes: int,
+    ) -> Callable[[list[int]], None]:
+        """A launch that lacks only the `pointers` addresses that precede `args`. It may be cheaper."""
+
+        def launch(addresses: list[int]) -> None:
+            self.launch(function, grid, block, (*map(np.uint64, addresses), *args), shared_bytes)
+
+        return launch
+
+    def empty(self, shape: tuple[int, ...], dtype: int) -> Tensor:
+        memory = self.allocate(storage_bytes(shape, dtype))
+        return Tensor(self, memory.pointer, shape, dtype, owner=memory.owner)
+
+    def upload(self, array: NDArray[Any]) -> Tensor:
+        tensor = self.empty(array.shape, ONNX_DTYPES[array.dtype])
+        self.write(tensor.pointer, to_storage(array))
+        return tensor
+
+    def download(self, tensor: Tensor) -> NDArray[Any]:
+        return from_storage(self.read(tensor.pointer, tensor.nbytes), tensor.shape, tensor.dtype)

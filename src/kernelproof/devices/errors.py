@@ -1,0 +1,17 @@
+"""The ways in which a device says no."""
+
+
+class CaptureError(RuntimeError):
+    """The call cannot be recorded into a CUDA graph. The capture stays usable."""
+
+
+class DeviceUnavailable(RuntimeError):
+    """A compiler, CuPy or the driver is missing. The message says what to do."""
+
+
+class CompileError(RuntimeError):
+    """CUDA source did not compile. The message names the file and holds the compiler's output."""
+
+
+class CannotRunOnHost(RuntimeError):
+    """The source uses a CUDA construct that the host device does not provide."""

@@ -1,0 +1,167 @@
+"""Builds programs, and the runtime that launches them, with the system's C++ compiler."""
+
+import os
+import platform
+import re
+import shlex
+import subprocess
+import tempfile
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import cache
+from pathlib import Path
+
+from ..base import Program
+from ..cache import build_once, cache_path
+from ..errors import CannotRunOnHost, CompileError, DeviceUnavailable
+from .source import INLINE_PTX, entry_table, translate
+
+_HERE = Path(__file__).parent
+_REMEDY = "install g++ (Debian and Ubuntu: apt install g++), or set CXX to a C++17 compiler"
+_COMMON_FLAGS = (
+    *("-std=c++17", "-shared", "-fPIC", "-pipe", "-w", "-fvisibility=hidden", "-fno-exceptions", "-fno-rtti"),
+    *("-fno-threadsafe-statics", "-fno-strict-aliasing", "-fno-stack-protector", "-U_FORTIFY_SOURCE"),
+)
+# Without the default libraries, the checks link to the handlers of reports.h and not to libubsan's.
+_PROGRAM_FLAGS = (
+    *("-O1", "-fsigned-char", "-ffp-contract=off", "-fno-math-errno", "-Wno-narrowing", "-fno-plt"),
+    *("-fno-asynchronous-unwind-tables", "-fno-sanitize-recover=all", "-nodefaultlibs", "-Wl,-Bsymbolic"),
+)
+_PLAIN_FLAGS = ("-fwrapv", "-fsanitize=alignment,bounds")
+_SANITIZED_FLAGS = (
+    *("-g1", "-DKP_SANITIZE", "-fsanitize=address,alignment,null,float-cast-overflow"),
+    "-fsanitize=signed-integer-overflow,integer-divide-by-zero,shift,bounds,bool,enum,return",
+)
+# Everything that these declare is there already, and the system's own would clash with it.
+_EMPTY_HEADERS = (
+    *("cuda.h", "cuda_runtime.h", "cuda_runtime_api.h", "device_launch_parameters.h", "vector_types.h"),
+    *("math.h", "assert.h", "cassert"),
+)
+_NOT_PROVIDED = {
+    "inline PTX": INLINE_PTX,
+    "textures or surfaces": r"\b(?:cuda(?:Texture|Surface)Object_t|tex(?:[123]D|Cubemap)\w*|surf[123]D\w*)",
+    "cooperative groups": r"\bcooperative_groups\b",
+    "tensor cores": r"\b(?:nvcuda|wmma|mma\.h)\b",
+    "a CUDA library header": (
+        r"\b(?:cuda|cub|thrust|cutlass|cute|cupy|curand|cuComplex)[\w/.]*(?=: No such|' file not)"
+    ),
+    "a CUDA built-in that it lacks": (
+        r"(?<=')(?:__activemask|__match_all_sync|__pipeline_\w+|__cvta_\w+|__is(?:Global|Shared)|__dp[24]a\w*"
+        r"|__v(?:abs|add|avg|cmp|max|min|neg|sad|set|sub|i)\w+|__h[a-z]+2?(?:_\w+)?|h2[a-z0-9]+|__fns|__shared__"
+        r"|__nv_\w+|clock(?:64)?|erfc?(?:inv|x)f?|normcdf\w*|r?norm[34]df?|rhypotf?|rcbrtf?)(?=')"
+    ),
+}
+
+Patience = Callable[[], AbstractContextManager[object]]
+
+
+class Compiler:
+    """`$CXX`, or `c++`."""
+
+    def __init__(self) -> None:
+        self.command = shlex.split(os.environ.get("CXX", "")) or ["c++"]
+        answer = self.run("--version")
+        if answer.returncode or not answer.stdout:
+            raise DeviceUnavailable(f"{shlex.join(self.command)} is not a working C++ compiler: {_REMEDY}")
+        self.version = answer.stdout.splitlines()[0]
+        self.is_clang = "clang" in answer.stdout
+        self._identity = [
+            *self.command,
+            self.version,
+            platform.machine(),
+            *platform.libc_ver(),
+            _own_sources(),
+        ]
+
+    def run(self, *arguments: str, folder: str | None = None) -> subprocess.CompletedProcess[str]:
+        # A sanitizer that is preloaded into this process would slow the compiler down.
+        env = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"} | {"LC_ALL": "C"}
+        try:
+            return subprocess.run(
+                [*self.command, *arguments],
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                cwd=folder,
+                env=env,
+            )
+        except OSError as error:
+            raise DeviceUnavailable(
+                f"the host device needs a C++ compiler, and cannot run {self.command[0]} ({error.strerror}): "
+                f"{_REMEDY}"
+            ) from error
+
+    def runtime(self, patience: Patience) -> Path:
+        flags = [*_COMMON_FLAGS, "-O2", "-fcf-protection=none", "-pthread"]
+        path = cache_path([*self._identity, *flags], ".so")
+
+        def build(partial: Path) -> None:
+            source = str(_HERE / "runtime" / "runtime.cpp")
+            answer = self.run(*flags, f"-Wl,-soname,{path.name}", source, "-o", str(partial))
+            if answer.returncode:
+                raise DeviceUnavailable(
+                    f"{self.version} cannot build the host device: {_REMEDY}\n{answer.stderr[:2000]}"
+                )
+
+        return _cached(path, build, patience)
+
+    def library(self, program: Program, sanitize: bool, patience: Patience) -> Path:
+        flags = [*_COMMON_FLAGS, *_PROGRAM_FLAGS, *(_SANITIZED_FLAGS if sanitize else _PLAIN_FLAGS)]
+        flags += self._saturating_casts()
+        files = dict.fromkeys(_EMPTY_HEADERS, "")
+        for header in sorted(program.include_dir.rglob("*.cuh")) if program.include_dir else ():
+            name = str(header.relative_to(program.include_dir or ""))
+            files[name] = translate(name, header.read_text("utf-8", "replace"))
+        files["program.cpp"] = translate(program.label, program.text) + entry_table(program)
+
+        def build(partial: Path) -> None:
+            with tempfile.TemporaryDirectory(prefix="kernelproof-") as folder:
+                for name, text in files.items():
+                    Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+                    Path(folder, name).write_text(text, "utf-8")
+                answer = self.run(
+                    *(*flags, f"-fdebug-prefix-map={folder}=.", "-I.", f"-I{_HERE / 'include'}"),
+                    *("-include", "kp/cuda.h", "program.cpp", "-o", str(partial)),
+                    *(str(self.runtime(patience)), "-lm", "-lc", "-lgcc"),
+                    folder=folder,
+                )
+            if answer.returncode:
+                raise _diagnose(program, answer.stderr)
+
+        return _cached(cache_path([*self._identity, *flags, *files, *files.values()], ".so"), build, patience)
+
+    def _saturating_casts(self) -> list[str]:
+        """See saturating_casts.h."""
+        if self.is_clang:
+            return ["-fno-strict-float-cast-overflow"]
+        return ["-ffixed-xmm14", "-ffixed-xmm15"] if platform.machine() == "x86_64" else []
+
+
+def _cached(path: Path, build: Callable[[Path], None], patience: Patience) -> Path:
+    if path.exists():
+        return path
+    with patience():
+        return build_once(path, build)
+
+
+@cache
+def _own_sources() -> str:
+    paths = sorted([*_HERE.rglob("*.h"), *_HERE.rglob("*.cpp")])
+    return "\0".join(path.read_text("utf-8") for path in paths)
+
+
+def _diagnose(program: Program, output: str) -> Exception:
+    """Later errors often follow from the first, so only that one decides."""
+    first = next((line for line in output.splitlines() if "error: " in line), "")
+    place, _, complaint = first.partition("error: ")
+    complaint = complaint.partition("did you mean")[0]
+    unknown = re.search(
+        "not declared|undeclared|not been declared|name a type|unknown type|No such|not found", complaint
+    )
+    for construct, pattern in _NOT_PROVIDED.items():
+        if unknown and (found := re.search(pattern, complaint)):
+            named = "" if found[0] == INLINE_PTX else f" ({found[0]})"
+            where = ":".join(place.split(":")[:2])
+            return CannotRunOnHost(f"{where} uses {construct}{named}, so the host device cannot run it")
+    return CompileError(f"{program.label} does not compile for the host:\n{output[:4000].rstrip()}")

@@ -1,0 +1,222 @@
+"""The host device: streams, capture and launches."""
+
+import ctypes
+import math
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Literal
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+from onnx import TensorProto
+
+from ..base import PORTABLE_SHARED_BYTES, Argument, Device, Dim3, Function, Program
+from ..errors import CaptureError, CompileError
+from ..tensor import Tensor
+from .compiler import Compiler
+from .memory import Allocation
+from .native import LAUNCH, NativeEntry, Parameter, Runtime
+
+_ORDERS = {"forward": 0, "reversed": 1, "shuffled": 2}
+_MAX_PARAMETER_BYTES = 4096
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """What a GPU leaves open. A correct kernel gives the same bits under every schedule."""
+
+    order: Literal["forward", "reversed", "shuffled"] = "forward"
+    """Of the blocks in a grid, and of the threads in a block."""
+    seed: int = 0
+    shared_poison: int = 0xFF
+    """The byte that fills shared memory when a block starts."""
+
+
+class HostFunction:
+    def __init__(self, program: Program, entry: str, native: NativeEntry) -> None:
+        self.entry = entry
+        self.name = f"{entry} of {program.label}"
+        self.native = native
+        self.parameters: tuple[Parameter, ...] = native.parameters
+        self.sizes = [parameter.size for parameter in self.parameters]
+
+
+_Launch = tuple[HostFunction, Dim3, Dim3, int, bytes]
+
+
+class _Graph:
+    """Holds arguments by value and keeps no memory alive, like a CUDA graph."""
+
+    def __init__(self, device: "HostDevice") -> None:
+        self.device = device
+        self.launches: list[_Launch] = []
+        self.ended = False
+        self.invalidated = False
+
+    def replay(self) -> None:
+        if not self.ended or self.invalidated:
+            raise CaptureError("only a capture that ended well can be replayed")
+        for launch in self.launches:
+            self.device._submit(launch)
+
+
+class _Entered(threading.local):
+    """This thread's streams, the current one last."""
+
+    def __init__(self) -> None:
+        self.streams: list[_Stream] = []
+
+
+class _Stream:
+    def __init__(self, entered: _Entered) -> None:
+        self._entered = entered
+        self.recording: _Graph | None = None
+
+    def __enter__(self) -> "_Stream":
+        self._entered.streams.append(self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._entered.streams.pop()
+
+
+class HostDevice(Device):
+    """Work runs when it is launched, one launch at a time in the whole process."""
+
+    name = "host"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.schedule = Schedule()
+        self.sanitize = False
+        """Build with sanitizers. Set it before the first build, in a process that has preloaded ASan."""
+        self.compiler = Compiler()
+        self._runtime: Runtime | None = None
+        self._built: WeakKeyDictionary[Program, dict[str, HostFunction]] = WeakKeyDictionary()
+        self._entered = _Entered()
+
+    @property
+    def current_stream(self) -> _Stream | None:
+        """None is the default stream."""
+        streams = self._entered.streams
+        return streams[-1] if streams else None
+
+    def describe(self) -> str:
+        return self.compiler.version
+
+    def allocate(self, nbytes: int) -> Tensor:
+        memory = Allocation(nbytes, pooled=not self.sanitize)
+        return Tensor(self, memory.pointer, (nbytes,), TensorProto.UINT8, owner=memory)
+
+    def write(self, pointer: int, raw: NDArray[np.uint8]) -> None:
+        if self.is_capturing():
+            raise CaptureError("cannot copy to the device during capture")
+        raw = np.ascontiguousarray(raw)
+        ctypes.memmove(pointer, raw.ctypes.data, raw.nbytes)
+
+    def read(self, pointer: int, nbytes: int) -> NDArray[np.uint8]:
+        if self.is_capturing():
+            raise CaptureError("cannot copy from the device during capture")
+        raw = np.empty(nbytes, np.uint8)
+        ctypes.memmove(raw.ctypes.data, pointer, nbytes)
+        return raw
+
+    def synchronize(self) -> None:
+        if graph := self._recording():
+            graph.invalidated = True
+            raise RuntimeError("cannot synchronise a stream during capture; the capture is now invalid")
+
+    def function(self, program: Program, entry: str) -> HostFunction:
+        functions = self._built.get(program)
+        if functions is None:
+            functions = self._built[program] = self._build(program)
+        if entry not in functions:
+            raise CompileError(f"{entry} is not among the entries listed for {program.label}")
+        return functions[entry]
+
+    def launch(
+        self, function: Function, grid: Dim3, block: Dim3, args: tuple[Argument, ...], shared_bytes: int = 0
+    ) -> None:
+        assert isinstance(function, HostFunction)
+        _check_limits(function, grid, block, shared_bytes)
+        arguments = _pack(function, args)
+        if self.on_launch:
+            self.on_launch(function.entry)
+        self._submit((function, grid, block, shared_bytes, arguments))
+
+    def new_stream(self) -> _Stream:
+        return _Stream(self._entered)
+
+    @contextmanager
+    def capture(self) -> Iterator[_Graph]:
+        stream = self.current_stream
+        if stream is None or stream.recording:
+            raise CaptureError("capture needs a stream from new_stream() that is not already being captured")
+        graph = stream.recording = _Graph(self)
+        try:
+            yield graph
+        finally:
+            stream.recording = None
+        if graph.invalidated:
+            raise RuntimeError("the capture was invalidated by a synchronisation")
+        graph.ended = True
+
+    def is_capturing(self) -> bool:
+        return self._recording() is not None
+
+    def _recording(self) -> _Graph | None:
+        stream = self.current_stream
+        return stream.recording if stream else None
+
+    def _build(self, program: Program) -> dict[str, HostFunction]:
+        self._runtime = self._runtime or Runtime(self.compiler.runtime(self.while_building))
+        library = self.compiler.library(program, self.sanitize, self.while_building)
+        natives = zip(program.entries, self._runtime.load(library, program), strict=True)
+        functions = {entry: HostFunction(program, entry, native) for entry, native in natives}
+        for function in functions.values():
+            if sum(function.sizes) > _MAX_PARAMETER_BYTES:
+                raise CompileError(
+                    f"{function.name} takes more than {_MAX_PARAMETER_BYTES} bytes of parameters"
+                )
+        return functions
+
+    def _submit(self, launch: _Launch) -> None:
+        if graph := self._recording():
+            if graph.invalidated:
+                raise RuntimeError("cannot launch into a capture that a synchronisation invalidated")
+            graph.launches.append(launch)
+            return
+        function, grid, block, shared_bytes, arguments = launch
+        order, seed, poison = _ORDERS[self.schedule.order], self.schedule.seed, self.schedule.shared_poison
+        packed = LAUNCH.pack(function.native.address, seed, *grid, *block, shared_bytes, order, poison)
+        assert self._runtime
+        self._runtime.launch(function.name, packed, arguments)
+
+
+def _check_limits(function: HostFunction, grid: Dim3, block: Dim3, shared_bytes: int) -> None:
+    if min(grid) < 1 or grid[0] >= 1 << 31 or max(grid[1:]) > 65535:
+        problem = f"grid {grid} is not within (1, 1, 1) to (2147483647, 65535, 65535)"
+    elif min(block) < 1 or block[2] > 64 or math.prod(block) > 1024:
+        problem = f"block {block} must have 1 to 1024 threads, and at most 64 along z"
+    elif not 0 <= shared_bytes <= PORTABLE_SHARED_BYTES:
+        problem = f"{shared_bytes} bytes of dynamic shared memory are not within 0 to {PORTABLE_SHARED_BYTES}"
+    else:
+        return
+    raise RuntimeError(f"cannot launch {function.name}: {problem}")
+
+
+def _pack(function: HostFunction, args: tuple[Argument, ...]) -> bytes:
+    try:
+        values = [argument.tobytes() for argument in args]
+    except AttributeError:
+        raise TypeError(f"arguments of {function.name} must be NumPy scalars or record arrays") from None
+    sizes = list(map(len, values))
+    if sizes != function.sizes:
+        raise TypeError(
+            f"{function.name} takes {len(function.sizes)} arguments of {function.sizes} bytes, "
+            f"but was given {len(sizes)} of {sizes}"
+        )
+    return b"".join(values)

@@ -1,0 +1,103 @@
+"""The calls into the built runtime and programs."""
+
+import ctypes
+import itertools
+import os
+import struct
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from ..base import Program
+from ..errors import CompileError
+
+LAUNCH = struct.Struct("PQ9I0Q")
+"""runtime.cpp's `Launch`."""
+
+
+class KernelFault(RuntimeError):
+    """A kernel did what a GPU or a sanitizer would stop it for. The launch was abandoned part-way."""
+
+    def __init__(self, message: str, symptom: str = "", address: int | None = None) -> None:
+        super().__init__(message)
+        self.symptom = symptom
+        self.address = address
+
+
+class Parameter(NamedTuple):
+    size: int
+    kind: str
+    """NumPy's letter for the kind of type (`V` for a struct), or `p` for a pointer."""
+
+
+class _Entry(ctypes.Structure):
+    _fields_ = (
+        ("function", ctypes.c_void_p),
+        ("call", ctypes.c_void_p),
+        ("parameters", ctypes.POINTER(ctypes.c_int * 2)),
+    )
+
+
+class _Fault(ctypes.Structure):
+    _fields_ = (
+        ("symptom", ctypes.c_char * 64),
+        ("detail", ctypes.c_char * 256),
+        ("site", ctypes.c_ubyte * 1024),
+        ("address", ctypes.c_void_p),
+        ("block", ctypes.c_uint * 3),
+        ("thread", ctypes.c_uint * 3),
+    )
+
+
+class NativeEntry:
+    def __init__(self, entry: _Entry) -> None:
+        self._entry = entry
+        self.address = ctypes.addressof(entry)
+        described = itertools.takewhile(lambda pair: pair[0], iter(entry.parameters))
+        self.parameters = tuple(Parameter(size, chr(kind)) for size, kind in described)
+
+
+class Runtime:
+    def __init__(self, path: Path) -> None:
+        # Programs link to the first runtime loaded under this name, whichever cache it came from.
+        try:
+            self._library = ctypes.CDLL(path.name, os.RTLD_NOLOAD)
+        except OSError:
+            self._library = ctypes.CDLL(str(path))
+        self._launch = self._library.kp_launch
+        self._launch.argtypes = (ctypes.c_char_p, ctypes.c_char_p)
+        self._launch.restype = ctypes.c_void_p
+
+    def load(self, path: Path, program: Program) -> Iterator[NativeEntry]:
+        """The program's entries, in order."""
+        self._library.kp_lock()
+        try:
+            library = ctypes.CDLL(str(path))
+        except OSError as error:
+            raise CompileError(
+                f"{program.label} was built for the host, but does not load: {error}"
+            ) from error
+        finally:
+            self._library.kp_unlock()
+        table = (_Entry * len(program.entries))()
+        library.kp_entries(table)
+        return map(NativeEntry, table)
+
+    def launch(self, name: str, launch: bytes, arguments: bytes) -> None:
+        if report := self._launch(launch, arguments):
+            raise _describe(name, _Fault.from_address(report))
+
+
+def _describe(name: str, fault: _Fault) -> KernelFault:
+    # A sanitizer lists the inlined frames, innermost first. Our own headers are of no interest.
+    frames = bytes(fault.site).decode(errors="replace").split("\0")
+    sites = [
+        site.removeprefix("./") for site in frames if site and "/kp/" not in site and "<null>" not in site
+    ]
+    where = f"{sites[0]}: " if sites else ""
+    return KernelFault(
+        f"{where}{fault.detail.decode(errors='replace')}, in {name}, "
+        f"block {tuple(fault.block)}, thread {tuple(fault.thread)}",
+        fault.symptom.decode(),
+        fault.address,
+    )

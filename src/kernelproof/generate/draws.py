@@ -1,0 +1,108 @@
+"""Runs a recipe under Hypothesis: to generate without judging, and later to shrink one failure."""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from unittest import mock
+
+import hypothesis
+from hypothesis import HealthCheck, Phase, strategies
+from hypothesis.configuration import set_hypothesis_home_dir
+from hypothesis.internal.conjecture import providers
+from hypothesis.internal.constants_ast import Constants
+
+from ..core.trial import Trial
+from ..devices.cache import cache_dir
+from ..operators.choices import Choices
+from .plan import Draws
+
+
+class _StillFailsError(Exception):
+    pass
+
+
+class _OutOfTime(BaseException):
+    """Not an `Exception`, so that Hypothesis lets it through."""
+
+
+@cache
+def _below(count: int) -> strategies.SearchStrategy[int]:
+    return strategies.sampled_from(range(count))
+
+
+@contextlib.contextmanager
+def _by_seed_alone() -> Iterator[None]:
+    """Hypothesis mixes in constants from whatever local modules are imported, a launcher's among them."""
+    set_hypothesis_home_dir(cache_dir() / "hypothesis")
+    providers.CONSTANTS_CACHE.cache.clear()
+    with mock.patch.object(providers, "_get_local_constants", Constants):
+        yield
+
+
+def _explore(draws: Draws, visit: Callable[[Trial], None]) -> None:
+    @strategies.composite
+    def trials(draw: strategies.DrawFn) -> Trial:
+        trial = draws.recipe(Choices(lambda count: draw(_below(count)), plain=draws.cell is not None))
+        if trial is None:
+            hypothesis.reject()
+        return trial
+
+    @hypothesis.seed(draws.seed)
+    @hypothesis.settings(
+        hypothesis.settings.get_profile("default"),
+        max_examples=draws.count + 1,
+        phases=[Phase.generate, Phase.shrink],
+        database=None,
+        deadline=None,
+        derandomize=False,
+        report_multiple_bugs=False,
+        suppress_health_check=list(HealthCheck),
+        verbosity=hypothesis.Verbosity.quiet,
+    )
+    @hypothesis.given(trials())
+    def run(trial: Trial) -> None:
+        visit(trial)
+
+    with _by_seed_alone(), contextlib.suppress(hypothesis.errors.Unsatisfiable):
+        run()
+
+
+def generate(draws: Draws) -> list[Trial]:
+    trials: list[Trial] = []
+    _explore(draws, trials.append)
+    # Hypothesis starts from the same minimal case whatever the seed.
+    return trials if draws.with_minimal or len(trials) <= draws.count else trials[1:]
+
+
+@dataclass
+class _Shrinker:
+    start_id: str
+    fails: Callable[[Trial], bool]
+    seconds: float
+    best: Trial | None = None
+    deadline: float = 0.0
+
+    def visit(self, trial: Trial) -> None:
+        if self.best is None:
+            if trial.id != self.start_id:
+                return
+            self.best, self.deadline = trial, time.monotonic() + self.seconds
+        elif trial.id != self.best.id:
+            if time.monotonic() > self.deadline:
+                raise _OutOfTime
+            if not self.fails(trial):
+                return
+            self.best = trial
+        raise _StillFailsError
+
+
+def shrink(draws: Draws, trial_id: str, fails: Callable[[Trial], bool], seconds: float) -> Trial:
+    """Draw again up to the failing trial, which only then fails, so that Hypothesis shrinks that one."""
+    shrinker = _Shrinker(trial_id, fails, seconds)
+    with contextlib.suppress(_StillFailsError, _OutOfTime, hypothesis.errors.Flaky):
+        _explore(draws, shrinker.visit)
+    if shrinker.best is None:
+        raise AssertionError(f"the seed {draws.seed} did not give the trial {trial_id} again")
+    return shrinker.best

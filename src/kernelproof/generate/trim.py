@@ -1,0 +1,71 @@
+"""Cuts down a case that Hypothesis has shrunk.
+
+Hypothesis edits the sequence of draws, and so cannot drop an axis whose length, pads and data were drawn
+far apart. This edits the case itself.
+"""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import fields, replace
+
+import numpy as np
+
+from .. import references
+from ..core.case import Array, Case, Placement
+from ..core.trial import Trial
+from ..operators import OPERATORS
+
+
+def trim(trial: Trial, fails: Callable[[Trial], bool], deadline: float) -> Trial:
+    """A rejection is left alone: cutting it could remove its defect, or add another."""
+    tried = {trial.case.id}
+    while trial.check != "rejection":
+        for case in _simpler(trial.case):
+            if time.monotonic() > deadline:
+                return trial
+            if case.id not in tried and _is_valid(case) and fails(Trial(trial.check, case)):
+                trial = Trial(trial.check, case)
+                break
+            tried.add(case.id)
+        else:
+            break
+        tried.add(trial.case.id)
+    return trial
+
+
+def _is_valid(case: Case) -> bool:
+    try:
+        references.output_spec(case.op, case.opset, case.attributes, case.inputs)
+    except (references.Invalid, references.Undefined):
+        return False
+    return True
+
+
+def _simpler(case: Case) -> Iterator[Case]:
+    operator = OPERATORS[case.op]
+    for field in fields(Placement):
+        yield case.with_placement(**{field.name: field.default})
+    yield from operator.simpler(case)
+    data = [i for i, array in enumerate(case.inputs) if array is not None and i not in operator.shape_inputs]
+    # Inputs that share a batch axis can only lose it together.
+    for together in [data, *([index] for index in data)] if data else []:
+        for axis in range(min(case.given(index).ndim for index in together)):
+            for part in _parts(min(case.given(index).shape[axis] for index in together)):
+                cut = {index: case.given(index)[(slice(None),) * axis + (part,)].copy() for index in together}
+                yield replace(case, inputs=tuple(cut.get(i, array) for i, array in enumerate(case.inputs)))
+    for index in operator.shape_inputs:
+        if case.input(index) is not None:
+            yield from (case.with_input(index, smaller) for smaller in _nearer_zero(case.given(index)))
+
+
+def _parts(length: int) -> list[slice]:
+    half = length // 2
+    return [slice(half), slice(half, length), slice(length - 1), slice(1, length)] if length > 1 else []
+
+
+def _nearer_zero(array: Array) -> Iterator[Array]:
+    for place, value in enumerate(array.ravel().tolist()):
+        for smaller in (0, int(value / 2), int(value) - int(np.sign(value))) if abs(value) >= 1 else ():
+            changed = array.copy()
+            changed.reshape(-1)[place] = smaller
+            yield changed

@@ -1,0 +1,16 @@
+"""The verdict on one trial, and its grounds."""
+
+from dataclasses import dataclass
+
+from ..core.results import Evidence, Verdict
+
+
+@dataclass(slots=True)
+class Finding:
+    verdict: Verdict
+    symptom: str = ""
+    """For a failure, the few fixed words that it is grouped by."""
+    message: str = ""
+    share: float | None = None
+    evidence: Evidence | None = None
+    launched: tuple[str, ...] = ()

@@ -1,0 +1,132 @@
+"""The `--known` file: faults that an adopter lives with, and regressions that they accept."""
+
+import tomllib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ..core.errors import SetupError
+from ..core.format_version import require_format
+from ..core.literal import check_keys, trial_from
+from ..core.predicates import Predicate, Traits, matches, predicate_text
+from ..core.trial import CHECKS, Trial
+from ..operators import OPERATORS
+from ..operators.traits import traits_of
+from ..references import Invalid
+from .judge import SolvedTrial
+
+KNOWN_FORMAT_VERSION = 1
+_DEVICES = ("cuda", "host", "cpu", "external")
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class KnownFault:
+    label: str
+    """Names the entry in messages."""
+    op: str
+    symptom: str
+    reason: str
+    where: Predicate
+    witness: Trial
+    device: str = ""
+    sanitize: bool = False
+    """It shows only under `--sanitize`."""
+
+    def covers(self, op: str, check: str, symptom: str, traits: Traits) -> bool:
+        same_kind = (op, check, symptom) == (self.op, self.witness.check, self.symptom)
+        return same_kind and matches(self.where, traits)
+
+
+@dataclass(frozen=True)
+class Known:
+    faults: list[KnownFault] = field(default_factory=list)
+    regressions: dict[str, str] = field(default_factory=dict)
+    """The reason for accepting each, by the key that the gate prints."""
+
+
+def load_known(path: Path) -> Known:
+    try:
+        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        check_keys(document, [], ["format_version", "fault", "regression"])
+    except OSError as error:
+        raise SetupError(f"cannot read {path}: {error.strerror}") from error
+    except UnicodeError as error:
+        raise SetupError(f"{path} is not UTF-8, which TOML has to be: save it as UTF-8") from error
+    except ValueError as error:
+        raise SetupError(f"{path}: {error}") from error
+    require_format(path, document.get("format_version", KNOWN_FORMAT_VERSION), KNOWN_FORMAT_VERSION)
+    return Known(
+        _entries(path, document, "fault", _fault), dict(_entries(path, document, "regression", _regression))
+    )
+
+
+def _entries(path: Path, document: dict[str, Any], kind: str, read: Callable[[str, Any], T]) -> list[T]:
+    tables = document.get(kind, [])
+    if not isinstance(tables, list):
+        raise SetupError(f"{path}: write each entry as [[{kind}]], with double brackets")
+    entries = []
+    for number, table in enumerate(tables, 1):
+        name = table.get("name") or table.get("key") if isinstance(table, dict) else None
+        label = f"{kind} {number}" + (f" ({name!r})" if name else "") + f" of {path}"
+        try:
+            entries.append(read(label, table))
+        except ValueError as error:
+            raise SetupError(f"{label}: {error}") from error
+    return entries
+
+
+def _text(table: dict[str, Any], key: str, options: tuple[str, ...] = ()) -> str:
+    value = table[key]
+    if not isinstance(value, str) or not value.strip():
+        raise ValueError(f"{key!r} should be some text, not {value!r}")
+    if options and value not in options:
+        raise ValueError(f"{key!r} is {value!r}: expected one of {', '.join(options)}")
+    return value
+
+
+def _regression(label: str, table: Any) -> tuple[str, str]:
+    check_keys(table, ["key", "reason"], [])
+    return _text(table, "key"), _text(table, "reason")
+
+
+def _fault(label: str, table: Any) -> KnownFault:
+    check_keys(
+        table, ["op", "symptom", "reason", "where", "witness"], ["name", "check", "device", "sanitize"]
+    )
+    op = _text(table, "op", tuple(OPERATORS))
+    check = CHECKS[CHECKS.index(_text({"check": "agreement"} | table, "check", CHECKS))]
+    try:
+        witness = trial_from(op, check, table["witness"])
+    except ValueError as error:
+        raise ValueError(f"in 'witness': {error}") from error
+    if not isinstance(sanitize := table.get("sanitize", False), bool):
+        raise ValueError(f"'sanitize' should be true or false, not {sanitize!r}")
+    device = _text(table, "device", _DEVICES) if "device" in table else ""
+    objection = SolvedTrial(Trial("agreement", witness.parent or witness.case)).objection
+    if isinstance(objection, Invalid) and (check != "rejection" or witness.parent):
+        raise ValueError(f"the 'witness' should be valid ONNX: {objection}")
+    where = _predicate(table["where"], traits_of(witness))
+    return KnownFault(
+        label, op, _text(table, "symptom"), _text(table, "reason"), where, witness, device, sanitize
+    )
+
+
+def _predicate(table: Any, traits: Traits) -> Predicate:
+    if not isinstance(table, dict) or not table:
+        raise ValueError("'where' should name at least one trait, so that other faults still show")
+    where = {name: value if isinstance(value, list) else [value] for name, value in table.items()}
+    if "dtype" not in traits:
+        return where  # The installed onnx lacks the witness's opset; the run says so.
+    try:
+        check_keys(table, [], traits)
+    except ValueError as error:
+        raise ValueError(f"in 'where': {error}") from error
+    for name, values in where.items():
+        if not values or any(type(value) is not type(traits[name]) for value in values):
+            raise ValueError(f"in 'where': {name!r} takes values like {traits[name]!r}, not {table[name]!r}")
+        if traits[name] not in values:
+            has = predicate_text({name: [traits[name]]})
+            raise ValueError(f"in 'where': {name!r} leaves out the entry's own witness, where {has}")
+    return where

@@ -1,0 +1,51 @@
+"""onnxruntime's vote on a case. It checks the reference, and never changes a target's verdict."""
+
+from pathlib import Path
+
+from ..core.outcomes import Outcome, Output, Refusal
+from ..core.predicates import Traits
+from ..core.results import Vote
+from ..operators import OPERATORS
+from ..operators.traits import call_of
+from ..targets.base import Target
+from .finding import Finding
+from .judge import Judge, SolvedTrial
+from .known import KnownFault, load_known
+
+KNOWN_FAULTS = Path(__file__).with_name("oracle_faults.toml")
+
+
+class Oracle:
+    def __init__(self, target: Target) -> None:
+        self._judge = Judge(target, ours=False)
+        self._known = load_known(KNOWN_FAULTS).faults
+        self._still_fails: dict[str, bool] = {}
+
+    def vote(self, solved: SolvedTrial, traits: Traits) -> tuple[Vote, Finding]:
+        if solved.objection is not None:
+            return "abstained", Finding("not run", message="there is no reference")
+        finding = self._judge.assess(solved, self._outcome(solved))
+        if finding.verdict != "failed":
+            return ("agreed" if finding.verdict == "passed" else "abstained"), finding
+        for entry in self._known:
+            if entry.covers(solved.case.op, "agreement", finding.symptom, traits) and self._holds(entry):
+                finding.verdict, finding.message = "known", entry.reason
+                return "known fault", finding
+        return "disagreed", finding
+
+    def _holds(self, entry: KnownFault) -> bool:
+        """A rule excuses nothing in a release of onnxruntime that gets its witness right."""
+        if entry.label not in self._still_fails:
+            self._still_fails[entry.label] = self._judge(SolvedTrial(entry.witness)).symptom == entry.symptom
+        return self._still_fails[entry.label]
+
+    def _outcome(self, solved: SolvedTrial) -> Outcome:
+        outcome = self._judge.target.run(solved.call)
+        numbered = isinstance(outcome, Refusal) and OPERATORS[solved.case.op].numbered(solved.case)
+        if not numbered:
+            return outcome
+        case, elements = numbered
+        numbers = self._judge.target.run(call_of(case))
+        if not isinstance(numbers, Output):
+            return outcome
+        return Output(elements.take(numbers.array.reshape(-1), mode="clip").reshape(numbers.array.shape))

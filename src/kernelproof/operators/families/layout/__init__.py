@@ -1,0 +1,1 @@
+"""Operators that make, move or cut tensors without looking at their values."""

@@ -1,0 +1,107 @@
+"""What the pages and the summaries say first, worked out once for both."""
+
+from dataclasses import dataclass
+
+from ..core.gate_results import ASPECTS, Change, GateResults
+from ..core.results import Fault, Results, Section
+from .wording import INCOMPLETE, plural
+
+
+@dataclass
+class ChangeGroup:
+    name: str
+    title: str
+    changes: list[Change]
+
+
+@dataclass
+class SectionPair:
+    op: str
+    check: str
+    base: Section
+    target: Section
+
+
+def faults(results: Results, verdict: str) -> list[Fault]:
+    return [fault for fault in results.faults if fault.verdict == verdict]
+
+
+def oracle_faults(results: Results) -> list[Fault]:
+    return [fault for section in results.sections for fault in section.oracle_faults]
+
+
+def problems(results: Results) -> list[str]:
+    return [
+        *([] if results.complete else [INCOMPLETE]),
+        *results.problems,
+        *(f"{each.op} {each.check}: {problem}" for each in results.sections for problem in each.problems),
+    ]
+
+
+def headline(results: Results) -> str:
+    counts = results.counts
+    parts = [f"{counts['passed']:,} of {plural(sum(counts.values()), 'case')} passed"]
+    if failed := faults(results, "failed"):
+        parts.insert(
+            0, f"{plural(len(failed), 'fault')} in {plural(len({f.op for f in failed}), 'operator')}"
+        )
+    return "; ".join(parts)
+
+
+def gate_problems(gate: GateResults) -> list[str]:
+    sides = {"base": gate.base, "target": gate.target}
+    return [
+        *gate.problems,
+        *(f"The {name}'s run is incomplete." for name in sides if not sides[name].complete),
+    ]
+
+
+def gate_headline(gate: GateResults) -> str:
+    regressions, accepted, fixes, inconclusive = (len(group.changes) for group in change_groups(gate))
+    parts = [plural(regressions, "regression") if regressions else "No regressions"]
+    parts += [f"{accepted:,} accepted"] * bool(accepted) + [plural(fixes, "fix", "fixes")] * bool(fixes)
+    parts += [f"{inconclusive:,} inconclusive"] * bool(inconclusive)
+    parts += [plural(len(gate.problems), "problem")] * bool(gate.problems)
+    return ", ".join(parts)
+
+
+def change_groups(gate: GateResults) -> list[ChangeGroup]:
+    def going(direction: str) -> list[Change]:
+        return [change for change in gate.changes if change.direction == direction]
+
+    return [
+        ChangeGroup("regression", "Regressions", gate.regressions),
+        ChangeGroup("accepted", "Accepted regressions", [each for each in going("worse") if each.accepted]),
+        ChangeGroup("fix", "Fixes", going("better")),
+        ChangeGroup("inconclusive", "Inconclusive", going("inconclusive")),
+    ]
+
+
+def aspects(gate: GateResults) -> list[tuple[str, str, str]]:
+    """Each aspect with its verdict and a few words on it."""
+    rows = []
+    for aspect in ASPECTS:
+        changes = [change for change in gate.changes if change.aspect == aspect]
+        regressions = [change for change in gate.regressions if change.aspect == aspect]
+        if regressions:
+            gap = f"; not run: {gate.not_run[aspect]}" if aspect in gate.not_run else ""
+            rows.append((str(aspect), "failed", plural(len(regressions), "regression") + gap))
+        elif aspect in gate.not_run:
+            rows.append((aspect, "not run", gate.not_run[aspect]))
+        elif any(change.direction == "worse" for change in changes):
+            rows.append((aspect, "accepted", "worse, with a recorded reason"))
+        elif gate.problems or any(change.direction == "inconclusive" for change in changes):
+            rows.append((aspect, "inconclusive", "no regression shown"))
+        else:
+            rows.append((aspect, "passed", "nothing got worse"))
+    return rows
+
+
+def section_pairs(gate: GateResults) -> list[SectionPair]:
+    base, target = (
+        {(each.op, each.check): each for each in side.sections} for side in (gate.base, gate.target)
+    )
+    return [
+        SectionPair(*key, base.get(key, Section(*key)), target.get(key, Section(*key)))
+        for key in target | base
+    ]

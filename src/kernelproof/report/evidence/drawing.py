@@ -1,0 +1,151 @@
+"""Puts a fault's evidence together, and shares the page's bytes among the faults."""
+
+import math
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from typing import TypeVar
+
+import numpy as np
+from markupsafe import Markup
+
+from ...core.case import Case
+from ...core.literal import placement_literal
+from ...core.results import Evidence, Fault
+from ...core.schema import input_names
+from ...core.trial import Trial
+from ..templating import render
+from ..wording import clip
+from .comparison import Comparison
+from .curves import charts
+from .heat import HeatMap, heat_map
+from .sampling import sampling
+from .tables import Excerpt, Listing, listing, window_entries, windows, wrong_elements
+from .values import Index
+
+PAGE_BYTES = 7_000_000
+_FAULT_BYTES = 300_000
+_MAX_VIEWS = 48
+_BYTES_PER_LISTED_ELEMENT = 500
+"""Far more than one takes: most of a fault's share is kept for its outputs."""
+Key = TypeVar("Key", bound=Hashable)
+
+
+@dataclass
+class FaultToDraw:
+    fault: Fault
+    target_name: str
+    base: Evidence | None = None
+
+
+@dataclass
+class _Call:
+    title: str
+    settings: dict[str, str]
+    tensors: list[Listing]
+
+
+@dataclass
+class _View:
+    window: Excerpt
+    wrong: set[Index]
+    html: Markup
+
+
+def draw_all(subjects: Mapping[Key, FaultToDraw]) -> dict[Key, Markup]:
+    """HTML for each subject, in order, until PAGE_BYTES are spent. The later ones are then missing."""
+    drawings, room = {}, PAGE_BYTES
+    for number, (key, subject) in enumerate(subjects.items()):
+        if room <= 0:
+            break
+        try:
+            with np.errstate(all="ignore"):
+                drawings[key] = _draw(subject, min(_FAULT_BYTES, room // (len(subjects) - number)))
+        except Exception as error:  # One figure must not cost a long run its whole report.
+            drawings[key] = Markup('<p class="note undrawn">This could not be drawn: {}</p>').format(
+                repr(error)
+            )
+        room -= len(drawings[key].encode())
+    return drawings
+
+
+def _draw(subject: FaultToDraw, allowance: int) -> Markup:
+    trial = subject.fault.witness
+    comparison = Comparison(subject.fault.evidence or Evidence(), subject.base)
+    if not trial and not comparison.parties:
+        return Markup()
+    listed = allowance // _BYTES_PER_LISTED_ELEMENT
+    odd, opinion = comparison.odd_one_out(subject.target_name)
+    inputs = render(
+        "inputs",
+        trial=trial,
+        call=_call(trial.case, listed) if trial else None,
+        parent=_call(trial.parent, listed) if trial and trial.parent else None,
+    )
+    figures = render(
+        "figures",
+        comparison=comparison,
+        wrong_elements=wrong_elements(comparison),
+        charts=charts(comparison) if subject.fault.op.endswith("Excerpt") else [],
+        sampling=sampling(trial.case, comparison.suspect) if trial and _samples(trial) else None,
+    )
+    views = _views(comparison, odd, allowance - len(inputs.encode()) - len(figures.encode()))
+    unaligned = comparison.misshapen if views else comparison.parties
+    outputs = render(
+        "outputs",
+        comparison=comparison,
+        opinion=opinion,
+        views=sorted(
+            views, key=lambda view: (view.window.plane, view.window.rows[0], view.window.columns[0])
+        ),
+        first=views[0] if views else None,
+        wrong_shown=len(set[Index]().union(*(view.wrong for view in views))),
+        planes_shown=len({view.window.plane for view in views}),
+        planes=math.prod(comparison.shape[:-2]),
+        listings=[listing(party.name, party.values, listed) for party in unaligned],
+    )
+    return Markup(inputs + outputs + figures)
+
+
+def _samples(trial: Trial) -> bool:
+    return trial.case.op == "GridSample" and trial.check != "rejection"
+
+
+def _views(comparison: Comparison, odd: str, allowance: int) -> list[_View]:
+    """The first window, and as many more as the allowance holds."""
+    views: list[_View] = []
+    heat_maps: dict[Index, HeatMap] = {}
+    suspect = comparison.suspect
+    for window in islice(windows(comparison), _MAX_VIEWS):
+        if suspect and window.plane not in heat_maps:
+            heat_maps[window.plane] = heat_map(comparison, suspect, window.plane)
+        html = render(
+            "view",
+            comparison=comparison,
+            odd=odd,
+            window=window,
+            grids=list(zip(comparison.aligned, window_entries(comparison.aligned, window), strict=True)),
+            heat=heat_maps.get(window.plane),
+        )
+        allowance -= len(html.encode())
+        if views and allowance < 0:
+            break
+        wrong = {index for index in window.indices if suspect and suspect.mark(index)}
+        views.append(_View(window, wrong, Markup(html)))
+    return views
+
+
+def _call(case: Case, listed: int) -> _Call:
+    names = dict(enumerate(input_names(case.op, case.opset)))
+    call = _Call(f"{case.op}, opset {case.opset}", {}, [])
+    for position, array in enumerate(case.inputs):
+        if array is not None:
+            call.tensors.append(listing(names.get(position, f"input_{position}"), array, listed))
+    for name, value in case.attributes.items():
+        if isinstance(value, np.ndarray):
+            call.tensors.append(listing(f"{name} (attribute)", value, listed))
+        else:
+            call.settings[name] = clip(str(value), 300)
+    for name, setting in placement_literal(case.placement).items():
+        call.settings[f"launch {name}"] = str(setting)
+    return call

@@ -1,0 +1,49 @@
+"""The one Jinja environment."""
+
+from urllib.parse import quote
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from ..core.results import VERDICTS
+from ..core.text import printable
+from . import matrix, wording
+
+_SIGNS = {
+    **dict.fromkeys(["passed", "fix", "faster"], "✓"),
+    **dict.fromkeys(["failed", "regression", "slower"], "✕"),
+    **dict.fromkeys(["disputed", "inconclusive"], "?"),
+    **dict.fromkeys(["known", "accepted", "incomplete"], "!"),
+    "declined": "\N{EN DASH}",
+    "not run": "○",
+    "empty": "·",
+    "same": "=",
+    "oracle": "◆",
+}
+
+_environment = Environment(
+    loader=PackageLoader(__package__),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_environment.globals.update(VERDICTS=VERDICTS, SIGNS=_SIGNS)
+_environment.filters.update(
+    clip=wording.clip,
+    gravest=matrix.gravest,
+    link=lambda anchor: f"#{quote(printable(anchor))}",
+    matrices=matrix.matrices,
+    number="{:,}".format,
+    plural=wording.plural,
+    share=wording.share,
+    slug=lambda name: name.replace(" ", "-"),
+    some_of=wording.some_of,
+    tally=wording.tally,
+    unit=wording.unit,
+    where=wording.where,
+)
+
+
+def render(template: str, **context: object) -> str:
+    return printable(_environment.get_template(f"{template}.html.j2").render(context))

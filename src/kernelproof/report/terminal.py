@@ -1,0 +1,114 @@
+"""Results as text for a terminal or a CI log."""
+
+import io
+import textwrap
+from collections import Counter
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from ..core.predicates import predicate_text
+from ..core.results import VERDICTS, Fault, Results, RunInfo, Section, Verdict
+from ..core.text import printable
+
+_MOST_NODES = 5
+
+
+def header_text(run: RunInfo) -> str:
+    flags = ", strict" * run.strict + ", sanitized" * run.sanitize
+    lines = [
+        f"target: {run.target}",
+        f"device: {run.device} ({run.device_detail})"
+        + (f", because {run.device_reason}" if run.device_reason else ""),
+        f"profile: {run.profile}, seed {run.seed}{flags}",
+        "versions: " + ", ".join(f"{name} {version}" for name, version in run.versions.items()),
+    ]
+    return printable("\n".join(lines + [f"scope: {run.scope}"] * bool(run.scope)))
+
+
+def cases_text(count: int) -> str:
+    return f"{count:,} case{'s' * (count != 1)}"
+
+
+def counts_text(counts: dict[Verdict, int]) -> str:
+    return ", ".join(f"{count:,} {verdict}" for verdict, count in counts.items() if count) or "no cases"
+
+
+def fault_text(fault: Fault, label: str = "") -> str:
+    title = f"{label or fault.verdict.upper()} {fault.op} {fault.check}: {fault.symptom}"
+    where = f", where {predicate_text(fault.where)}" if fault.where else ""
+    lines = [fault.case, fault.message]
+    if fault.nodes:
+        more = len(fault.nodes) - _MOST_NODES
+        lines.append("nodes: " + ", ".join(fault.nodes[:_MOST_NODES]) + f" and {more} more" * (more > 0))
+    if fault.command:
+        lines.append(f"reproduce: {fault.command}")
+    return printable(
+        f"{title} ({cases_text(fault.count)}{where})\n" + textwrap.indent("\n".join(lines), "    ")
+    )
+
+
+def failure_text(section: Section) -> str:
+    faults = [fault_text(fault) for fault in section.faults if fault.verdict == "failed"]
+    return "\n\n".join(faults + [printable(f"FAILED {problem}") for problem in section.problems])
+
+
+def table_text(table: Table) -> str:
+    console = Console(
+        file=io.StringIO(), width=160, markup=False, emoji=False, highlight=False, color_system=None
+    )
+    with console.capture() as captured:
+        console.print(table)
+    return printable("\n".join(line.rstrip() for line in captured.get().splitlines() if line.strip()))
+
+
+def plain_table(*headings: str, left: int = 1) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for index, heading in enumerate(headings):
+        table.add_column(heading, justify="left" if index < left else "right")
+    return table
+
+
+def _verdict_table(results: Results) -> str:
+    table = plain_table("operator", *VERDICTS, "worst error / bound", "onnxruntime voted")
+    for op in dict.fromkeys(section.op for section in results.sections):
+        sections = [
+            section for section in results.sections if section.op == op and section.check != "compile"
+        ]
+        counts = sum((Counter(section.counts) for section in sections), Counter[Verdict]())
+        shares = [section.worst_share for section in sections if section.worst_share is not None]
+        votes = sum(n for section in sections for vote, n in section.votes.items() if vote != "abstained")
+        worst = f"{max(shares):.2f}" if shares else "exact" if counts["passed"] else "-"
+        table.add_row(op, *(f"{counts[verdict]:,}" for verdict in VERDICTS), worst, f"{votes:,}")
+    return table_text(table)
+
+
+def _notes(results: Results) -> list[str]:
+    notes = [
+        f"known: {fault.op} {fault.symptom} ({cases_text(fault.count)}): {fault.reason}"
+        for fault in results.faults
+        if fault.verdict == "known"
+    ]
+    notes += [
+        f"onnxruntime, not the target, disagreed with the reference on {fault.count:,} {fault.op} cases "
+        f"({fault.symptom}): see {fault.command}"
+        for section in results.sections
+        for fault in section.oracle_faults
+    ]
+    skipped: Counter[tuple[str, str]] = Counter()
+    for section in results.sections:
+        skipped.update({(section.check, r.text): r.count for r in section.reasons if r.verdict == "not run"})
+    notes += [
+        f"not run: {check}{f' ({n:,})' * bool(n)}: {text}" for (check, text), n in skipped.most_common(8)
+    ]
+    if compiled := sum(s.counts.get("passed", 0) for s in results.sections if s.check == "compile"):
+        notes.append(f"compiled with NVRTC: {compiled} builds")
+    return [printable(note) for note in notes]
+
+
+def closing_text(results: Results) -> str:
+    problems = [printable(f"FAILED {problem}") for problem in results.problems]
+    device = results.run.device
+    last = f"{results.verdict.upper()} on {device} in {results.seconds:.0f} s: {counts_text(results.counts)}"
+    return "\n".join([_verdict_table(results), "", *_notes(results), *problems, last])

@@ -1,0 +1,72 @@
+"""The settings as options, defined once for the command line and for pytest."""
+
+import argparse
+import math
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from ..core.errors import SetupError
+from ..targets.spec import TargetSpec
+from .settings import DEVICES, PROFILE_NAMES, Settings
+
+MOST_JOBS = 256
+
+
+def positive(kind: type[int] | type[float], most: float = math.inf) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        value = kind(text)
+        if not 0 < value <= most:
+            limit = f" and at most {most:,}" if most < math.inf else ""
+            raise argparse.ArgumentTypeError(f"expected a number above 0{limit}, not {text}")
+        return value
+
+    return number
+
+
+OPTIONS: dict[str, dict[str, Any]] = {
+    "target": {
+        "metavar": "T",
+        "help": "builtin (the default), kernels:DIR, upstream:DIR, ort[:PROVIDER], backend:MODULE, "
+        "python:MODULE:FUNCTION or exec:COMMAND",
+    },
+    "device": {
+        "choices": DEVICES,
+        "help": "where CUDA source runs (default: cuda if there is a GPU, else host)",
+    },
+    "op": {"action": "append", "metavar": "NAME", "help": "only this operator; may be repeated"},
+    "profile": {"choices": PROFILE_NAMES, "help": "how many cases (default: ci)"},
+    "seed": {"type": int, "metavar": "N", "help": "decides the cases (default: 0)"},
+    "jobs": {
+        "type": positive(int, MOST_JOBS),
+        "metavar": "N",
+        "help": "parallel jobs (default: the cores, up to 8)",
+    },
+    "known": {
+        "type": Path,
+        "metavar": "FILE",
+        "help": "a TOML file of known faults and accepted regressions",
+    },
+    "write-known": {"type": Path, "metavar": "FILE", "help": "add this run's faults to a known-faults file"},
+    "strict": {"action": "store_true", "help": "fail what would be disputed"},
+    "sanitize": {
+        "action": "store_true",
+        "help": "run under ASan and UBSan, or on a GPU under compute-sanitizer",
+    },
+    "timeout": {"type": positive(float), "metavar": "SECONDS", "help": "for one small case (default: 10)"},
+    "out": {"type": Path, "metavar": "DIR", "help": "the folder for results, reports and failures"},
+    "model": {"action": "append", "type": Path, "metavar": "MODEL.onnx", "help": "check this model's nodes"},
+}
+
+
+def settings_from(values: Mapping[str, Any]) -> Settings:
+    """`values` has the options' names with underscores. None stands for the default."""
+    given = {name: values.get(name) for name in (option.replace("-", "_") for option in OPTIONS)}
+    given["ops"], given["models"] = tuple(given.pop("op") or ()), tuple(given.pop("model") or ())
+    if given["target"] is not None:
+        given["target"] = TargetSpec.parse(given["target"])
+        if given["target"].kind == "git":
+            raise SetupError(
+                "git:REF stands for an earlier state of --target, so it goes with --base or --against"
+            )
+    return Settings(**{name: value for name, value in given.items() if value is not None})

@@ -1,0 +1,51 @@
+"""Equal workers that share out calls."""
+
+import queue
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from .workers.worker import Worker
+
+
+class Pool:
+    def __init__(self, size: int, factory: Callable[..., object], *args: object) -> None:
+        # Killed processes cannot tidy up, so all of them keep their temporary files here.
+        self._scratch = tempfile.TemporaryDirectory(prefix="kernelproof-", ignore_cleanup_errors=True)
+        self._workers = [Worker(factory, *args, env={"TMPDIR": self._scratch.name}) for _ in range(size)]
+        self._idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
+        for worker in self._workers:
+            self._idle.put(worker)
+        self._threads = ThreadPoolExecutor(size)
+
+    def __len__(self) -> int:
+        return len(self._workers)
+
+    def call(self, method: str, *args: object) -> Any:
+        """On whichever worker is free first. Any thread may call this."""
+        worker = self._idle.get()
+        try:
+            return worker.call(method, *args)
+        finally:
+            self._idle.put(worker)
+
+    def map(self, method: str, calls: Iterable[tuple[object, ...]]) -> Iterator[Any]:
+        return self.spread(lambda args: self.call(method, *args), calls)
+
+    def spread(self, function: Callable[[Any], Any], items: Iterable[object]) -> Iterator[Any]:
+        """Results in the order of the items."""
+        return self._threads.map(function, items)
+
+    def each(self, method: str, *args: object) -> list[Any]:
+        """On every worker, while none is busy."""
+        return list(self._threads.map(lambda worker: worker.call(method, *args), self._workers))
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        for worker in self._workers:
+            worker.kill()
+        self._threads.shutdown()
+        for worker in self._workers:
+            worker.close()
+        self._scratch.cleanup()

@@ -1,0 +1,37 @@
+"""What became of one trial."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from ..core.predicates import Traits, matches
+from ..core.results import Fault, Verdict, Vote
+from ..core.trial import Trial
+from ..generate.plan import Draws
+from ..judge.finding import Finding
+
+
+@dataclass(slots=True)
+class Record:
+    id: str
+    traits: Traits
+    size: int
+    finding: Finding
+    base: Finding | None = None
+    """Under the gate, the base's finding."""
+    vote: Vote | None = None
+    oracle: Finding | None = None
+    """What onnxruntime got wrong, if it disagreed."""
+    origin: Draws | Trial | None = field(default=None, repr=False)
+    """The trial, or the draws that give it again."""
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.finding.verdict
+
+    def is_part_of(self, fault: Fault) -> bool:
+        return self.finding.symptom == fault.symptom and matches(fault.where, self.traits)
+
+    @property
+    def nodes(self) -> tuple[str, ...]:
+        return self.origin.nodes if isinstance(self.origin, Draws) else ()

@@ -1,0 +1,142 @@
+"""A target in a worker process. Whatever happens there comes back as an outcome."""
+
+import time
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+from ..core.case import Call
+from ..core.outcomes import CaptureScript, Misbehaviour, NotRun, Outcome
+from ..targets.base import Target, TargetInfo
+from ..targets.spec import TargetSpec
+from .limits import MEMORY_LIMIT, time_limit
+from .workers.worker import RemoteError, Worker, WorkerDied
+
+_LOST_SECONDS = 30.0
+_LOST_SECONDS_WITHOUT_ANSWER = 3.0
+_SANITIZER_SLOWDOWN = 10
+
+
+def open_target(spec: TargetSpec, device: str) -> Target:
+    """Runs in the worker. Each kind imports only what it needs."""
+    if spec.uses_device:
+        from ..targets.guarded import open_guarded_target
+
+        return open_guarded_target(spec, device)
+    if spec.kind == "ort":
+        from ..targets.ort import OrtTarget
+
+        return OrtTarget(spec.argument)
+    if spec.kind == "exec":
+        from ..targets.process import ProcessTarget
+
+        return ProcessTarget(spec.argument)
+    from ..targets.python import BackendTarget, FunctionTarget
+
+    return BackendTarget(spec.argument, device) if spec.kind == "backend" else FunctionTarget(spec.argument)
+
+
+@dataclass
+class _Losses:
+    """What one operator's crashes and hangs have cost."""
+
+    answers: int = 0
+    deaths: int = 0
+    seconds: float = 0.0
+
+
+class RemoteTarget(Target):
+    def __init__(self, spec: TargetSpec, device: str, seconds: float, sanitize: bool = False) -> None:
+        self.spec = spec
+        self.gives_up = True
+        """Whether to stop running an operator whose crashes and hangs have cost too much time."""
+        self._device, self._sanitize = device, sanitize
+        self._limit = seconds * (_SANITIZER_SLOWDOWN if sanitize else 1)
+        self._slowest, self._has_hung = 0.0, False
+        self._losses: defaultdict[str, _Losses] = defaultdict(_Losses)
+        module = "guarded" if spec.uses_device else {"ort": "ort", "exec": "process"}.get(spec.kind, "python")
+        preload = [f"kernelproof.targets.{module}"]
+        if sanitize:
+            from ..targets.sanitizers import worker_launches
+
+            self._workers = [
+                Worker(open_target, spec, device, preload=preload, prefix=launch.prefix, env=launch.env)
+                for launch in worker_launches(device)
+            ]
+        else:
+            self._workers = [Worker(open_target, spec, device, preload=preload)]
+
+    def retarget(self, spec: TargetSpec) -> None:
+        """Go on with another target of the same kind."""
+        self.spec = spec
+        self._losses.clear()
+        for worker in self._workers:
+            worker.replace(open_target, spec, self._device)
+
+    def info(self) -> TargetInfo:
+        info: TargetInfo = self._workers[0].call("info")
+        return info
+
+    def build(self, op: str, part: int, parts: int) -> None:
+        self._workers[0].call("build", op, part, parts)
+
+    def run(self, call: Call) -> Outcome:
+        return self._ask("run", call, call)
+
+    def reject(self, call: Call) -> Outcome:
+        return self._ask("reject", call, call)
+
+    def capture(self, script: CaptureScript) -> Outcome:
+        return self._ask("capture", script, script.final)
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.close()
+
+    def _ask(self, method: str, request: object, call: Call) -> Outcome:
+        losses = self._losses[call.case.op]
+        if self.gives_up and self._is_hopeless(losses):
+            return NotRun("given up, since crashes or hangs on this operator had cost too much time")
+        # After one hang, more are likely: wait only several times as long as any answer has taken.
+        seconds = min(self._limit, max(2.0, 10 * self._slowest)) if self._has_hung else self._limit
+        seconds = time_limit(call, seconds, self.spec.is_ours)
+        started = time.monotonic()
+        for worker in self._workers:
+            outcome = self._ask_worker(worker, method, request, seconds)
+            if isinstance(outcome, Misbehaviour):
+                break
+        spent = time.monotonic() - started
+        if isinstance(outcome, Misbehaviour) and outcome.fatal:
+            losses.deaths += 1
+            losses.seconds += spent
+            self._has_hung |= outcome.symptom == "hang"
+        else:
+            losses.answers += 1
+            self._slowest = max(self._slowest, spent)
+        return outcome
+
+    def _is_hopeless(self, losses: _Losses) -> bool:
+        if losses.answers:
+            return losses.deaths >= 5 and losses.seconds > _LOST_SECONDS
+        others_answered = any(other.answers for other in self._losses.values())
+        patience = 5 if others_answered or len(self._losses) == 1 else 2
+        return losses.deaths >= patience and losses.seconds > _LOST_SECONDS_WITHOUT_ANSWER
+
+    def _ask_worker(self, worker: Worker, method: str, request: object, seconds: float) -> Outcome:
+        outcome: Outcome
+        try:
+            outcome = worker.call(method, request, seconds=seconds, memory=MEMORY_LIMIT)
+        except WorkerDied as death:
+            outcome = Misbehaviour(death.symptom, f"the target's process: {death}", fatal=True)
+        except RemoteError as error:
+            outcome = Misbehaviour("stray exception", str(error), fatal=True)
+        if isinstance(outcome, Misbehaviour) and outcome.fatal:
+            worker.stop()
+        log = worker.take_log()
+        if log and self._sanitize:
+            from ..targets.sanitizers import finding
+
+            if found := finding(log):
+                return found
+        if log and isinstance(outcome, Misbehaviour) and outcome.fatal:
+            return replace(outcome, message="\n".join([outcome.message, *log[-2000:].splitlines()[-12:]]))
+        return outcome

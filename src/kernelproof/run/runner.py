@@ -1,0 +1,167 @@
+"""Runs one check of one operator over all jobs."""
+
+import platform
+from dataclasses import replace
+from datetime import UTC, datetime
+from importlib import metadata
+
+from ..core.errors import SetupError
+from ..core.results import Fault, RunInfo, Section
+from ..core.trial import Check
+from ..generate.plan import PROFILES, batches, plan, plan_for_nodes
+from ..judge.known import Known, load_known
+from ..targets.base import TargetInfo
+from ..targets.spec import TargetSpec
+from .compile_check import Compiled, compile_section
+from .device_choice import choose_device
+from .job import Job
+from .pool import Pool
+from .progress import Progress
+from .record import Record
+from .saved import LastRun
+from .scope import Scope
+from .settings import Settings
+from .summary import summarise
+from .triage import Triage
+
+_PACKAGES = ("kernelproof", "onnx", "onnxruntime", "numpy", "hypothesis")
+
+
+class Runner:
+    def __init__(self, settings: Settings, progress: Progress | None = None) -> None:
+        self.settings, self.scope = settings, Scope.of(settings)
+        self.profile, self.progress = PROFILES[settings.profile], progress or Progress()
+        self.known = _known_of(settings)
+        self.unfinished: Section | None = None
+        """What the check in hand has found so far, after an interruption."""
+        self._last_run = LastRun(settings.out, bool(settings.models))
+        self._built: set[str] = set()
+        specs = list(filter(None, (settings.target, settings.base)))
+        if settings.sanitize and not settings.target.uses_device:
+            raise SetupError(
+                "--sanitize needs a target that kernelproof builds: builtin, kernels:DIR or upstream:DIR"
+            )
+        self.pool = Pool(settings.jobs, Job, settings)
+        try:
+            needs_choice = settings.device == "cuda" or any(spec.uses_device for spec in specs)
+            self.device, reason = choose_device(settings.device) if needs_choice else (settings.device, "")
+            found = self.pool.each("open", self.device)[0]
+        except BaseException:
+            self.pool.close()
+            raise
+        self.info, *base = (
+            self._run_info(spec, info, reason) for spec, info in zip(specs, found, strict=True)
+        )
+        self.base_info = base[0] if base else None
+        self.triage = Triage(settings, self.pool, self.progress, self.known, self.device, self.info.device)
+
+    def close(self) -> None:
+        self.pool.close()
+        self.progress.clear()
+
+    def section(self, op: str, check: Check) -> Section:
+        self.build(op)
+        records: dict[str, Record] = {}
+        try:
+            retried = self.triage.examine(self._last_run.trials(op, check))
+            for record in retried:
+                self.progress.line(f"retried {record.id} from the last run: {record.verdict}")
+            self.judge(op, check, records)
+            found = list(records.values())
+            known, problems = self.triage.apply_known(op, check, found)
+            faults = self.triage.faults(
+                op, check, [record for record in found if record.verdict == "failed"], found
+            )
+            # A saved case counts only if this seed misses its fault, so that a second run repeats the first.
+            missed = [
+                r for r in retried if r.verdict == "failed" and not any(map(r.is_part_of, faults + known))
+            ]
+            faults += self.triage.faults(op, check, missed, found)
+            found += missed
+        except KeyboardInterrupt:
+            self.unfinished = _unfinished(op, check, list(records.values()))
+            raise
+        self._last_run.drop(op, check, faults)
+        section = summarise(op, check, found, every_cell=not self.settings.models)
+        section.faults, section.problems = faults + known, problems
+        section.oracle_faults = self.triage.oracle_faults(op, found)
+        section.reasons += self.scope.reasons(op)
+        return section
+
+    def build(self, op: str) -> None:
+        if op not in self._built:
+            self.progress.status(f"{op}: building")
+            list(self.pool.map("build", [(op, part, len(self.pool)) for part in range(len(self.pool))]))
+            self._built.add(op)
+
+    def judge(self, op: str, check: Check, records: dict[str, Record]) -> None:
+        """Add the generated trials to `records`, by id."""
+        if self.settings.models:
+            runs = plan_for_nodes(self.scope.nodes_of(op), check, self.profile, self.settings.seed)
+        else:
+            runs = plan(op, check, self.profile, self.settings.seed)
+        work, failed, seen = batches(runs), 0, set()
+        for done, batch in enumerate(self.pool.map("run", [(batch,) for batch in work]), 1):
+            for record in batch:
+                # Equal cases for different nodes of a model count once for each.
+                if (record.id, record.nodes) not in seen:
+                    key = record.id if not record.nodes else f"{record.id} {record.nodes[0]}"
+                    seen.add((record.id, record.nodes))
+                    records[key] = record
+                    failed += record.verdict == "failed"
+            self.progress.status(
+                f"{op} {check}: {done / len(work):.0%}, {len(records):,} cases, {failed:,} failed"
+            )
+
+    def compiled(self, spec: TargetSpec, op: str) -> list[Compiled]:
+        self.progress.status(f"{op}: compiling for each architecture")
+        parts, everything = len(self.pool), self.settings.profile == "deep"
+        shares = self.pool.map("compile", [(spec, op, everything, part, parts) for part in range(parts)])
+        return [result for share in shares for result in share]
+
+    def compile_section(self, op: str) -> Section:
+        results = self.compiled(self.settings.target, op)
+        return compile_section(op, results, self.settings.command(self.device, "", op))
+
+    def _run_info(self, spec: TargetSpec, info: TargetInfo, reason: str) -> RunInfo:
+        settings = self.settings
+        versions = {"python": platform.python_version()} | {
+            name: metadata.version(name) for name in _PACKAGES
+        }
+        return RunInfo(
+            target=str(spec),
+            device=info.device,
+            device_detail=info.device_detail,
+            device_reason=reason if spec.uses_device else "",
+            scope=info.scope,
+            profile=settings.profile,
+            seed=settings.seed,
+            strict=settings.strict,
+            sanitize=settings.sanitize,
+            versions=versions | info.versions,
+            started=datetime.now(UTC).isoformat(timespec="seconds"),
+            models=[str(path) for path in settings.models],
+        )
+
+
+def _known_of(settings: Settings) -> Known:
+    paths = [settings.known] if settings.known else []
+    if settings.write_known and settings.write_known.exists() and settings.write_known not in paths:
+        paths.append(settings.write_known)
+    files = [load_known(path) for path in paths]
+    accepted = {key: reason for file in files for key, reason in file.regressions.items()}
+    return Known([entry for file in files for entry in file.faults], accepted)
+
+
+def _unfinished(op: str, check: Check, records: list[Record]) -> Section:
+    section = replace(summarise(op, check, records), complete=False)
+    for record in sorted(records, key=lambda record: record.size):
+        if record.verdict == "failed":
+            symptom = record.finding.symptom
+            fault = next((fault for fault in section.faults if fault.symptom == symptom), None)
+            if fault is None:
+                note = "The run was interrupted before this was shrunk."
+                fault = Fault(record.id, op, check, "failed", symptom, 0, {}, note, record.finding.message)
+                section.faults.append(fault)
+            fault.count += 1
+    return section

@@ -1,0 +1,52 @@
+"""The `failures` folder of a run's output."""
+
+import json
+import shutil
+from pathlib import Path
+
+from ..core.case_folder import NOTES, PARENT, read_trials, write_call, write_notes
+from ..core.errors import SetupError
+from ..core.results import Fault
+from ..core.trial import Trial
+from ..operators.traits import any_call, call_of
+
+FAILURES = "failures"
+
+
+def save_failure(out: Path, fault: Fault) -> str:
+    """Returns the folder, relative to `out`."""
+    assert fault.witness is not None
+    trial, folder = fault.witness, out / FAILURES / fault.id
+    expected = fault.evidence.expected if fault.evidence else None
+    write_call(folder, any_call(trial), {} if expected is None else {"output_0": expected})
+    if trial.parent is not None:
+        write_call(folder / PARENT, call_of(trial.parent))
+        write_notes(folder / PARENT, Trial("agreement", trial.parent))
+    # Last, since only a folder with notes is taken for one of ours.
+    write_notes(folder, trial, symptom=fault.symptom, nodes=fault.nodes)
+    return f"{FAILURES}/{fault.id}"
+
+
+class LastRun:
+    """The failures that an earlier run left, by operator and check."""
+
+    def __init__(self, out: Path | None, of_models: bool) -> None:
+        self._folders: dict[tuple[object, object], list[Path]] = {}
+        for path in sorted(out.glob(f"{FAILURES}/{'[0-9a-f]' * 12}/{NOTES}")) if out else []:
+            try:
+                notes = json.loads(path.read_bytes())
+                if notes.get("nodes") or not of_models:
+                    self._folders.setdefault((notes["op"], notes["check"]), []).append(path.parent)
+            except FileNotFoundError:
+                continue  # A parallel worker has just dropped it, so it belongs to that worker's checks.
+            except (ValueError, KeyError, AttributeError, TypeError) as error:
+                raise SetupError(f"{path} is damaged ({error!r}): mend it, or delete its folder") from error
+
+    def trials(self, op: str, check: str) -> list[Trial]:
+        return [trial for folder in self._folders.get((op, check), []) for trial in read_trials(folder)]
+
+    def drop(self, op: str, check: str, keep: list[Fault]) -> None:
+        """Remove what was retried, unless it is a current fault's witness."""
+        for folder in self._folders.pop((op, check), []):
+            if all(fault.folder != f"{FAILURES}/{folder.name}" for fault in keep):
+                shutil.rmtree(folder)

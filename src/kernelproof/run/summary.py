@@ -1,0 +1,85 @@
+"""From the records of one check of one operator to its counts."""
+
+import hashlib
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from .. import references
+from ..core import schema
+from ..core.results import SHARE_BINS, VERDICTS, Cell, NodeResult, Reason, Section, Verdict
+from ..generate.cells import OUTPUT_ROLE, CellKey, cells, cells_of
+from ..generate.plan import Draws
+from ..judge.finding import Finding
+from .record import Record
+
+_MOST_REASONS = 8
+
+
+def counted(verdicts: Iterable[Verdict]) -> dict[Verdict, int]:
+    counts = Counter(verdicts)
+    return {verdict: counts[verdict] for verdict in VERDICTS if counts[verdict]}
+
+
+def summarise(op: str, check: str, records: list[Record], every_cell: bool = True) -> Section:
+    generated = sorted(record.id for record in records if isinstance(record.origin, Draws))
+    section = Section(op, check, counted(record.verdict for record in records))
+    section.cases_digest = hashlib.sha256(" ".join(generated).encode()).hexdigest()[:16]
+    section.reasons = _reasons([record.finding for record in records])
+    section.votes = dict(Counter(record.vote for record in records if record.vote))
+    section.launched = sorted({entry for record in records for entry in record.finding.launched})
+    if shares := [record.finding.share for record in records if record.finding.share is not None]:
+        bins = Counter(min(int(share * SHARE_BINS), SHARE_BINS - 1) for share in shares)
+        section.worst_share, section.share_histogram = max(shares), [bins[n] for n in range(SHARE_BINS)]
+    if check == "agreement":
+        section.cells = _cells(op, records, every_cell)
+        section.reasons += _version_reasons(op) if every_cell else []
+    by_node = defaultdict(list)
+    for record in records:
+        by_node[record.nodes].append(record.verdict)
+    section.nodes = [NodeResult(list(names), counted(found)) for names, found in by_node.items() if names]
+    return section
+
+
+def _reasons(findings: list[Finding]) -> list[Reason]:
+    """Messages that differ only in numbers are one reason, shown by its first."""
+    reasons: dict[tuple[Verdict, str], Reason] = {}
+    for finding in findings:
+        if finding.verdict in ("declined", "disputed", "not run"):
+            text = finding.symptom or " ".join(finding.message.split())[:300]
+            key = finding.verdict, re.sub(r"[-\d, ]+", " ", text)
+            reasons.setdefault(key, Reason(finding.verdict, text, 0)).count += 1
+    kept = []
+    for verdict in VERDICTS:
+        found = sorted(
+            (r for r in reasons.values() if r.verdict == verdict), key=lambda reason: -reason.count
+        )
+        kept += found[:_MOST_REASONS]
+        if rest := found[_MOST_REASONS:]:
+            kept.append(Reason(verdict, f"{len(rest)} other reasons", sum(reason.count for reason in rest)))
+    return kept
+
+
+def _cells(op: str, records: list[Record], every_cell: bool) -> list[Cell]:
+    found: dict[CellKey, list[Verdict]] = {key: [] for key in cells(op)} if every_cell else {}
+    for record in records:
+        for key in cells_of(op, record.traits) or _drawn_for(record):
+            found.setdefault(key, []).append(record.verdict)
+    listed = [Cell(*key, counted(verdicts)) for key, verdicts in found.items()]
+    lacking = set(references.KNOWN_VERSIONS[op]) - set(schema.versions(op)) if every_cell else set()
+    return listed + [Cell(version, OUTPUT_ROLE, "float32", "", {"not run": 0}) for version in sorted(lacking)]
+
+
+def _drawn_for(record: Record) -> list[CellKey]:
+    """A case that has no reference has no traits to tell its cell by."""
+    return [record.origin.cell] if isinstance(record.origin, Draws) and record.origin.cell else []
+
+
+def _version_reasons(op: str) -> list[Reason]:
+    known, installed = set(references.KNOWN_VERSIONS[op]), set(schema.versions(op))
+    return [
+        Reason("not run", f"the installed onnx lacks version {v}", 0) for v in sorted(known - installed)
+    ] + [
+        Reason("declined", f"version {v} is newer than this release knows", 0)
+        for v in sorted(installed - known)
+    ]

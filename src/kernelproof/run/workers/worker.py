@@ -1,0 +1,170 @@
+"""An object in another process, whose death costs one call."""
+
+import contextlib
+import math
+import os
+import select
+import socket
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from multiprocessing.connection import Connection
+from typing import Any
+
+import psutil
+
+from ...core.errors import SetupError
+from ...core.text import describe_exit
+from .spawn import start_zygote
+from .zygote import NUMBER
+
+START_SECONDS = 300.0
+_POLL_SECONDS = 0.05
+_LOG_TAIL = 32_000
+
+
+class WorkerDied(Exception):
+    def __init__(self, symptom: str, detail: str) -> None:
+        super().__init__(detail)
+        self.symptom = symptom
+
+
+class RemoteError(Exception):
+    """The service raised. The message is its traceback."""
+
+
+class Worker:
+    """Runs `factory(*args)` in a process of its own, and makes it anew after each death."""
+
+    def __init__(
+        self,
+        factory: Callable[..., object],
+        *args: object,
+        preload: Sequence[str] = (),
+        prefix: Sequence[str] = (),
+        env: Mapping[str, str] | None = None,
+    ) -> None:
+        self._recipe = factory, args
+        self._connection: Connection | None = None
+        self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115
+        self._control, theirs = socket.socketpair()
+        with theirs:
+            self._zygote = start_zygote(
+                theirs, self._log.fileno(), [factory.__module__, *preload], prefix, env or {}
+            )
+
+    def start(self) -> Connection:
+        """Make the service unless it is running. Failing to is a set-up error, not a case's failure."""
+        if self._connection is not None:
+            return self._connection
+        ours, theirs = socket.socketpair()
+        self._connection = connection = Connection(ours.detach())
+        try:
+            with theirs:
+                socket.send_fds(self._control, [b"+"], [theirs.fileno()])
+            self._process = psutil.Process(self._receive_number())
+            self._exchange(connection, self._recipe, START_SECONDS, math.inf)
+        except (WorkerDied, OSError, psutil.Error) as error:
+            raise SetupError(f"a worker process could not start: {error}\n{self.take_log()}") from error
+        except (SetupError, RemoteError):
+            self.stop()
+            raise
+        return connection
+
+    def call(self, method: str, *args: object, seconds: float = math.inf, memory: float = math.inf) -> Any:
+        return self._exchange(self.start(), (method, args), seconds, memory)
+
+    def replace(self, factory: Callable[..., object], *args: object) -> None:
+        """Serve another object from now on, without paying for the imports again."""
+        self.stop()
+        self._recipe = factory, args
+
+    def take_log(self) -> str:
+        """The end of what the process printed since the last look."""
+        descriptor = self._log.fileno()
+        size = os.fstat(descriptor).st_size
+        if not size:
+            return ""
+        tail = os.pread(descriptor, _LOG_TAIL, max(0, size - _LOG_TAIL))
+        os.ftruncate(descriptor, 0)
+        return tail.decode(errors="replace").strip()
+
+    def stop(self) -> int:
+        """End the service, and return its exit code. The next call starts another."""
+        if self._connection is None:
+            return 0
+        connection, self._connection = self._connection, None
+        with connection:
+            self._control.sendall(b"-")
+            return self._receive_number()
+
+    def kill(self) -> None:
+        """End every process below this worker at once. Another thread may be inside `call`."""
+        if not self._zygote.is_running():
+            return
+        family = [psutil.Process(self._zygote.pid)]
+        # Freeze each before asking for its children, so that none is born unseen.
+        for process in family:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.suspend()
+                family += process.children()
+        for process in family:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()
+        self._zygote.wait()
+
+    def close(self) -> None:
+        self.kill()
+        for handle in (self._connection, self._control, self._log):
+            if handle is not None:
+                handle.close()
+
+    def _resident_bytes(self) -> int:
+        total = 0
+        with contextlib.suppress(psutil.Error):
+            for process in [self._process, *self._process.children(recursive=True)]:
+                total += process.memory_info().rss
+        return total
+
+    def _receive_number(self) -> int:
+        data = self._control.recv(NUMBER.size, socket.MSG_WAITALL)
+        if not data:
+            raise ConnectionError("its parent process has gone")
+        return int(NUMBER.unpack(data)[0])
+
+    def _exchange(self, connection: Connection, request: object, seconds: float, memory: float) -> Any:
+        try:
+            connection.send(request)
+            kind, payload = self._receive(connection, seconds, memory)
+            pauses = 0
+            while kind == "clock":
+                pauses += 1 if payload else -1
+                kind, payload = self._receive(connection, math.inf if pauses else seconds, memory)
+        except (EOFError, OSError):
+            raise WorkerDied("crash", describe_exit(self.stop())) from None
+        except WorkerDied:
+            self.stop()
+            raise
+        if kind == "setup":
+            raise payload
+        if kind == "exception":
+            raise RemoteError(payload)
+        return payload
+
+    def _receive(self, connection: Connection, seconds: float, memory: float) -> tuple[str, Any]:
+        deadline = time.monotonic() + seconds
+        poller = select.poll()
+        poller.register(connection, select.POLLIN)
+        while not poller.poll(1000 * _POLL_SECONDS):
+            try:
+                # A child of the worker may hold the connection open after the worker's death.
+                if self._process.status() == psutil.STATUS_ZOMBIE:
+                    raise EOFError
+            except psutil.NoSuchProcess:
+                raise EOFError from None
+            if memory < math.inf and self._resident_bytes() > memory:
+                raise WorkerDied("exhausted memory", f"stopped for using more than {memory / 2**30:g} GiB")
+            if time.monotonic() > deadline:
+                raise WorkerDied("hang", f"no answer within {seconds:.3g} s")
+        message: tuple[str, Any] = connection.recv()
+        return message

@@ -1,0 +1,128 @@
+"""Calls that should be refused, and what a refusal must leave alone."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from onnx import TensorProto
+
+from ...core.case import Call
+from ...core.outcomes import NotRun, Outcome, Output, Refusal
+from ...devices.tensor import BITS
+from .buffers import FIRST, Binding, element_bytes, stored_form
+from .device import GuardedDevice
+from .failure import require
+from .running import check_claim
+
+_NEEDS_OUT = ("strided_out", "out_shape", "out_dtype", "out_overlap")
+
+
+def try_to_refuse(guarded: GuardedDevice, call: Call) -> Outcome:
+    case, flaw = call.case, call.case.placement.flaw
+    try:
+        kernel = guarded.create(case)
+    except guarded.refusals as error:
+        check_claim(guarded, case, error)
+        return guarded.refusal(error, case.op)
+
+    on_host = set(case.placement.host_inputs) - ({0} if flaw in ("strided_input", "out_overlap") else set())
+    binding = guarded.bind(call, FIRST, on_host)
+    if flaw in ("strided_input", "out_overlap") and 0 not in binding.buffers:
+        return NotRun("the case has no first input")
+    attempts = [(flawed, flawed.out) for flawed in _with_flaw(guarded, binding)]
+    if flaw not in _NEEDS_OUT:
+        attempts.append((attempts[0][0], None))
+    if not attempts:
+        return NotRun("an empty tensor overlaps nothing")
+
+    refusals: list[Refusal] = []
+    for flawed, out in attempts:
+        try:
+            result = guarded.execute(kernel, flawed.inputs, out)
+        except guarded.refusals as error:
+            guarded.check_refused_cleanly(flawed, error)
+            if not flaw and isinstance(error, guarded.package.Unsupported):
+                check_claim(guarded, case, error)
+            refusals.append(guarded.refusal(error, case.op))
+        else:
+            return _accepted(guarded, result)
+    guarded.device.synchronize()
+    return _agreed(refusals if flaw else _without_complaints_about_out(refusals))
+
+
+def _without_complaints_about_out(refusals: list[Refusal]) -> list[Refusal]:
+    """`out` was made for the valid case that this one came from, so it may be at fault too."""
+    with_out, without = refusals
+    return (
+        [without] if with_out.kind == "invalid" and re.search(r"\bout must\b", with_out.message) else refusals
+    )
+
+
+def _agreed(refusals: list[Refusal]) -> Refusal:
+    listed = "; ".join(f"{refusal.kind}: {refusal.message}" for refusal in refusals)
+    require(len({refusal.kind for refusal in refusals}) == 1, "refusals disagree", listed)
+    return refusals[-1]
+
+
+def _accepted(guarded: GuardedDevice, result: Any) -> Output:
+    is_string = result.dtype == TensorProto.STRING
+    array = np.full(result.shape, "", object) if is_string else guarded.device.download(result)
+    return Output(array, tuple(guarded.launched))
+
+
+def _with_flaw(guarded: GuardedDevice, binding: Binding) -> Iterator[Binding]:
+    """Each way in which the case's flaw is tried."""
+    flaw, shape, dtype = binding.call.case.placement.flaw, binding.out.shape, binding.out.dtype
+    if flaw is None:
+        yield binding
+    elif flaw == "strided_input":
+        yield replace(binding, inputs=[replace(binding.inputs[0], contiguous=False), *binding.inputs[1:]])
+    elif flaw == "strided_out":
+        yield replace(binding, out=replace(binding.out, contiguous=False))
+    elif flaw == "out_overlap":
+        yield from _overlapping(guarded, binding)
+    else:
+        wrong_shapes = [(other, dtype) for other in _other_shapes(shape)]
+        for form in (
+            wrong_shapes if flaw == "out_shape" else [(shape, other) for other in _other_dtypes(dtype)]
+        ):
+            out, buffer = guarded.output(*form)
+            yield replace(binding, out=out, out_buffer=buffer)
+
+
+def _other_shapes(shape: tuple[int, ...]) -> list[tuple[int, ...]]:
+    """Longer, shorter, and two that a check of the size alone would let through."""
+    last = shape[-1] if shape else 1
+    others = [(*shape[:-1], last + 1), (*shape[:-1], max(last - 1, 0)), (*shape, 1), shape[::-1]]
+    return [other for other in dict.fromkeys(others) if other != shape]
+
+
+def _other_dtypes(dtype: int) -> list[int]:
+    """One of the same width, where there is one, and one of another."""
+    alike = [
+        other
+        for other, bits in BITS.items()
+        if bits == BITS[dtype] and other not in (dtype, TensorProto.STRING)
+    ]
+    return [*alike[:1], TensorProto.INT16 if BITS[dtype] == 8 else TensorProto.UINT8]
+
+
+def _overlapping(guarded: GuardedDevice, binding: Binding) -> Iterator[Binding]:
+    """The two start together; out starts in the input's last element; the input starts in out's last."""
+    first, payload = binding.inputs[0], stored_form(binding.call.case.given(0))
+    out, out_bytes = binding.out, binding.out_buffer.nbytes
+    if not (payload.size and out_bytes):
+        return
+    step = max(element_bytes(first.dtype), element_bytes(out.dtype))
+    starts = [(0, 0), (0, (payload.size - 1) // step * step), ((out_bytes - 1) // step * step, 0)]
+    for input_start, out_start in dict.fromkeys(starts):
+        both = np.full(max(input_start + payload.size, out_start + out_bytes), FIRST.output_poison, np.uint8)
+        both[input_start : input_start + payload.size] = payload
+        buffer = guarded.buffer("input 0 and out", both.size, 0, FIRST)
+        buffer.fill(FIRST.input_poison, both)
+        inputs = [replace(first, pointer=buffer.pointer + input_start), *binding.inputs[1:]]
+        yield replace(
+            binding, inputs=inputs, out=replace(out, pointer=buffer.pointer + out_start), out_buffer=buffer
+        )

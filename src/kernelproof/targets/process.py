@@ -1,0 +1,71 @@
+"""`exec:COMMAND`: a long-lived process that is sent folders, and answers each with one line."""
+
+import shlex
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from ..core.case import Call
+from ..core.case_folder import DATA, read_tensor, write_call
+from ..core.errors import SetupError
+from ..core.outcomes import Misbehaviour, Outcome, Output, Refusal
+from ..core.text import describe_exit
+from .base import Target, TargetInfo
+
+
+class ProcessTarget(Target):
+    def __init__(self, command: str) -> None:
+        try:
+            self._process = subprocess.Popen(
+                shlex.split(command),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                encoding="utf-8",
+                errors="replace",
+                bufsize=1,
+            )
+        except (OSError, ValueError, IndexError) as error:
+            raise SetupError(f"cannot start the command {command!r}: {error}") from error
+        self._scratch = Path(tempfile.mkdtemp())
+
+    def info(self) -> TargetInfo:
+        return TargetInfo("external", "wherever the process computes")
+
+    def run(self, call: Call) -> Outcome:
+        folder = self._scratch / call.case.id
+        write_call(folder, call)
+        try:
+            return self._interpret(self._ask(folder), folder)
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def _ask(self, folder: Path) -> str:
+        assert self._process.stdin is not None
+        assert self._process.stdout is not None
+        try:
+            self._process.stdin.write(f"{folder}\n")
+        except BrokenPipeError:
+            return ""
+        return self._process.stdout.readline()
+
+    def _interpret(self, line: str, folder: Path) -> Outcome:
+        if not line:
+            return Misbehaviour("crash", f"the command was {describe_exit(self._process.wait())}", fatal=True)
+        word, _, message = line.strip().partition(" ")
+        if word == "ok":
+            try:
+                return Output(read_tensor(folder / DATA / "output_0.pb"))
+            except SetupError as error:
+                return Misbehaviour("unreadable output", str(error).replace(f"{folder}/", ""))
+        if word == "unsupported":
+            return Refusal("unsupported", message or word)
+        if word == "invalid":
+            return Refusal("invalid", message or word)
+        if word == "error":
+            return Misbehaviour("reported an error", message, fatal=True)
+        expected = "'ok', 'unsupported', 'invalid' or 'error' (logs belong on stderr)"
+        # Questions and answers are out of step now, so only a new process will do.
+        return Misbehaviour(
+            "broke the protocol", f"expected {expected}, got {line.strip()!r:.200}", fatal=True
+        )

@@ -1,0 +1,102 @@
+"""Starting workers under sanitizers, and reading what those print."""
+
+import os
+import platform
+import re
+import shutil
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..core.errors import SetupError
+from ..core.outcomes import Misbehaviour
+from ..devices.host.compiler import Compiler
+from ..kernels import DeviceUnavailable
+
+VARIABLE = "KERNELPROOF_SANITIZE"
+_ASAN_OPTIONS = (
+    "detect_leaks=0:detect_stack_use_after_return=0:detect_odr_violation=0:allocator_may_return_null=1"
+    ":alloc_dealloc_mismatch=0:malloc_context_size=0:quarantine_size_mb=32"
+)
+_REPORT_LINES = 8
+_REPORTS = (
+    (r"=+ Invalid __\w+__ \w+ of size.*(?:\n=+  .*){0,3} is misaligned", "misaligned access"),
+    (r"=+ Invalid __\w+__ (read|write|atomic)", "out-of-bounds {}"),
+    (r"=+ (?:Error|Warning|ERROR|WARN): .*(?:Race reported|hazard detected)", "shared memory race"),
+    (
+        r"=+ (?:Stack overflow|Illegal instruction|Misaligned|Out-of-range|Invalid PC|Trace/break)",
+        "device fault",
+    ),
+    (r"==\d+==ERROR: AddressSanitizer: ([\w-]+)", "{}"),
+)
+_SOURCE_LINE = re.compile(r"[\w.-]+\.(?:cuh?|rs):\d+")
+
+
+@dataclass(frozen=True)
+class WorkerLaunch:
+    name: str
+    prefix: tuple[str, ...] = ()
+    """Goes before the worker's command."""
+    env: dict[str, str] = field(default_factory=dict)
+    """Is added to its environment."""
+
+
+def is_active() -> bool:
+    """Whether this process was started by a `WorkerLaunch`."""
+    return bool(os.environ.get(VARIABLE))
+
+
+def worker_launches(device_name: str) -> list[WorkerLaunch]:
+    """One for each tool that needs a process of its own."""
+    if device_name == "host":
+        env = {VARIABLE: "address", "LD_PRELOAD": _address_libraries(), "ASAN_OPTIONS": _ASAN_OPTIONS}
+        return [WorkerLaunch("address and undefined", env=env)]
+    command = [_compute_sanitizer(), "--target-processes", "all", "--print-limit", "0"]
+    # CuPy probes the driver with calls that are allowed to fail.
+    command += ["--show-backtrace", "no", "--report-api-errors", "no"]
+    # A worker starts CUDA only when its first case comes, however late that is.
+    command += ["--launch-timeout", "0"]
+    return [
+        WorkerLaunch(tool, (*command, "--tool", tool), {VARIABLE: tool}) for tool in ("memcheck", "racecheck")
+    ]
+
+
+def finding(log: str) -> Misbehaviour | None:
+    """The first sanitizer report in what a worker printed."""
+    reports = [(found, symptom) for pattern, symptom in _REPORTS if (found := re.search(pattern, log))]
+    if not reports:
+        return None
+    found, symptom = min(reports, key=lambda report: report[0].start())
+    lines = [line.strip("= ") for line in log[found.start() :].splitlines()[:_REPORT_LINES]]
+    report = "\n".join(lines).partition("\n\n")[0].strip()
+    place = _SOURCE_LINE.search(report)
+    message = f"{place[0]}: {report}" if place else report
+    return Misbehaviour(f"sanitizer: {symptom.format(*found.groups())}", message)
+
+
+def _address_libraries() -> str:
+    try:
+        compiler = Compiler()
+    except DeviceUnavailable as error:
+        raise SetupError(str(error)) from error
+    asan = f"libclang_rt.asan-{platform.machine()}.so" if compiler.is_clang else "libasan.so"
+    # ASan looks up C++'s exception functions as it starts, and Python does not link them.
+    paths = [compiler.run(f"-print-file-name={name}").stdout.strip() for name in (asan, "libstdc++.so")]
+    for path in map(Path, paths):
+        if not (path.is_absolute() and path.exists()):
+            raise SetupError(
+                f"--sanitize needs {path.name}, which {compiler.version} lacks: install that compiler's "
+                "AddressSanitizer runtime (libasan), or set CXX to a compiler that has one"
+            )
+    return ":".join(paths)
+
+
+def _compute_sanitizer() -> str:
+    roots = (os.environ.get("CUDA_HOME"), os.environ.get("CUDA_PATH"), "/usr/local/cuda")
+    folders = [*os.get_exec_path(), *(f"{root}/bin" for root in roots if root)]
+    found = shutil.which("compute-sanitizer", path=os.pathsep.join(folders))
+    if found is None:
+        raise SetupError(
+            "--sanitize on a GPU needs compute-sanitizer: install the CUDA toolkit and put its bin folder "
+            "on PATH, or use --device host"
+        )
+    return found

@@ -1,0 +1,53 @@
+"""The `--target` syntax."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..core.errors import SetupError
+
+_FORMS = {
+    "builtin": "builtin",
+    "kernels": "kernels:DIR",
+    "upstream": "upstream:DIR",
+    "ort": "ort[:PROVIDER]",
+    "backend": "backend:MODULE",
+    "python": "python:MODULE:FUNCTION",
+    "exec": "exec:COMMAND",
+    "git": "git:REF",
+}
+
+
+@dataclass(frozen=True)
+class TargetSpec:
+    kind: str
+    argument: str = ""
+
+    @classmethod
+    def parse(cls, text: str) -> "TargetSpec":
+        kind, _, argument = text.partition(":")
+        if kind not in _FORMS:
+            raise SetupError(f"unknown target {text!r}: expected one of {', '.join(_FORMS.values())}")
+        if kind != "ort" and bool(argument) == (kind == "builtin"):
+            raise SetupError(f"target {text!r} should have the form {_FORMS[kind]}")
+        return cls(kind, argument)
+
+    def __str__(self) -> str:
+        return f"{self.kind}:{self.argument}" if self.argument else self.kind
+
+    @property
+    def is_ours(self) -> bool:
+        """Whether house rulings and the launch contract bind it."""
+        return self.kind in ("builtin", "kernels")
+
+    @property
+    def uses_device(self) -> bool:
+        return self.is_ours or self.kind == "upstream"
+
+    @property
+    def folder(self) -> Path:
+        """Where the CUDA source of a target that uses a device lies."""
+        if self.kind == "builtin":
+            from .. import kernels
+
+            return Path(kernels.__file__).parent
+        return Path(self.argument).expanduser()

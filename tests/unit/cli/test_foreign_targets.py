@@ -1,0 +1,71 @@
+import shlex
+import sys
+from contextlib import closing
+
+import numpy as np
+import onnxruntime
+import pytest
+from command_line import python_target
+
+from kernelproof.core.case import Case
+from kernelproof.core.outcomes import Misbehaviour, Output, Refusal
+from kernelproof.operators.traits import call_of
+from kernelproof.run import remote
+from kernelproof.targets.ort import OrtTarget
+from kernelproof.targets.spec import TargetSpec
+
+
+def hann(size):
+    return call_of(Case("HannWindow", 17, {}, (np.array(size),)))
+
+
+def started(text, device="auto"):
+    return closing(remote.RemoteTarget(TargetSpec.parse(text), device, 30))
+
+
+def test_a_function_that_misbehaves_is_replaced(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(remote, "MEMORY_LIMIT", 1 << 29)
+    body = """\
+size = int(inputs[0])
+if size == 1: hoard = np.ones(1 << 30, np.uint8); time.sleep(1000)
+if size == 2: raise SystemExit(3)
+if size == 3: return output
+if size == 4: raise ValueError("too even")"""
+    with started(python_target(tmp_path, body)) as target:
+        symptoms = [target.run(hann(size)).symptom for size in (1, 2, 3)]
+        assert symptoms == ["exhausted memory", "crash", "wrong kind of answer"]
+        assert target.run(hann(4)) == Refusal("unspecified", "too even")
+        assert isinstance(target.run(hann(5)), Output)
+
+
+@pytest.mark.parametrize(
+    ("script", "outcome"),
+    [
+        ("print('unsupported not yet', end='\\r\\n')", Refusal("unsupported", "not yet")),
+        ("print('invalid')", Refusal("invalid", "invalid")),
+        ("print('error out of luck')", "reported an error"),
+        ("print('ok')", "unreadable output"),
+        ("print('loading...')", "broke the protocol"),
+        ("raise SystemExit(7)", "crash"),
+    ],
+)
+def test_the_answers_of_a_process(script, outcome):
+    with started("exec:" + shlex.join([sys.executable, "-uc", f"while input(): {script}"])) as target:
+        for size in (4, 5):
+            answer = target.run(hann(size))
+            assert (answer.symptom if isinstance(answer, Misbehaviour) else answer) == outcome
+
+
+@pytest.mark.parametrize("module", ["kernelproof.backend", "onnxruntime.backend"])
+def test_backends(module):
+    with started(f"backend:{module}", "host") as target:
+        assert target.info().device == "cpu"
+        np.testing.assert_allclose(target.run(hann(4)).array, [0, 0.5, 1, 0.5], atol=1e-6)
+
+
+def test_a_provider_gets_no_credit_for_what_the_cpu_would_run():
+    if "AzureExecutionProvider" not in onnxruntime.get_available_providers():
+        pytest.skip("needs a provider that implements none of the operators")
+    assert isinstance(OrtTarget().run(hann(4)), Output)
+    assert isinstance(OrtTarget("Azure").run(hann(4)), Refusal)

@@ -1,0 +1,49 @@
+"""Small cases reach the code that large inputs run."""
+
+import re
+
+import pytest
+from generated import trials
+
+from kernelproof import kernels
+from kernelproof.devices.host import HostDevice
+from kernelproof.judge.judge import SolvedTrial
+from kernelproof.operators import OPERATORS
+
+FAMILIES = [
+    ["ConstantOfShape"],
+    ["Pad"],
+    ["OneHot"],
+    [op for op in OPERATORS if "Window" in op],
+    ["GridSample"],
+]
+
+
+def arguments(entries):
+    """Each template with each value of each of its parameters, the index type among them."""
+    split = [re.split(r"[<>, ]+", entry) for entry in entries]
+    return {(name, place, value) for name, *values in split for place, value in enumerate(values)}
+
+
+class Recorder(HostDevice):
+    """Notes what would be launched, and builds nothing."""
+
+    def function(self, program, entry):
+        return entry
+
+    def launch(self, function, grid, block, args, shared_bytes=0):
+        self.entries.add(function)
+
+
+@pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family[0])
+def test_ci_launches_every_template_with_every_argument(family):
+    device = Recorder()
+    device.entries = set()
+    for trial in (trial for op in family for trial in trials(op)):
+        case, placement = trial.case, trial.case.placement
+        if not SolvedTrial(trial).beyond_our_kernels:
+            tuning = kernels.Tuning(placement.max_blocks, placement.wide_indices, placement.path)
+            inputs = [None if array is None else device.upload(array) for array in case.inputs]
+            kernels.create(case.node(), case.opset, device=device, tuning=tuning).execute(inputs)
+    entries = {entry for program in kernels.programs(family[0]) for entry in program.entries}
+    assert arguments(device.entries) == arguments(entries)

@@ -1,0 +1,125 @@
+import numpy as np
+import onnxruntime
+import pytest
+
+from kernelproof import references
+from kernelproof.core.case import Case
+from kernelproof.core.outcomes import Misbehaviour, Output, Refusal
+from kernelproof.core.trial import Trial
+from kernelproof.judge.judge import Judge, SolvedTrial
+from kernelproof.judge.known import load_known
+from kernelproof.judge.oracle import KNOWN_FAULTS, Oracle
+from kernelproof.operators.traits import traits_of
+from kernelproof.targets.base import Target, TargetInfo
+from kernelproof.targets.ort import OrtTarget
+
+UNSUPPORTED, INVALID = Refusal("unsupported", "no"), Refusal("invalid", "no")
+
+
+class Scripted(Target):
+    """Gives `answer` to the case under test, and `to_parent` to any other."""
+
+    def __init__(self, case, answer, to_parent):
+        self.case, self.answer, self.to_parent = case, answer, to_parent
+
+    def info(self):
+        return TargetInfo("external")
+
+    def run(self, call):
+        return self.answer if call.case is self.case else self.to_parent
+
+
+def pad(data, pads, mode="constant", opset=19, dtype=np.float32):
+    return Case("Pad", opset, {"mode": mode}, (np.array(data, dtype), np.array(pads)))
+
+
+def floats(*values):
+    return Output(np.float32(values))
+
+
+def judged(trial, answer, ours=False, strict=False, to_parent=None):
+    target = Scripted(trial.case, answer, to_parent or floats(0))
+    return Judge(target, ours, strict)(SolvedTrial(trial))
+
+
+PLAIN = Trial("agreement", pad([1, 2], [1, 0]))
+WIDE = Trial("agreement", pad([0, 1, 2], [-1, 2], "reflect"))
+STRINGS = Trial("agreement", pad(["a"], [0, 0], dtype=object))
+NEGATIVE = Trial("rejection", pad([1], [-2, 0]), PLAIN.case, "negative output length")
+TOO_EARLY = Trial("rejection", pad([1], [1, 0], "wrap", 18), PLAIN.case, "wrap before opset 19")
+
+
+@pytest.mark.parametrize(
+    ("trial", "answer", "foreign", "strict", "ours"),
+    [
+        (PLAIN, floats(0, 1, 2), "passed", "passed", "passed"),
+        (PLAIN, floats(-0.0, 1, 2), "failed", "failed", "failed"),
+        (PLAIN, floats(0, 1), "failed", "failed", "failed"),
+        (PLAIN, Output(np.float64([0, 1, 2])), "failed", "failed", "failed"),
+        (PLAIN, UNSUPPORTED, "declined", "declined", "failed"),
+        (PLAIN, Misbehaviour("crash", ""), "failed", "failed", "failed"),
+        (STRINGS, UNSUPPORTED, "declined", "declined", "declined"),
+        (STRINGS, INVALID, "declined", "declined", "failed"),
+        (WIDE, floats(1, 2, 1, 2), "passed", "passed", "passed"),
+        (WIDE, floats(1, 2, 1, 0), "disputed", "failed", "failed"),
+        (WIDE, floats(1, 2, 2, 2), "failed", "failed", "failed"),
+        (WIDE, floats(1, 2, 1), "failed", "failed", "failed"),
+        (WIDE, INVALID, "disputed", "failed", "failed"),
+        (NEGATIVE, INVALID, "passed", "passed", "passed"),
+        (NEGATIVE, UNSUPPORTED, "passed", "passed", "failed"),
+        (NEGATIVE, floats(), "failed", "failed", "failed"),
+        (NEGATIVE, Misbehaviour("stray IndexError", ""), "failed", "failed", "failed"),
+        (TOO_EARLY, floats(1, 1), "disputed", "failed", "failed"),
+        (Trial("capture", PLAIN.case), floats(0, 1, 2), "not run", "not run", "not run"),
+    ],
+)
+def test_verdicts(trial, answer, foreign, strict, ours):
+    assert judged(trial, answer).verdict == foreign
+    assert judged(trial, answer, strict=True).verdict == strict
+    assert judged(trial, answer, ours=True).verdict == ours
+
+
+def test_refusing_everything_earns_no_rejection():
+    assert judged(NEGATIVE, INVALID, to_parent=UNSUPPORTED).verdict == "not run"
+
+
+def test_a_mismatch_says_how_many_where_and_what():
+    message = judged(PLAIN, floats(0, 7, 2)).message
+    assert message == "1 of 3 elements are wrong\n  at [1]: got 7.0, expected 1.0, allowed only that"
+    window = Trial("agreement", Case("HannWindow", 17, {}, (np.array(4),)))
+    assert (
+        "at [1]: got 0.51, expected 0.5, allowed 0.49999" in judged(window, floats(0, 0.51, 1, 0.5)).message
+    )
+    payload = Output(np.uint32([0x7FC00001]).view(np.float32))
+    assert (
+        "got nan (0x7fc00001), expected nan (0x7fc00000)"
+        in judged(Trial("agreement", pad([np.nan], [0, 0])), payload).message
+    )
+
+
+def test_a_version_newer_than_the_references_is_never_judged_by_older_rules(monkeypatch):
+    monkeypatch.setitem(references.KNOWN_VERSIONS, "Pad", (1, 2, 11, 13, 18))
+    assert judged(PLAIN, floats(0, 1, 2), ours=True).verdict == "not run"
+    assert judged(PLAIN, UNSUPPORTED, ours=True).verdict == "declined"
+
+
+@pytest.mark.parametrize("entry", load_known(KNOWN_FAULTS).faults, ids=lambda entry: entry.reason[:40])
+def test_each_known_fault_of_onnxruntime_still_has_its_witness(entry):
+    finding = Judge(OrtTarget(), ours=False)(SolvedTrial(entry.witness))
+    if finding.verdict == "declined":
+        pytest.skip("this onnxruntime does not run the witness")
+    if "mended by 1.32" in entry.label and not onnxruntime.__version__.startswith("1.30."):
+        pytest.skip("the fault is onnxruntime 1.30's")
+    assert (finding.verdict, finding.symptom) == ("failed", entry.symptom)
+    assert Oracle(OrtTarget()).vote(SolvedTrial(entry.witness), traits_of(entry.witness))[0] == "known fault"
+
+
+def test_onnxruntime_votes_on_dtypes_that_it_lacks_through_element_numbers():
+    trial = Trial("agreement", pad([-7, 300], [1, 1], "reflect", dtype=np.int16))
+    assert isinstance(OrtTarget().run(SolvedTrial(trial).call), Refusal)
+    assert Oracle(OrtTarget()).vote(SolvedTrial(trial), traits_of(trial))[0] == "agreed"
+
+
+def test_a_disagreement_outside_the_known_faults_is_reported():
+    oracle = Oracle(Scripted(PLAIN.case, floats(9, 9, 9), None))
+    assert oracle.vote(SolvedTrial(PLAIN), traits_of(PLAIN))[0] == "disagreed"

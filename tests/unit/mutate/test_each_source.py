@@ -1,0 +1,52 @@
+"""The host device runs the CUDA text itself: a wrong edit to any source file fails the run."""
+
+import contextlib
+import itertools
+
+import pytest
+
+from kernelproof import kernels
+from kernelproof.core.errors import SetupError
+from kernelproof.generate.draws import generate
+from kernelproof.generate.plan import PROFILES, plan
+from kernelproof.judge.judge import Judge, SolvedTrial
+from kernelproof.mutate.mutants import mutants_of, ranked
+from kernelproof.mutate.snapshot import Snapshot, WorkingCopy, cuda_sources
+from kernelproof.operators import OPERATORS
+from kernelproof.run.remote import RemoteTarget
+from kernelproof.run.settings import BUILTIN
+from kernelproof.targets.spec import TargetSpec
+
+SOURCES = cuda_sources(BUILTIN.folder)
+MOST_EDITS = 6
+"""An edit that is chosen blindly may be harmless, or not compile."""
+
+
+@pytest.fixture(scope="module")
+def targets():
+    with (
+        contextlib.closing(RemoteTarget(BUILTIN, "host", 60)) as right,
+        contextlib.closing(RemoteTarget(BUILTIN, "host", 5)) as edited,
+    ):
+        yield right, edited
+
+
+@pytest.mark.parametrize("file", [name for name in SOURCES if name.endswith(".cu")])
+def test_a_wrong_edit_fails_a_case_that_the_right_source_passes(file, targets, tmp_path):
+    right, edited = targets
+    op = next(op for op in OPERATORS if any(program.label == file for program in kernels.programs(op)))
+    runs = plan(op, "agreement", PROFILES["quick"], 0)[:5]
+    solved_trials = [SolvedTrial(trial) for draws in runs for trial in generate(draws)]
+    copy = WorkingCopy(Snapshot(BUILTIN.folder, tmp_path / "snapshot"), tmp_path / "edited")
+
+    def failures():
+        mutants = [m for m in mutants_of(SOURCES) if (m.file, m.rule) == (file, "off by one")]
+        for mutant in itertools.islice(ranked(mutants, 0), MOST_EDITS):
+            copy.edit(file, mutant.applied_to(SOURCES[file]))
+            edited.retarget(TargetSpec("kernels", str(copy.folder)))
+            with contextlib.suppress(SetupError):
+                yield from (q for q in solved_trials if Judge(edited, ours=True)(q).verdict == "failed")
+
+    failed = next(failures(), None)
+    assert failed is not None, f"no edit to {file} made a case fail"
+    assert Judge(right, ours=True)(failed).verdict == "passed"

@@ -15,7 +15,7 @@ from .arrays import convert_arguments, to_cupy
 from .fingerprint import fingerprint
 from .launchers import launcher_for
 from .launchers.base import Launcher
-from .planning import Plan, cannot_read_back, make_plan, too_large
+from .planning import CallPlan, cannot_read_back, make_plan, too_large
 from .tuning import Tuning
 
 _MAX_PLANS = 256
@@ -40,8 +40,8 @@ class Kernel:
         self._node = launcher.node
         self._chosen_device = device or "cuda"
         self._tuning = tuning
-        self._plans: dict[Hashable, Plan] = {}
-        self._latest: Plan | None = None
+        self._plans: dict[Hashable, CallPlan] = {}
+        self._latest: CallPlan | None = None
 
     @cached_property
     def device(self) -> Device:
@@ -92,25 +92,20 @@ class Kernel:
     def _run(self, arguments: list[Any], key: Hashable, addresses: list[int]) -> Tensor | None:
         """Returns the output if it had to be allocated."""
         plan = self._plans.get(key) or self._plan(arguments, key)
-        target = addresses.pop()
-        self._check_addresses(plan, addresses, target)
+        self._check_addresses(plan, addresses, addresses[-1])
         fresh = None
         if arguments[-1] is None:
             try:
                 fresh = self.device.empty(plan.shape, plan.dtype)
             except MemoryError as error:
                 raise too_large(self._node, self.device, plan.shape, plan.dtype) from error
-            target = fresh.pointer
-        if plan.launch:
-            launched = [target]
-            for position in self._launcher.data_inputs:
-                launched.append(addresses[position] if position < len(addresses) else 0)
-            plan.launch(launched)
+            addresses[-1] = fresh.pointer
+        plan.launches.run(addresses)
         if plan is not self._latest and not self.device.is_capturing():
             self._latest = plan
         return fresh
 
-    def _plan(self, arguments: list[Any], key: Hashable) -> Plan:
+    def _plan(self, arguments: list[Any], key: Hashable) -> CallPlan:
         inputs, out = convert_arguments(self.device, self._launcher, arguments[:-1], arguments[-1])
         plan = make_plan(self._launcher, self.device, self._tuning, inputs, out, self._latest)
         if not plan.read_back:
@@ -119,7 +114,7 @@ class Kernel:
             self._plans[key] = plan
         return plan
 
-    def _check_addresses(self, plan: Plan, addresses: list[int], target: int) -> None:
+    def _check_addresses(self, plan: CallPlan, addresses: list[int], target: int) -> None:
         """`target` is 0 where there is no `out`."""
         node = self._node
         for position, nbytes, alignment in plan.extents:

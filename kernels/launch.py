@@ -1,4 +1,4 @@
-"""Launches as plain data, and the Python side of the structs in `cuda/common.cuh`."""
+"""Launch shapes, and the Python side of the structs in `cuda/common.cuh`."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from kernelproof.devices.base import Argument, Dim3, Program
+from kernelproof.devices.base import Dim3, Program
 from kernelproof.devices.tensor import to_storage
 
 from .tuning import Tuning
@@ -24,21 +24,6 @@ UNSIGNED = {1: "u8", 2: "u16", 4: "u32", 8: "u64", 16: "u128"}
 """The CUDA type that carries the bits of an element of so many bytes."""
 
 Choice = TypeVar("Choice")
-
-
-@dataclass(frozen=True)
-class KernelLaunch:
-    """The kernel's parameters are the output's address, those of the data inputs, and `parameters`.
-
-    Nothing here depends on an address, so a launch can be kept and used for any buffers of its shapes.
-    """
-
-    program: Program
-    entry: str
-    grid: Dim3
-    block: Dim3
-    parameters: tuple[Argument, ...]
-    shared_bytes: int = 0
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,12 @@
-"""From the arguments of a call to a plan: all checks that do not depend on an address, and the launch."""
+"""From the arguments of a call to a plan: all checks that do not depend on an address, and the launches."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from kernelproof.devices import Device
+from kernelproof.devices.plan import BoundPlan, LaunchPlan, TensorSpec
 from kernelproof.devices.tensor import BITS, ONNX_DTYPES, Tensor, storage_bytes
 
 from .arrays import Input
@@ -21,7 +21,7 @@ _NO_MACHINE_HAS = 2**48
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class CallPlan:
     operands: InputSpecs
     values: Values
     shape: Shape
@@ -32,8 +32,7 @@ class Plan:
     """The position, size in bytes and alignment of each input that takes up device memory."""
     read_back: tuple[int, ...]
     """The shape inputs that lie on the device. A plan that has any is good for one call."""
-    launch: Callable[[list[int]], None] | None
-    """Takes the addresses of the output and the data inputs. None for an empty output."""
+    launches: BoundPlan
 
 
 def make_plan(
@@ -42,8 +41,8 @@ def make_plan(
     tuning: Tuning,
     inputs: list[Input],
     out: Tensor | None,
-    latest: Plan | None,
-) -> Plan:
+    latest: CallPlan | None,
+) -> CallPlan:
     """Invalid input is reported ahead of unsupported input, as far as it can be seen."""
     node = launcher.node
     operands = check_operands(launcher, [_operand(given) for given in inputs])
@@ -70,15 +69,9 @@ def make_plan(
     extents = tuple(
         (position, given.nbytes, _alignment(given.dtype)) for position, given in tensors.items() if given.size
     )
-    bound = None
-    if nbytes:
-        launch = launcher.launch(operands, values, shape, device, tuning)
-        function = device.function(launch.program, launch.entry)
-        pointers = 1 + len(launcher.data_inputs)
-        bound = device.bind(
-            function, launch.grid, launch.block, pointers, launch.parameters, launch.shared_bytes
-        )
-    return Plan(operands, values, shape, dtype, nbytes, _alignment(dtype), extents, read_back, bound)
+    launches = launcher.launches(operands, values, shape, device, tuning) if nbytes else []
+    bound = BoundPlan(LaunchPlan([TensorSpec(shape, dtype)], launches), device, len(inputs))
+    return CallPlan(operands, values, shape, dtype, nbytes, _alignment(dtype), extents, read_back, bound)
 
 
 def cannot_read_back(node: Node, positions: tuple[int, ...]) -> str:
@@ -98,7 +91,7 @@ def _assumed_values(
     operands: InputSpecs,
     out: Tensor | None,
     read_back: tuple[int, ...],
-    latest: Plan | None,
+    latest: CallPlan | None,
 ) -> Values:
     """What stands in for shape inputs on the device during capture."""
     message = cannot_read_back(launcher.node, read_back)

@@ -1,8 +1,8 @@
 """What each operator must compute, in plain NumPy, with derived error bounds."""
 
+from .by_name import KNOWN_VERSIONS, defensible, expect, house_rulings, output_spec
 from .errors import Invalid, Undefined
 from .expectation import Expectation
-from .operators import KNOWN_VERSIONS, defensible, expect, house_rulings, output_spec
 from .rulings import Ruling
 
 __all__ = [

@@ -60,5 +60,10 @@ def is_half(dtype: DType) -> bool:
     return dtype.name in ("float16", "bfloat16")
 
 
+def is_float(dtype: DType) -> bool:
+    """Of 16 bits or more."""
+    return dtype.kind == "f" or is_half(dtype)
+
+
 def is_real(dtype: DType) -> bool:
     return dtype.kind in "iuf" or is_half(dtype)

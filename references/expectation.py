@@ -24,7 +24,7 @@ class Expectation:
     """False where any value will do. None if every element is graded."""
 
     def __init__(self, value: Array, graded: Array | None = None) -> None:
-        self.value = value
+        self.value = np.asarray(value)
         self.graded = None if graded is None or graded.all() else graded
 
     @np.errstate(all="ignore")
@@ -47,6 +47,54 @@ class Expectation:
 
     def _shares(self, got: Array) -> Array | None:
         return None
+
+
+class AnyNaN(Expectation):
+    """Bit for bit, except that any NaN will do for a NaN."""
+
+    def _misses(self, got: Array) -> Array:
+        return np.asarray(bits_differ(got, self.value) & ~(np.isnan(got) & np.isnan(self.value)))
+
+
+class Part(Expectation):
+    """Some elements of another expectation, by their flat indices."""
+
+    def __init__(self, whole: Expectation, at: Array) -> None:
+        self._whole, self._at = whole, at
+        self.low, self.high, graded = (
+            None if array is None else np.take(array, at) for array in (whole.low, whole.high, whole.graded)
+        )
+        super().__init__(whole.value.take(at), graded)
+
+    def _in_place(self, got: Array) -> Array:
+        whole = self._whole.value.copy()
+        whole.reshape(-1)[self._at] = got
+        return whole
+
+    def _misses(self, got: Array) -> Array:
+        return self._whole.wrong(self._in_place(got)).take(self._at)
+
+    def _shares(self, got: Array) -> Array | None:
+        shares = self._whole._shares(self._in_place(got))
+        return None if shares is None else np.take(shares, self._at)
+
+
+class Either(Expectation):
+    """The first expectation where `mask` is true, and elsewhere the second, which has no bounds."""
+
+    def __init__(self, mask: Array, first: Expectation, second: Expectation) -> None:
+        self._mask, self._first, self._second = mask, first, second
+        graded = np.where(mask, *(True if part.graded is None else part.graded for part in (first, second)))
+        super().__init__(np.where(mask, first.value, second.value), graded)
+        if first.low is not None and first.high is not None and first.low.dtype == second.value.dtype:
+            self.low, self.high = (np.where(mask, end, second.value) for end in (first.low, first.high))
+
+    def _misses(self, got: Array) -> Array:
+        return np.where(self._mask, self._first.wrong(got), self._second.wrong(got))
+
+    def _shares(self, got: Array) -> Array | None:
+        shares = self._first._shares(got)
+        return None if shares is None else np.where(self._mask, shares, 0)
 
 
 class AnyOf(Expectation):

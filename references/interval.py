@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from .arrays import Array, DType, is_integer
+from .arrays import Array, DType, is_half, is_integer
 from .expectation import Expectation
-from .precision import convert, convert_interval, preimage
+from .precision import convert, convert_interval, precision_of, preimage
 
 # An error where none is allowed has an infinite share, which JSON cannot hold.
 _LARGEST_SHARE = 1e30
@@ -64,3 +64,21 @@ class Interval(Expectation):
         shares = np.where(np.isfinite(got) & ~np.isnan(shares), np.abs(shares), 0)
         allowed = np.where(self._rough, 0, np.minimum(shares, 1))
         return np.where(wrong, np.minimum(shares, _LARGEST_SHARE), allowed)
+
+
+def around(
+    exact: Array,
+    error: Array | float,
+    dtype: DType,
+    graded: Array | bool = True,
+    may_overflow: Array | bool = False,
+) -> Interval:
+    """Within `error` of `exact`, for a float type. An end beyond the type's range admits that infinity."""
+    exact = np.asarray(exact)
+    exact = exact.astype(np.result_type(exact.dtype, np.float64))
+    error, largest = np.where(np.isfinite(exact), error, 0), precision_of(dtype).largest
+    low, high = exact - error, exact + error
+    if not is_half(dtype):  # Those are rounded from the ends, which overflow by themselves.
+        low, high = np.where(low < -largest, -np.inf, low), np.where(high > largest, np.inf, high)
+    graded = np.broadcast_to(graded, exact.shape)
+    return Interval(dtype, exact, np.asarray(low), np.asarray(high), graded=graded, may_overflow=may_overflow)

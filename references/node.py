@@ -1,52 +1,48 @@
-"""One call of an operator, checked against its ONNX schema."""
+"""One call of an operator, checked against its signature."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from onnx import TensorProto, defs, helper
 
-from .arrays import INT64_MAX, DType, Readable, Shape
+from kernelproof.core.signature import Port, Signature, name_at, port_at, signatures
+
+from .arrays import INT64_MAX, Array, DType, Readable, Shape, read
 from .errors import Invalid, Undefined
 
 NUMPY_MAX_RANK = 64
-
-
-@dataclass(frozen=True)
-class Schema:
-    """The parts of an ONNX schema that we use, copied out because its accessors are slow."""
-
-    op: str
-    version: int
-    input_names: tuple[str, ...]
-    input_types: tuple[str, ...]
-    """The type variable of each input. Inputs that share one must share a dtype."""
-    required_inputs: int
-    output_type: str
-    dtypes: Mapping[str, frozenset[DType]]
-    attribute_types: Mapping[str, str]
-    required_attributes: frozenset[str]
-    defaults: Mapping[str, Any]
+_CLASSES = {"FLOAT": (float, np.floating), "STRING": (str, bytes), "TENSOR": (np.ndarray,)}
 
 
 @dataclass(frozen=True)
 class CheckedNode:
-    schema: Schema
+    """Making one checks arity, dtypes and attribute types. The rest is for the reference."""
+
+    signature: Signature
     given: Mapping[str, Any]
+    """The attributes that the node spells out."""
     inputs: Sequence[Readable | None]
+    outputs: Sequence[bool]
+    types: dict[str, DType] = field(default_factory=dict)
+    """What the inputs bind the type variables to."""
+
+    def __post_init__(self) -> None:
+        self._check_attributes()
+        self._check_arity("input", [tensor is not None for tensor in self.inputs])
+        self._check_arity("output", self.outputs)
+        self._check_dtypes()
 
     @property
     def version(self) -> int:
-        return self.schema.version
+        return self.signature.version
 
     def attribute(self, name: str) -> Any:
-        value = self.given.get(name, self.schema.defaults.get(name))
-        return value.decode(errors="replace") if isinstance(value, bytes) else value
+        """As given, or the default, or None. A float is the float32 that a model holds."""
+        return _as_stored(self.given.get(name, self.signature.defaults.get(name)))
 
     def flag(self, name: str) -> bool:
         value = self.attribute(name)
@@ -67,15 +63,41 @@ class CheckedNode:
     def required(self, index: int) -> Readable:
         tensor = self.optional(index)
         if tensor is None:
-            raise self.invalid(f"input {self.schema.input_names[index]} is required")
+            raise self.invalid(f"input {name_at(self.signature.inputs, index)} is required")
         return tensor
 
+    def array(self, index: int) -> Array:
+        """A whole input. It is read-only, since the target is given the same one."""
+        tensor = self.required(index)
+        array = read(tensor).reshape(tensor.shape)
+        array.flags.writeable = False
+        return array
+
+    def vector(self, index: int) -> list[int]:
+        tensor = self.required(index)
+        if len(tensor.shape) != 1:
+            name = name_at(self.signature.inputs, index)
+            raise self.invalid(f"{name} must have rank 1, not {len(tensor.shape)}")
+        return list(read(tensor).tolist())
+
+    def axis(self, number: int, rank: int) -> int:
+        """Counted from the front."""
+        if not -rank <= number < rank:
+            raise self.invalid(f"axis {number} must lie in [{-rank}, {rank - 1}]")
+        return number % rank
+
+    def output_dtype(self, index: int = 0) -> DType:
+        """For an output whose dtype the inputs or the signature decide."""
+        port = self.signature.output(index)
+        assert port is not None
+        return self.types.get(port.variable, port.dtypes[0])
+
     def invalid(self, message: str, house: bool = False) -> Invalid:
-        return Invalid(f"{self.schema.op}-{self.version}: {message}", house)
+        return Invalid(f"{self.signature.op}-{self.version}: {message}", house)
 
     def check_output_dtype(self, dtype: DType, source: str) -> None:
-        if dtype not in self.schema.dtypes[self.schema.output_type]:
-            elsewhere = any(dtype in other.dtypes[other.output_type] for other in _history(self.schema.op))
+        if dtype not in self.signature.outputs[0].dtypes:
+            elsewhere = any(dtype in other.outputs[0].dtypes for other in self._all_versions)
             raise self.invalid(f"{source} cannot be {dtype}", house=elsewhere)
 
     def check_output_shape(self, shape: Shape, dtype: DType) -> None:
@@ -86,103 +108,64 @@ class CheckedNode:
             countable = max(math.prod(shape), *shape) <= INT64_MAX
             raise self.invalid(f"the size of the output shape {list(shape)} overflows int64", house=countable)
         if len(shape) > NUMPY_MAX_RANK:
-            raise Undefined(f"{self.schema.op}: NumPy cannot hold an output of rank {len(shape)}")
+            raise Undefined(f"{self.signature.op}: NumPy cannot hold an output of rank {len(shape)}")
+
+    @property
+    def _all_versions(self) -> Sequence[Signature]:
+        """What only another version allows is refused by a house rule, since runtimes often take it."""
+        return signatures(self.signature.op, self.signature.domain)
+
+    def _check_attributes(self) -> None:
+        types = self.signature.attribute_types
+        for name, value in self.given.items():
+            if name not in types:
+                elsewhere = any(name in other.attribute_types for other in self._all_versions)
+                raise self.invalid(f"there is no attribute {name!r}", house=elsewhere)
+            if not _has_type(value, types[name]):
+                raise self.invalid(f"attribute {name} must be of type {types[name]}: {value!r}")
+        for name in self.signature.required_attributes:
+            if name not in self.given:
+                raise self.invalid(f"attribute {name} is required")
+
+    def _check_arity(self, side: str, present: Sequence[bool]) -> None:
+        def ports_of(signature: Signature) -> Sequence[Port]:
+            return signature.inputs if side == "input" else signature.outputs
+
+        ports, count = ports_of(self.signature), len(present)
+        if count and not port_at(ports, count - 1):
+            elsewhere = any(port_at(ports_of(other), count - 1) for other in self._all_versions)
+            raise self.invalid(f"takes at most {len(ports)} {side}s, not {count}", house=elsewhere)
+        for position in range(max(count, len(ports))):
+            port = ports[min(position, len(ports) - 1)]
+            if not (port.optional or (position < count and present[position])):
+                raise self.invalid(f"{side} {name_at(ports, position)} is required")
+
+    def _check_dtypes(self) -> None:
+        for position, tensor in enumerate(self.inputs):
+            port = self.signature.input(position)
+            if tensor is None or port is None:
+                continue
+            bound, dtype = self.types.setdefault(port.variable, tensor.dtype), tensor.dtype
+            if bound != dtype:
+                name = name_at(self.signature.inputs, position)
+                raise self.invalid(f"input {name} must be {bound} like the data, not {dtype}")
+            if dtype not in port.dtypes:
+                others = (other.input(position) for other in self._all_versions)
+                elsewhere = any(other and dtype in other.dtypes for other in others)
+                raise self.invalid(f"input {port.name} cannot be {dtype}", house=elsewhere)
 
 
-def checked_node(
-    schema: Schema, attributes: Mapping[str, Any], inputs: Sequence[Readable | None]
-) -> CheckedNode:
-    node = CheckedNode(schema, attributes, inputs)
-    _check_attributes(node)
-    _check_inputs(node)
-    return node
-
-
-@cache
-def find_schema(op: str, opset: int) -> Schema:
-    newest = defs.onnx_opset_version()
-    if opset > newest:
-        raise Undefined(f"{op}: the installed onnx knows opsets up to {newest}, not {opset}")
-    history = _history(op)
-    if opset < history[0].version:
-        raise Invalid(f"{op} exists from opset {history[0].version}, not at {opset}")
-    return [schema for schema in history if schema.version <= opset][-1]
-
-
-def dtype_of(tensor_type: int) -> DType:
-    return np.dtype(helper.tensor_dtype_to_np_dtype(tensor_type))
-
-
-def _check_attributes(node: CheckedNode) -> None:
-    schema = node.schema
-    for name, value in node.given.items():
-        if name not in schema.attribute_types:
-            elsewhere = any(name in other.attribute_types for other in _history(schema.op))
-            raise node.invalid(f"there is no attribute {name!r}", house=elsewhere)
-        if not _has_type(value, schema.attribute_types[name]):
-            raise node.invalid(f"attribute {name} must be of type {schema.attribute_types[name]}: {value!r}")
-    for name in schema.required_attributes.difference(node.given):
-        raise node.invalid(f"attribute {name} is required")
+def _as_stored(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_as_stored(item) for item in value]
+    if isinstance(value, float):
+        return float(np.float32(value))
+    return value.decode(errors="replace") if isinstance(value, bytes) else value
 
 
 def _has_type(value: object, attribute_type: str) -> bool:
     if attribute_type == "INT":
         return isinstance(value, int | np.integer) and -INT64_MAX - 1 <= int(value) <= INT64_MAX
-    if attribute_type == "INTS":
-        return isinstance(value, list | tuple) and all(_has_type(item, "INT") for item in value)
-    classes = {"FLOAT": (float, np.floating), "STRING": (str, bytes), "TENSOR": (np.ndarray,)}
-    return isinstance(value, classes[attribute_type])
-
-
-def _check_inputs(node: CheckedNode) -> None:
-    schema, count = node.schema, len(node.inputs)
-    if count > len(schema.input_names):
-        elsewhere = any(count <= len(other.input_names) for other in _history(schema.op))
-        raise node.invalid(f"takes at most {len(schema.input_names)} inputs, not {count}", house=elsewhere)
-    for index in range(schema.required_inputs):
-        node.required(index)
-    bound: dict[str, DType] = {}
-    for index, tensor in enumerate(node.inputs):
-        if tensor is None:
-            continue
-        name, variable, dtype = schema.input_names[index], schema.input_types[index], tensor.dtype
-        if bound.setdefault(variable, dtype) != dtype:
-            raise node.invalid(f"input {name} must be {bound[variable]} like the data, not {dtype}")
-        if dtype not in schema.dtypes[variable]:
-            elsewhere = any(dtype in other.dtypes.get(variable, ()) for other in _history(schema.op))
-            raise node.invalid(f"input {name} cannot be {dtype}", house=elsewhere)
-
-
-@cache
-def _history(op: str) -> list[Schema]:
-    """Every version of an operator that the installed onnx has, oldest first."""
-    history: list[Schema] = []
-    opset = defs.onnx_opset_version()
-    while opset > 0 and defs.has(op, opset, ""):
-        history.insert(0, _copy(defs.get_schema(op, opset, "")))
-        opset = history[0].version - 1
-    return history
-
-
-def _copy(schema: defs.OpSchema) -> Schema:
-    def dtypes(types: set[str]) -> frozenset[DType]:
-        names = (text.removeprefix("tensor(").removesuffix(")").upper() for text in types)
-        return frozenset(dtype_of(TensorProto.DataType.Value(name)) for name in names)
-
-    attributes = schema.attributes
-    return Schema(
-        op=schema.name,
-        version=schema.since_version,
-        input_names=tuple(formal.name for formal in schema.inputs),
-        input_types=tuple(formal.type_str for formal in schema.inputs),
-        required_inputs=schema.min_input,
-        output_type=schema.outputs[0].type_str,
-        dtypes={formal.type_str: dtypes(formal.types) for formal in (*schema.inputs, *schema.outputs)},
-        attribute_types={name: str(entry.type).rpartition(".")[2] for name, entry in attributes.items()},
-        required_attributes=frozenset(name for name, attribute in attributes.items() if attribute.required),
-        defaults={
-            name: helper.get_attribute_value(attribute.default_value)
-            for name, attribute in attributes.items()
-            if attribute.default_value.type
-        },
-    )
+    if attribute_type.endswith("S"):
+        return isinstance(value, list | tuple) and all(_has_type(item, attribute_type[:-1]) for item in value)
+    return isinstance(value, _CLASSES.get(attribute_type, ()))

@@ -48,6 +48,16 @@ FLOAT32 = precision_of(np.dtype(np.float32))
 FLOAT64 = precision_of(np.dtype(np.float64))
 
 
+def working_precision(dtype: DType) -> Precision:
+    """16-bit floats are computed in float32, and rounded once."""
+    return FLOAT32 if is_half(dtype) else precision_of(dtype)
+
+
+def is_subnormal(array: Array) -> Array:
+    sizes = np.abs(array).astype(np.float64)
+    return np.asarray((sizes > 0) & (sizes < precision_of(array.dtype).smallest_normal))
+
+
 def convert(exact: Array, dtype: DType) -> Array:
     """Rounds once to a float type; truncates and saturates to an integer type, NaN giving 0."""
     if is_integer(dtype):
@@ -60,7 +70,7 @@ def convert(exact: Array, dtype: DType) -> Array:
         return result
     if is_half(dtype):
         # A plain cast may pass through float32, and so round twice.
-        step = _spacing(exact, dtype)
+        step = spacing(exact, dtype)
         return np.asarray(np.rint(exact / step) * step).astype(np.float32).astype(dtype)
     return exact.astype(dtype)
 
@@ -90,13 +100,13 @@ def preimage(got: Array, wide: DType) -> tuple[Array, Array]:
     if is_half(got.dtype):
         # Just below a power of two the steps are half as long.
         return (
-            value - _spacing(np.nextafter(value, -np.inf), got.dtype) / 2,
-            value + _spacing(np.nextafter(value, np.inf), got.dtype) / 2,
+            value - spacing(np.nextafter(value, -np.inf), got.dtype) / 2,
+            value + spacing(np.nextafter(value, np.inf), got.dtype) / 2,
         )
     return value, value
 
 
-def _spacing(values: Array, dtype: DType) -> Array:
+def spacing(values: Array, dtype: DType) -> Array:
     """The distance between neighbouring numbers of `dtype` around each value."""
     precision = precision_of(dtype)
     _, exponent = np.frexp(np.maximum(np.abs(values), precision.smallest_normal))

@@ -1,4 +1,4 @@
-"""The operators, by ONNX name."""
+"""The launchers, by ONNX name."""
 
 from onnx import NodeProto
 

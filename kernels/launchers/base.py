@@ -1,4 +1,4 @@
-"""What differs between operators. `Kernel` does the rest."""
+"""What differs between the kernels of two operators. `Kernel` does the rest."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -7,8 +7,8 @@ from typing import Any, ClassVar
 from numpy.typing import NDArray
 
 from kernelproof.devices.base import Device, Program
+from kernelproof.devices.plan import KernelLaunch
 
-from ..launch import KernelLaunch
 from ..schema import InputSpec, InputSpecs, Node
 from ..tuning import Tuning
 
@@ -28,7 +28,7 @@ class Launcher(ABC):
     shape_inputs: ClassVar[tuple[int, ...]] = ()
     """Positions of the inputs whose values decide the output's shape."""
     data_inputs: ClassVar[tuple[int, ...]] = ()
-    """Positions of the inputs whose addresses the kernel gets. One given on the host has address 0."""
+    """Positions of the inputs that the kernel reads itself. One given on the host has address 0."""
     literal_input: ClassVar[int | None] = None
     """The data input that may be given on the host."""
     literal_like_data: ClassVar[bool] = False
@@ -52,10 +52,10 @@ class Launcher(ABC):
         """The output's shape and dtype. Raises `InvalidInput` for wrong values."""
 
     @abstractmethod
-    def launch(
+    def launches(
         self, operands: InputSpecs, values: Values, shape: Shape, device: Device, tuning: Tuning
-    ) -> KernelLaunch:
-        """How to write an output of `shape`, which is not empty."""
+    ) -> list[KernelLaunch]:
+        """What writes an output of `shape`, which is not empty."""
 
     def expect_shape(self, operands: InputSpecs, position: int, *allowed: tuple[int | None, ...]) -> None:
         """None stands for any length."""

@@ -6,9 +6,10 @@ import numpy as np
 from onnx import TensorProto, numpy_helper
 
 from kernelproof.devices.base import Device
+from kernelproof.devices.plan import OUTPUT, KernelLaunch
 from kernelproof.devices.tensor import BITS, to_storage
 
-from ..launch import KernelLaunch, block_threads, count_tiles, grid_for, program
+from ..launch import block_threads, count_tiles, grid_for, program
 from ..schema import InputSpecs, Node
 from ..tuning import Tuning
 from .base import Launcher, Shape, Values, contents
@@ -53,12 +54,14 @@ class ConstantOfShape(Launcher):
             raise self.node.invalid(f"input must be a shape with no negative length, not {shape}")
         return tuple(shape), self._dtype
 
-    def launch(
+    def launches(
         self, operands: InputSpecs, values: Values, shape: Shape, device: Device, tuning: Tuning
-    ) -> KernelLaunch:
+    ) -> list[KernelLaunch]:
         whole_bytes, last_bits = divmod(math.prod(shape) * BITS[self._dtype], 8)
         last_byte = self._pattern % (1 << last_bits) if last_bits else -1
         threads = block_threads(tuning)
         tiles = count_tiles(whole_bytes, 1, threads * _VECTORS)
         parameters = (np.int64(tiles), np.int64(whole_bytes), np.uint64(self._pattern), np.int32(last_byte))
-        return KernelLaunch(_PROGRAM, _ENTRY, grid_for(tiles, tuning), (threads, 1, 1), parameters)
+        return [
+            KernelLaunch(_PROGRAM, _ENTRY, grid_for(tiles, tuning), (threads, 1, 1), (OUTPUT, *parameters))
+        ]

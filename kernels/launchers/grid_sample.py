@@ -3,8 +3,8 @@
 from onnx import TensorProto
 
 from kernelproof.devices.base import Device
+from kernelproof.devices.plan import KernelLaunch
 
-from ..launch import KernelLaunch
 from ..schema import InputSpecs, Node, dtype_name
 from ..tuning import Tuning
 from . import grid_sample_launch, grid_sample_variants
@@ -53,11 +53,11 @@ class GridSample(Launcher):
         (image, dtype), (grid, _) = map(known, operands)
         return (*image[:2], *grid[1:-1]), dtype
 
-    def launch(
+    def launches(
         self, operands: InputSpecs, values: Values, shape: Shape, device: Device, tuning: Tuning
-    ) -> KernelLaunch:
+    ) -> list[KernelLaunch]:
         (image, dtype), (_, grid_dtype) = map(known, operands)
         sampling = grid_sample_launch.Sampling(
             image, shape, dtype, grid_dtype, self._taps, self._padding, self._align_corners
         )
-        return grid_sample_launch.plan(sampling, device, tuning)
+        return [grid_sample_launch.plan(sampling, device, tuning)]

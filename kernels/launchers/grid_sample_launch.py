@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from onnx import TensorProto
 
 from kernelproof.devices.base import Device, Dim3
+from kernelproof.devices.plan import OUTPUT, InputAddress, KernelLaunch
 from kernelproof.devices.tensor import BITS
 
 from ..launch import (
@@ -16,7 +17,6 @@ from ..launch import (
     I64,
     WARP,
     IndexType,
-    KernelLaunch,
     block_threads,
     ceil_div,
     choose_path,
@@ -115,13 +115,19 @@ def plan(sampling: Sampling, device: Device, tuning: Tuning) -> KernelLaunch:
     layout += [sampling.points // tiling.depth, batch * tiling.depth, tiling.tile_rows]
     for divisor in (tiling.depth, *tiles[:3]):
         layout += index.divisor(divisor)
-    parameters = (_image(sampling, real, index), index.struct(layout))
+    arguments = (
+        OUTPUT,
+        InputAddress(0),
+        InputAddress(1),
+        _image(sampling, real, index),
+        index.struct(layout),
+    )
     return KernelLaunch(
         PROGRAM_OF[variant.entry],
         variant.entry,
         grid_for(math.prod(tiles), tuning),
         tiling.block,
-        (*parameters, np.int32(sampling.dtype)) if general else parameters,
+        (*arguments, np.int32(sampling.dtype)) if general else arguments,
         tiling.group_size * sampling.channel_bytes if staged else 0,
     )
 

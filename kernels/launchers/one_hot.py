@@ -3,6 +3,7 @@
 import math
 
 from kernelproof.devices.base import Device
+from kernelproof.devices.plan import OUTPUT, InputAddress, KernelLaunch
 from kernelproof.devices.tensor import BITS
 
 from ..launch import (
@@ -10,7 +11,6 @@ from ..launch import (
     I64,
     UNSIGNED,
     VECTOR_BYTES,
-    KernelLaunch,
     block_threads,
     ceil_div,
     choose_path,
@@ -74,9 +74,9 @@ class OneHot(Launcher):
         axis = self._axis % (len(indices) + 1)
         return (*indices[:axis], int(depth), *indices[axis:]), known(operands[2])[1]
 
-    def launch(
+    def launches(
         self, operands: InputSpecs, values: Values, shape: Shape, device: Device, tuning: Tuning
-    ) -> KernelLaunch:
+    ) -> list[KernelLaunch]:
         axis = self._axis % len(shape)
         outer, depth, inner = math.prod(shape[:axis]), shape[axis], math.prod(shape[axis + 1 :])
         count, itemsize = math.prod(shape), BITS[known(operands[2])[1]] // 8
@@ -106,6 +106,9 @@ class OneHot(Launcher):
             *I64.divisor(down),
         ]
         parameters = (literal(values[2]), joined(I64.struct(plan), I32.struct([*I32.divisor(width), height])))
-        return KernelLaunch(
-            _PROGRAMS[path], _entry(path, itemsize), grid_for(tiles, tuning), (threads, 1, 1), parameters
-        )
+        arguments = (OUTPUT, InputAddress(0), InputAddress(2), *parameters)
+        return [
+            KernelLaunch(
+                _PROGRAMS[path], _entry(path, itemsize), grid_for(tiles, tuning), (threads, 1, 1), arguments
+            )
+        ]

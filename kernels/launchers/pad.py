@@ -3,9 +3,9 @@
 import numpy as np
 
 from kernelproof.devices.base import Device
+from kernelproof.devices.plan import KernelLaunch
 from kernelproof.devices.tensor import BITS, NUMPY_DTYPES
 
-from ..launch import KernelLaunch
 from ..schema import InputSpecs, Node
 from ..tuning import Tuning
 from . import pad_launch
@@ -69,15 +69,15 @@ class Pad(Launcher):
                 raise self.node.invalid(f"{change} must leave an element for mode {self._mode} to sample")
         return shape, dtype
 
-    def launch(
+    def launches(
         self, operands: InputSpecs, values: Values, shape: Shape, device: Device, tuning: Tuning
-    ) -> KernelLaunch:
+    ) -> list[KernelLaunch]:
         data, dtype = known(operands[_DATA])
         fill = values[_VALUE]
         if self._attribute_pads is not None:
             with np.errstate(over="ignore"):
                 fill = np.array(self.node.attributes["value"], np.float32).astype(NUMPY_DTYPES[dtype])
-        return pad_launch.plan(data, self._widths(len(data), values), self._mode, BITS[dtype], fill, tuning)
+        return [pad_launch.plan(data, self._widths(len(data), values), self._mode, BITS[dtype], fill, tuning)]
 
     def _widths(self, rank: int, values: Values) -> list[tuple[int, int]]:
         """What is added before and after each axis."""

@@ -7,13 +7,14 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from kernelproof.devices.plan import OUTPUT, InputAddress, KernelLaunch
+
 from ..launch import (
     I32,
     I64,
     UNSIGNED,
     VECTOR_BYTES,
     IndexType,
-    KernelLaunch,
     block_threads,
     ceil_div,
     choose_path,
@@ -156,6 +157,5 @@ def plan(
     axis_fields = [axis.fields(mode, index) for axis in axes]
     for one_axis in axis_fields + [[0] * len(axis_fields[0])] * (MAX_RANK - len(axes)):
         fields += one_axis
-    return KernelLaunch(
-        source, entry, grid_for(tiles, tuning), (threads, 1, 1), (literal(fill), index.struct(fields))
-    )
+    arguments = (OUTPUT, InputAddress(0), InputAddress(2), literal(fill), index.struct(fields))
+    return KernelLaunch(source, entry, grid_for(tiles, tuning), (threads, 1, 1), arguments)

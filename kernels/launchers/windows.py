@@ -8,13 +8,13 @@ import numpy as np
 from onnx import TensorProto
 
 from kernelproof.devices.base import Device
+from kernelproof.devices.plan import OUTPUT, KernelLaunch
 from kernelproof.devices.tensor import BITS
 
 from ..launch import (
     I32,
     I64,
     IndexType,
-    KernelLaunch,
     block_threads,
     count_tiles,
     grid_for,
@@ -76,9 +76,9 @@ class _Window(Launcher):
             raise self.node.invalid(f"size must be 0 or more, not {size}")
         return (size,), self._dtype
 
-    def launch(
+    def launches(
         self, operands: InputSpecs, values: Values, shape: Shape, device: Device, tuning: Tuning
-    ) -> KernelLaunch:
+    ) -> list[KernelLaunch]:
         (size,) = shape
         period = size if self._periodic else size - 1
         real = np.float32 if self._dtype in _SINGLE else np.float64
@@ -90,9 +90,8 @@ class _Window(Launcher):
         with np.errstate(over="ignore"):
             parameters: tuple[Any, ...] = (*map(index.scalar, (tiles, size, period)), struct(terms, real))
         source = _FLOAT_PROGRAM if self._dtype in _FLOATS else _INTEGER_PROGRAM
-        return KernelLaunch(
-            source, _entry(self._dtype, index), grid_for(tiles, tuning), (threads, 1, 1), parameters
-        )
+        entry = _entry(self._dtype, index)
+        return [KernelLaunch(source, entry, grid_for(tiles, tuning), (threads, 1, 1), (OUTPUT, *parameters))]
 
 
 def _reciprocal(period: int, real: type[np.floating[Any]]) -> float:

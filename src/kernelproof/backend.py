@@ -21,9 +21,11 @@ from .kernels import (
     open_device,
     unsupported_reason,
 )
+from .kernels.launchers import LAUNCHERS
 
-__all__ = ["is_compatible", "prepare", "run_model", "run_node", "supports_device"]
+__all__ = ["OPERATORS", "is_compatible", "prepare", "run_model", "run_node", "supports_device"]
 
+OPERATORS = tuple(LAUNCHERS)
 _DEVICES = {"CPU": "host", "CUDA": "cuda", "CUDA:0": "cuda"}
 Inputs = Sequence[Any] | Mapping[str, Any] | Array
 

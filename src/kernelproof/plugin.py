@@ -22,7 +22,10 @@ def suite_run(config: pytest.Config) -> SuiteRun:
     if SUITE_RUN not in config.stash:
         from .pytest_session import SuiteRun
 
-        config.stash[SUITE_RUN] = SuiteRun.from_options(config)
+        try:
+            config.stash[SUITE_RUN] = SuiteRun.from_options(config)
+        except SetupError as error:
+            pytest.exit(f"kernelproof: {error}", returncode=2)
     return config.stash[SUITE_RUN]
 
 
@@ -35,10 +38,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     config.pluginmanager.register(_Hooks(config), "kernelproof-hooks")
     if any(config.getoption(f"--kernelproof-{name}") for name in OPTIONS):
-        try:
-            suite_run(config)
-        except SetupError as error:
-            pytest.exit(f"kernelproof: {error}", returncode=2)
+        suite_run(config)
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:

@@ -9,7 +9,7 @@ from host_launching import program_of
 from kernelproof import kernels
 from kernelproof.core.case import Call, Case, OutputSpec, Placement
 from kernelproof.targets.guarded import PackageTarget
-from kernelproof.targets.kernel_sets import KernelSet
+from kernelproof.targets.kernel_set import KernelSet
 
 COPY = program_of((Path(__file__).parent / "guarded" / "copy.cu").read_text(), "copy.cu")
 FAULTS = COPY.text.partition("enum Fault {")[2].partition("}")[0].replace(",", " ").split()

@@ -9,12 +9,11 @@ import numpy as np
 from ...arrays import INT64_MAX, Array, gather, is_integer, positions, read, strides
 from ...expectation import Expectation
 from ...node import CheckedNode
+from ...result import Result
 from ...rulings import EMPTY_OUTPUT, HUGE_INDEX, NON_FINITE_INDEX, RANK_ZERO, Readings, Ruling, touched
 
 
-class OneHotResult:
-    open_to_others: Readings = frozenset()
-
+class OneHotResult(Result):
     def __init__(self, node: CheckedNode) -> None:
         self.indices, depth, self.values = (node.required(index) for index in range(3))
         if tuple(depth.shape) not in ((), (1,)):

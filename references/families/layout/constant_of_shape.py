@@ -7,12 +7,11 @@ import numpy as np
 from ...arrays import Array, read
 from ...expectation import Expectation
 from ...node import CheckedNode
-from ...rulings import Readings, Ruling
+from ...result import Result
+from ...rulings import Readings
 
 
-class ConstantOfShapeResult:
-    open_to_others: Readings = frozenset()
-
+class ConstantOfShapeResult(Result):
     def __init__(self, node: CheckedNode) -> None:
         shape = node.required(0)
         if len(shape.shape) != 1:
@@ -27,6 +26,3 @@ class ConstantOfShapeResult:
     def expect(self, at: Array | None, readings: Readings) -> Expectation:
         shape = self.shape if at is None else at.shape
         return Expectation(np.broadcast_to(self.value.reshape(()), shape).copy())
-
-    def rulings(self) -> list[Ruling]:
-        return []

@@ -11,6 +11,7 @@ import numpy as np
 from ...arrays import Array, Readable, gather, positions, read, strides
 from ...expectation import Expectation
 from ...node import CheckedNode
+from ...result import Result
 from ...rulings import E8M0_FILL, EMPTY_OUTPUT, RANK_ZERO, WIDE_REFLECT, Readings, Ruling, touched
 
 
@@ -45,9 +46,7 @@ class Axis:
         return np.asarray(first + offset)
 
 
-class PadResult:
-    open_to_others: Readings = frozenset()
-
+class PadResult(Result):
     def __init__(self, node: CheckedNode) -> None:
         self.data = node.required(0)
         self.dtype = self.data.dtype
@@ -100,9 +99,9 @@ def _axes(node: CheckedNode, data: Readable) -> list[Axis]:
     if node.version < 11:
         pads = [int(pad) for pad in node.attribute("paddings" if node.version == 1 else "pads")]
     else:
-        pads = _vector(node, node.required(1), "pads")
+        pads = node.vector(1)
     rank, named = len(data.shape), node.optional(3)
-    numbers = list(range(rank)) if named is None else _vector(node, named, "axes")
+    numbers = list(range(rank)) if named is None else node.vector(3)
     if len(pads) != 2 * len(numbers):
         raise node.invalid(f"pads must have {2 * len(numbers)} elements, not {len(pads)}")
     if not all(-rank <= number < rank for number in numbers):
@@ -111,12 +110,6 @@ def _axes(node: CheckedNode, data: Readable) -> list[Axis]:
     if len(widths) < len(numbers):
         raise node.invalid(f"axes {numbers} name an axis twice", house=True)
     return [Axis(int(length), *widths.get(number, (0, 0))) for number, length in enumerate(data.shape)]
-
-
-def _vector(node: CheckedNode, tensor: Readable, name: str) -> list[int]:
-    if len(tensor.shape) != 1:
-        raise node.invalid(f"{name} must have rank 1, not {len(tensor.shape)}")
-    return list(read(tensor).tolist())
 
 
 def _given_fill(node: CheckedNode, data: Readable) -> Array | None:

@@ -8,13 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import TensorProto
 
-from .. import kernels, references
+from .. import kernels
 from ..core.case import Array
 from ..devices.base import Argument, Program
 from ..devices.tensor import NUMPY_DTYPES, ONNX_DTYPES
 from ..kernels import Device, Tensor
-from ..references.families.sample.grid_sample import pixel_coordinates
-from .workloads import OPSET, Generated, Shape, Workload
+from ..operators.registry import OPERATORS
+from ..operators.tensors import Shape
+from ..operators.workloads import OPSET, Generated, Sample, Workload
+from .workloads import benchmark_of
 
 _SUPPORT = Program(
     "support.cu",
@@ -66,27 +68,24 @@ class Buffers:
             self._generate(given, seed + position) if isinstance(given, Generated) else given
             for position, given in enumerate(workload.inputs)
         ]
-        sampled: list[Any] = [Sampled(given) if isinstance(given, Tensor) else given for given in self.inputs]
-        call = (workload.op, OPSET, workload.attributes, sampled)
-        shape, dtype = references.output_spec(*call)
-        self.out = self._allocate(shape, dtype)
+        self._sampled: list[Any] = [Sampled(one) if isinstance(one, Tensor) else one for one in self.inputs]
+        self._solution = OPERATORS[workload.op].reference.solve(
+            OPSET, workload.attributes, self._sampled, [True]
+        )
+        (result,) = self._solution.results
+        self.out = self._allocate(result.shape, result.dtype)
         count = self.out.size
         ends = np.arange(min(_EDGE, count))
         self._at = np.concatenate(
             [ends, count - 1 - ends, np.random.default_rng(seed).integers(0, count, _SAMPLES)]
         )
-        if workload.op == "OneHot":
-            self._at = np.concatenate([self._at, self._hot_positions(sampled[0])])
-        self._call = call
 
     @property
     def bytes_read(self) -> int:
-        read = sum(given.nbytes for given in self.inputs if isinstance(given, Tensor))
-        if self.workload.op != "Pad":
-            return read
-        data, pads = self.inputs
-        kept = np.array(data.shape) + np.minimum(np.asarray(pads), 0).reshape(2, -1).sum(axis=0)
-        return read * math.prod(kept.tolist()) // data.size
+        return (
+            sum(given.nbytes for given in self.inputs if isinstance(given, Tensor))
+            - self.workload.unread_bytes
+        )
 
     def poison(self) -> None:
         """So that one implementation is not judged on another's output."""
@@ -100,31 +99,12 @@ class Buffers:
 
         Without `house`, only ONNX binds it, and not our own rulings.
         """
-        at = self._at if house else self._at[~self._reflected_ties()]
-        wrong = references.expect(*self._call, at=at, house=house).wrong(Sampled(result or self.out).take(at))
+        sample = Sample(self.workload, self._sampled, self.out.shape, self._at, house)
+        at, solution = benchmark_of(self.workload).positions(sample), self._solution
+        wrong = solution.expect(0, solution.readings(0, house), at).wrong(
+            Sampled(result or self.out).take(at)
+        )
         return f"{wrong.sum()} of {wrong.size} sampled elements miss the reference" if wrong.any() else ""
-
-    def _reflected_ties(self) -> NDArray[np.bool_]:
-        """The one other ruling that these inputs reach: runtimes differ on a tie outside the image."""
-        _, _, attributes, inputs = self._call
-        if (attributes.get("mode"), attributes.get("padding_mode")) != ("nearest", "reflection"):
-            return np.zeros(self._at.shape, bool)
-        image, grid = inputs
-        rank, points = grid.shape[-1], math.prod(grid.shape[1:-1])
-        point = self._at // (points * image.shape[1]) * points + self._at % points
-        x = pixel_coordinates(attributes, image.shape, grid.take(point[:, None] * rank + np.arange(rank)))
-        outside = (x < 0) | (x > np.array(image.shape[:1:-1]) - 1)
-        return np.asarray((outside & (x % 1 == 0.5)).any(axis=1))
-
-    def _hot_positions(self, indices: Sampled) -> Array:
-        """A random sample of a deep one-hot tensor would be all off."""
-        axis = self.workload.attributes["axis"]
-        assert isinstance(axis, int)
-        depth, *inner_shape = self.out.shape[axis:]
-        inner = math.prod(inner_shape)
-        chosen = np.linspace(0, math.prod(indices.shape) - 1, _SAMPLES).astype(np.int64)
-        hot = indices.take(chosen).astype(np.int64)
-        return np.asarray((chosen // inner * depth + hot) * inner + chosen % inner)
 
     def _allocate(self, shape: Shape, dtype: np.dtype[Any]) -> Tensor:
         skipped = self.workload.offset * dtype.itemsize

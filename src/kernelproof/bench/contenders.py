@@ -2,18 +2,21 @@
 
 from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
 from ..core.errors import SetupError
-from ..kernels import Device, DeviceUnavailable, Tensor, open_device
+from ..devices.errors import CaptureError, CompileError
+from ..kernels import Device, DeviceUnavailable, open_device
+from ..operators.workloads import OPSET
 from ..targets.git import checked_out
-from ..targets.kernel_sets import load_kernel_set
+from ..targets.loading import load_kernel_set
+from ..targets.rules import WrongOutput
 from ..targets.spec import TargetSpec
 from .buffers import Buffers
 from .results import TORCH_COMPILED, TORCH_EAGER, Timing
 from .timing import Recording, record
 from .torch_peer import TorchCalls, import_torch
-from .workloads import OPSET
+from .workloads import node_of
 
 
 class Contender(Protocol):
@@ -43,20 +46,13 @@ class KernelContender:
 
     def record(self, buffers: Buffers) -> Recording | Timing:
         """A graph whose result was checked, or else why there is no time to count."""
-        package, device = self._kernels.package, self._kernels.device
-
-        def own(given: Any) -> Any:
-            if not isinstance(given, Tensor):
-                return given
-            return package.Tensor(device, given.pointer, given.shape, given.dtype, owner=given)
-
-        inputs, out = [own(given) for given in buffers.inputs], own(buffers.out)
+        package, inputs, out = self._kernels.package, buffers.inputs, buffers.out
         try:
-            kernel = self._kernels.create(buffers.workload.node(), OPSET)
+            kernel = self._kernels.create(node_of(buffers.workload), OPSET)
             recording = record(self._device, lambda: kernel.execute(inputs, out))
         except package.Unsupported as refusal:
             return Timing(None, "declined", str(refusal))
-        except (package.InvalidInput, package.CaptureError, package.CompileError) as error:
+        except (package.InvalidInput, CaptureError, CompileError, WrongOutput) as error:
             return Timing(None, "failed", str(error))
         buffers.poison()
         recording.replay()

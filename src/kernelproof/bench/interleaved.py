@@ -7,7 +7,7 @@ from .buffers import Buffers
 from .contenders import KernelContender, open_gpu
 from .results import Timing
 from .timing import Recording
-from .workloads import WORKLOADS, select
+from .workloads import workloads
 
 
 @dataclass(frozen=True)
@@ -26,9 +26,7 @@ def time_interleaved(base: TargetSpec, change: TargetSpec, ops: list[str], round
     device = open_gpu()
     contenders = [KernelContender("the base", base, device), KernelContender("the change", change, device)]
     with device.new_stream():
-        return [
-            _time_pair(Buffers(workload, device), contenders, rounds) for workload in select(WORKLOADS, ops)
-        ]
+        return [_time_pair(Buffers(workload, device), contenders, rounds) for workload in workloads(ops)]
 
 
 def _time_pair(buffers: Buffers, contenders: list[KernelContender], rounds: int) -> PairedTimes:

@@ -8,11 +8,11 @@ from typing import Any
 
 from .. import kernels
 from ..kernels import Device, Tensor
+from ..operators.workloads import OPSET, Workload
 from .buffers import Buffers
 from .results import Latency
 from .timing import record
 from .torch_peer import TorchCalls, as_cupy
-from .workloads import OPSET, Workload
 
 _CALLS = 200
 _ROUNDS = 9

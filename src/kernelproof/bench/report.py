@@ -1,4 +1,4 @@
-"""BenchResults as tables, JSON and a chart."""
+"""Results as tables, JSON and a chart."""
 
 import json
 from dataclasses import asdict, dataclass

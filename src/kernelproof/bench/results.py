@@ -8,14 +8,8 @@ FORMAT_VERSION = 1
 TORCH_EAGER, TORCH_COMPILED = "PyTorch eager", "torch.compile"
 SMALL_CALL_GOAL_US = 25
 
-_SHARE_OF_LIMIT = {
-    "ConstantOfShape": 0.95,
-    "Pad": 0.85,
-    "pad-nhwc-edge": 0.70,
-    "OneHot": 0.85,
-    "Windows": 0.75,
-}
-_GRID_SPEEDUP = 1.5
+_SPEEDUP_GOAL = 1.5
+"""Over PyTorch, for a workload that has no goal for its share of the limit."""
 _TIE = 1.03
 """Times this close count as level."""
 
@@ -39,6 +33,7 @@ class Row:
     target: Timing
     peers: dict[str, Timing]
     in_sweep: bool = False
+    share_goal: float | None = None
 
     @property
     def share_of_limit(self) -> float | None:
@@ -62,10 +57,10 @@ class Row:
             if speedup := self.speedup(TORCH_EAGER):
                 goals["level with PyTorch eager"] = speedup * _TIE >= 1
             return goals
-        if share := _SHARE_OF_LIMIT.get(self.name) or _SHARE_OF_LIMIT.get(self.family):
+        if share := self.share_goal:
             goals[f"{share:.0%} of the limit"] = self.share_of_limit >= share
         elif self.torch_speedup:
-            goals[f"{_GRID_SPEEDUP}x PyTorch"] = self.torch_speedup >= _GRID_SPEEDUP
+            goals[f"{_SPEEDUP_GOAL}x PyTorch"] = self.torch_speedup >= _SPEEDUP_GOAL
         if speedup := self.speedup(*self.peers):
             goals["within 3% of the fastest peer"] = speedup * _TIE >= 1
         return goals
@@ -137,7 +132,7 @@ class BenchResults:
         others = [
             label for label in (rows[0].peers if rows else ()) if label not in (TORCH_EAGER, TORCH_COMPILED)
         ]
-        grid_rows = [row for row in rows if row.family == "GridSample"]
+        against_torch = dict.fromkeys(row.family for row in rows if row.share_goal is None)
         ratios = [
             ("share of the memory limit", [row.share_of_limit for row in rows], None),
             *(
@@ -149,7 +144,14 @@ class BenchResults:
                 for label in others
             ),
             ("speed over the faster PyTorch", [row.torch_speedup for row in rows], 2),
-            ("GridSample's speed over the faster PyTorch", [row.torch_speedup for row in grid_rows], 2),
+            *(
+                (
+                    f"{family}'s speed over the faster PyTorch",
+                    [r.torch_speedup for r in rows if r.family == family],
+                    2,
+                )
+                for family in against_torch
+            ),
             ("the sweep's speed over PyTorch eager", [row.torch_speedup for row in self.sweep], None),
         ]
         measured = [(what, [ratio for ratio in values if ratio], goal) for what, values, goal in ratios]

@@ -4,17 +4,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from ..core.errors import SetupError
 from ..devices.tensor import NUMPY_DTYPES
 from ..kernels import Tensor
 from .buffers import Buffers
 from .timing import CALLS_PER_GRAPH, Recording
+from .workloads import benchmark_of
 
 TorchCall = Callable[[], Any]
-_PAD_MODES = {"constant": "constant", "reflect": "reflect", "edge": "replicate", "wrap": "circular"}
-_GRID_MODES = {"linear": "bilinear", "nearest": "nearest", "cubic": "bicubic"}
 
 
 def import_torch() -> Any:
@@ -50,7 +47,9 @@ class TorchCalls:
         wrap: Callable[[Any], Any] = (
             partial(self._torch.compile, dynamic=False, fullgraph=True) if compiled else lambda plain: plain
         )
-        return [partial(wrap(function), *self._tensors) for function in self._functions()]
+        workload, shape = self._buffers.workload, self._buffers.out.shape
+        ways = benchmark_of(workload).in_torch(self._torch, workload, shape, self._dtype)
+        return [partial(wrap(way), *self._tensors) for way in ways]
 
     def record(self, call: TorchCall, calls: int = CALLS_PER_GRAPH) -> tuple[Recording, Tensor]:
         """A graph, and the tensor that its last call writes."""
@@ -76,43 +75,3 @@ class TorchCalls:
 
     def _view(self, tensor: Tensor) -> Any:
         return self._torch.from_dlpack(as_cupy(tensor, self._cupy))
-
-    def _functions(self) -> list[Callable[..., Any]]:
-        torch, workload, shape = self._torch, self._buffers.workload, self._buffers.out.shape
-        attributes: dict[str, Any] = workload.attributes
-        options = {"dtype": self._dtype, "device": "cuda"}
-        if workload.op == "ConstantOfShape":
-            value = attributes["value"].item()
-            return [lambda: torch.full(shape, value, **options)]
-        if workload.op == "Pad":
-            widths, mode = self._pad_widths(), _PAD_MODES[attributes["mode"]]
-            return [lambda data: torch.nn.functional.pad(data, widths, mode)]
-        if workload.op == "OneHot":
-            return self._one_hots(attributes["axis"] % len(shape))
-        if workload.op == "GridSample":
-            mode, padding = _GRID_MODES[attributes["mode"]], attributes["padding_mode"]
-            return [lambda image, grid: torch.nn.functional.grid_sample(image, grid, mode, padding, False)]
-        window = getattr(torch, f"{workload.op.removesuffix('Window').lower()}_window")
-        arguments = (
-            bool(attributes["periodic"]),
-            *((25 / 46, 21 / 46) if workload.op == "HammingWindow" else ()),
-        )
-        return [lambda: window(shape[0], *arguments, **options)]
-
-    def _pad_widths(self) -> list[int]:
-        """Last axis first. PyTorch wants one or two leading axes left out."""
-        widths = np.asarray(self._buffers.inputs[1]).reshape(2, -1).T
-        first = min(int(widths.any(axis=1).argmax()), 2)
-        return list(widths[first:][::-1].ravel().tolist())
-
-    def _one_hots(self, axis: int) -> list[Callable[..., Any]]:
-        torch, shape, dtype = self._torch, self._buffers.out.shape, self._dtype
-        classes = torch.arange(shape[axis], device="cuda").reshape(-1, *[1] * (len(shape) - axis - 1))
-        off, on = torch.tensor([0, 1], dtype=dtype, device="cuda")
-        torch.cuda.synchronize()
-        return [
-            lambda indices: torch.where(indices.unsqueeze(axis) == classes, on, off),
-            lambda indices: torch.zeros(shape, dtype=dtype, device="cuda").scatter_(
-                axis, indices.unsqueeze(axis), 1
-            ),
-        ]

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ..core.errors import SetupError
 from ..run.options import OPTIONS, positive, settings_from
+from ..run.settings import Settings
 
 _DEFAULT_OUT = Path("reports/latest")
 _MOST_EXPORTED = 10_000
@@ -33,9 +34,9 @@ def _parser() -> argparse.ArgumentParser:
             sub.add_argument(f"--{option}", **OPTIONS[option])
         return sub
 
-    judging = "target device known strict timeout"
+    judging = "target device op plugin known strict timeout"
     check = command(
-        "check", "run the conformance suite", f"{judging} op profile seed jobs write-known sanitize out"
+        "check", "run the conformance suite", f"{judging} check profile seed jobs write-known sanitize out"
     )
     check.add_argument(
         "model", nargs="*", type=Path, metavar="MODEL.onnx", help="check only these models' nodes"
@@ -47,14 +48,16 @@ def _parser() -> argparse.ArgumentParser:
     )
     replay.add_argument("paths", nargs="+", type=Path, metavar="PATH")
 
-    export = command("export", "write generated cases with expected outputs and bounds", "op seed")
+    export = command("export", "write generated cases with expected outputs and bounds", "op plugin seed")
     export.add_argument("folder", type=Path, metavar="DIR")
     count = positive(int, _MOST_EXPORTED)
     export.add_argument(
         "--count", type=count, default=100, metavar="N", help="for each operator (default: 100)"
     )
 
-    gate = command("gate", "fail for what got worse since a base", f"{judging} op profile seed jobs out")
+    command("ops", "list the operators, and say which we have kernels for", "op plugin")
+
+    gate = command("gate", "fail for what got worse since a base", f"{judging} profile seed jobs out")
     gate.add_argument(
         "--base", required=True, metavar="T", help="any target, or git:REF for --target at that commit"
     )
@@ -93,23 +96,33 @@ def _run(arguments: argparse.Namespace) -> int:
         case "export":
             from .export import export
 
-            return export(arguments.folder, settings.ops, settings.seed, arguments.count)
+            return export(arguments.folder, settings, arguments.count)
+        case "ops":
+            from .ops import ops
+
+            return ops(settings)
         case "gate":
             from .gate import gate
 
             return gate(settings, arguments.base)
-        case "bench":
-            from ..run.scope import operator_names
-            from .bench import run_bench
+    return _run_on_kernels(arguments, settings)
 
-            ops = operator_names(settings.ops)
-            return run_bench(
-                str(settings.target), arguments.against, ops, arguments.out, arguments.sweep, settings.seed
-            )
-        case _:
-            from .mutate import mutate
 
-            return mutate(settings, arguments.sample)
+def _run_on_kernels(arguments: argparse.Namespace, settings: Settings) -> int:
+    from ..core.text import printable
+    from ..run.scope import Scope
+
+    scope = Scope.of(settings)
+    if lacks := list(filter(None, map(scope.lack, scope.ops))):
+        print(printable("\n".join(f"FAILED {lack}" for lack in lacks)))
+        return 1
+    if arguments.command == "bench":
+        from .bench import bench
+
+        return bench(scope, arguments.against, arguments.sweep)
+    from .mutate import mutate
+
+    return mutate(scope, arguments.sample)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -1,68 +1,14 @@
 """`kernelproof mutate`."""
 
-import contextlib
 import sys
-import tempfile
-from importlib import metadata
-from pathlib import Path
 
-from ..core.errors import SetupError
-from ..core.files import json_text, prepare_folder, write_files
 from ..core.text import printable
-from ..mutate.campaign import Campaign
-from ..mutate.journal import Journal
-from ..mutate.mutants import digest, mutants_of, ranked
-from ..mutate.reasons import recorded_reasons
-from ..mutate.score import Score
-from ..mutate.snapshot import Snapshot
+from ..mutate.experiment import run_mutants
 from ..run.progress import Progress
-from ..run.scope import operator_names
-from ..run.settings import Settings
+from ..run.scope import Scope
 
 
-def mutate(settings: Settings, sample: int) -> int:
-    if not settings.target.is_ours:
-        raise SetupError(
-            f"mutate edits our own CUDA sources: use builtin or kernels:DIR, not {settings.target}"
-        )
-    if settings.device == "cuda":
-        raise SetupError("mutate runs on the host device, where a wild write or a hang cannot upset a GPU")
-    wanted, progress = operator_names(settings.ops), Progress(sys.stderr)
-    with tempfile.TemporaryDirectory(prefix="kernelproof-mutate-", ignore_cleanup_errors=True) as folder:
-        scratch = Path(folder)
-        snapshot = Snapshot(settings.target.folder, scratch / "kernels")
-        everything = mutants_of(snapshot.sources)
-        out = settings.out or scratch
-        prepare_folder(out)
-        journal = Journal(out)
-        with contextlib.closing(
-            Campaign(snapshot, scratch, min(settings.jobs, sample), settings.timeout, progress)
-        ) as campaign:
-            campaign.control(wanted, settings.profile, settings.seed)
-            mutants = ranked(
-                [mutant for mutant in everything if mutant.file in campaign.files], settings.seed
-            )
-            try:
-                tried = campaign.run(mutants, sample, journal)
-            except KeyboardInterrupt:
-                progress.line("The same command goes on from here.")
-                raise
-        run = {
-            "target": str(settings.target),
-            "sources": digest({file: snapshot.sources[file] for file in campaign.files})[:12],
-            "device": "host",
-            "compiler": campaign.compiler,
-            "versions": {name: metadata.version(name) for name in ("kernelproof", "onnx", "hypothesis")},
-            "ops": campaign.ops,
-            "profile": settings.profile,
-            "seed": settings.seed,
-            "timeout": settings.timeout,
-            "sample": sample,
-            "mutants": len(mutants),
-            "trials": campaign.trials,
-            "official_cases": campaign.official_cases,
-        }
-        score = Score(run, tried, recorded_reasons())
-        write_files(out, {"mutation.json": json_text(score.document()), "summary.md": score.markdown()})
+def mutate(scope: Scope, sample: int) -> int:
+    score = run_mutants(scope, sample, Progress(sys.stderr))
     print(printable(score.markdown()), end="")
     return 0 if score.passed else 1

@@ -4,57 +4,19 @@ import contextlib
 from dataclasses import replace
 from pathlib import Path
 
-from .. import references
-from ..core.case_folder import NOTES, PARENT, read_model, read_trials
-from ..core.errors import SetupError
+from ..core.results import counts_text
 from ..core.text import case_text, printable
 from ..core.trial import Trial
-from ..judge.judge import SolvedTrial
-from ..operators import OPERATORS
-from ..operators.tensors import TooLarge, require_room
-from ..report.terminal import counts_text, header_text
+from ..operators.registry import operator_of
+from ..report.terminal import header_text
 from ..run.record import Record
+from ..run.replaying import judge_stored, stored_trials
 from ..run.runner import Runner
+from ..run.scope import Scope
 from ..run.settings import Settings
 from ..run.summary import counted
 
-
-def _is_ours(folder: Path) -> bool:
-    nodes = read_model(folder / "model.onnx").graph.node
-    return len(nodes) == 1 and nodes[0].op_type in OPERATORS
-
-
-def _folders(path: Path) -> list[Path]:
-    """A case's folder, or all such folders of our operators below `path`."""
-    if not path.exists():
-        raise SetupError(f"{path} does not exist")
-    if path.name == "model.onnx" or path.name.startswith("test_data_set_"):
-        path = path.parent
-    below = sorted(model.parent for model in path.rglob("model.onnx") if model.parent.name != PARENT)
-    candidates = [path] if (path / "model.onnx").exists() else below
-    if not candidates:
-        raise SetupError(f"{path} is not a test-data folder: there is no model.onnx in or below it")
-    if folders := [folder for folder in candidates if _is_ours(folder)]:
-        return folders
-    raise SetupError(f"{path} holds no model of a single node of these operators: {', '.join(OPERATORS)}")
-
-
-def _trials(folder: Path) -> list[Trial]:
-    """A folder from elsewhere does not say whether it is meant to be refused, so the reference decides."""
-    trials = read_trials(folder)
-    try:
-        for trial in trials:
-            require_room(SolvedTrial(trial).call.output.shape)
-    except TooLarge as error:
-        raise SetupError(f"{folder} is too large to judge: {error}") from error
-    if (folder / NOTES).exists():
-        return trials
-    return [
-        replace(trial, check="rejection")
-        if isinstance(SolvedTrial(trial).objection, references.Invalid)
-        else trial
-        for trial in trials
-    ]
+_JUDGED = {"passed", "known", "failed", "disputed"}
 
 
 def _describe(folder: Path, trial: Trial, record: Record) -> str:
@@ -67,23 +29,23 @@ def _describe(folder: Path, trial: Trial, record: Record) -> str:
 
 
 def replay(paths: list[Path], settings: Settings) -> int:
-    found = [(folder, trial) for path in paths for folder in _folders(path) for trial in _trials(folder)]
-    with contextlib.closing(Runner(replace(settings, jobs=1))) as runner:
+    scope = Scope.of(replace(settings, jobs=1))
+    found = [one for path in paths for one in stored_trials(path, scope)]
+    with contextlib.closing(Runner(scope)) as runner:
         print(header_text(runner.info), end="\n\n")
-        trials = [trial for _, trial in found]
-        records, problems = runner.triage.examine(trials), []
-        for op, check in dict.fromkeys((trial.case.op, trial.check) for trial in trials):
-            alike = [
-                r
-                for r, trial in zip(records, trials, strict=True)
-                if (trial.case.op, trial.check) == (op, check)
-            ]
-            problems += runner.triage.apply_known(op, check, alike)[1]
+        records, problems = judge_stored(runner, [trial for _, trial in found])
     for (folder, trial), record in zip(found, records, strict=True):
         print(printable(_describe(folder, trial, record)))
     counts = counted(record.verdict for record in records)
-    if not counts.keys() & {"passed", "known", "failed", "disputed"}:
+    if not counts.keys() & _JUDGED:
         problems.append("the target ran none of the cases")
+    else:
+        ran = {
+            operator_of(t.case).name for (_, t), r in zip(found, records, strict=True) if r.verdict in _JUDGED
+        }
+        problems += [
+            f"the target ran no case of {word}" for word, ops in scope.demands.items() if ran.isdisjoint(ops)
+        ]
     for problem in problems:
         print(printable(f"FAILED {problem}"))
     print(f"\n{counts_text(counts)}")

@@ -14,7 +14,7 @@ from .case import Array, Call, Case
 from .errors import SetupError
 from .format_version import require_format
 from .literal import placement_from, placement_literal
-from .onnx_form import ONNX_DOMAINS, feeds, from_node, onnx_opset, to_model
+from .onnx_form import domain_of, feeds, from_node, onnx_opset, to_model
 from .trial import CHECKS, Trial
 
 CASE_FORMAT_VERSION = 1
@@ -96,8 +96,8 @@ def _read_notes(path: Path) -> dict[str, Any]:
 def _read_cases(folder: Path) -> Iterator[Case]:
     model = read_model(folder / "model.onnx")
     graph = model.graph
-    if len(graph.node) != 1 or graph.node[0].domain not in ONNX_DOMAINS:
-        raise SetupError(f"{folder / 'model.onnx'} should hold one ONNX node, and has {len(graph.node)}")
+    if len(graph.node) != 1:
+        raise SetupError(f"{folder / 'model.onnx'} should hold one node, and has {len(graph.node)}")
     constants = {tensor.name: numpy_helper.to_array(tensor, str(folder)) for tensor in graph.initializer}
     fed = [value.name for value in graph.input if value.name not in constants]
     data_sets = sorted(folder.glob("test_data_set_*"))
@@ -105,4 +105,4 @@ def _read_cases(folder: Path) -> Iterator[Case]:
         raise SetupError(f"{folder} has no {DATA} folder")
     for data in data_sets or [folder]:
         values = {name: read_tensor(data / f"input_{index}.pb") for index, name in enumerate(fed)}
-        yield from_node(graph.node[0], onnx_opset(model), constants | values)
+        yield from_node(graph.node[0], onnx_opset(model, domain_of(graph.node[0])), constants | values)

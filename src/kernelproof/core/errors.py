@@ -7,3 +7,7 @@ class SetupError(Exception):
 
 class BuildError(SetupError):
     """The target's CUDA source does not compile. To the gate, that is a regression."""
+
+
+class OperatorError(SetupError):
+    """An operator's own reference or strategy went wrong, so nothing can be said of the target."""

@@ -26,7 +26,7 @@ class Change:
     """The reason from the known-faults file. An accepted regression does not fail the gate."""
     fault: Fault | None = None
     """For a correctness regression, the smallest case, with the target's evidence."""
-    base_evidence: Evidence | None = field(default=None, metadata=TRANSIENT)
+    base_evidence: tuple[Evidence, ...] = field(default=(), metadata=TRANSIENT)
 
 
 @dataclass

@@ -9,13 +9,13 @@ from typing import Any, get_args
 
 import numpy as np
 
-from .case import Array, Attribute, Case, Flaw, Placement
+from .case import Array, Attribute, Case, Flaw, Placement, changed_fields
 from .dtypes import BY_NAME, STRING, dtype_name, is_float
 from .trial import Check, Trial
 
 _MOST_LISTED = 256
 _MOST_BYTES = 1 << 31
-_PLAIN = asdict(Placement())
+_OPTIONAL_KEYS = ("attributes", "placement", "outputs")
 
 
 def check_keys(table: object, required: Collection[str], optional: Collection[str]) -> dict[str, Any]:
@@ -62,12 +62,12 @@ def tensor_from(table: object) -> Array:
 
 
 def placement_literal(placement: Placement) -> dict[str, Any]:
-    changed = {name: value for name, value in asdict(placement).items() if value != _PLAIN[name]}
+    changed = changed_fields(placement)
     return {name: list(value) if isinstance(value, tuple) else value for name, value in changed.items()}
 
 
 def placement_from(table: object) -> Placement:
-    fields = check_keys(table, [], _PLAIN)
+    fields = check_keys(table, [], asdict(Placement()))
     for name, value in fields.items():
         if name == "flaw":
             valid = value in get_args(Flaw)
@@ -84,14 +84,15 @@ def case_literal(case: Case) -> dict[str, Any]:
         name: tensor_literal(value) if isinstance(value, np.ndarray) else value
         for name, value in case.attributes.items()
     }
-    optional = {"attributes": attributes, "placement": placement_literal(case.placement)}
+    optional: dict[str, Any] = {"attributes": attributes, "placement": placement_literal(case.placement)}
+    optional |= {"outputs": list(case.outputs)} if changed_fields(case, "outputs") else {}
     inputs = [{} if array is None else tensor_literal(array) for array in case.inputs]
     return {"opset": case.opset, **{key: table for key, table in optional.items() if table}, "inputs": inputs}
 
 
-def case_from(op: str, table: object) -> Case:
-    fields = check_keys(table, ["opset", "inputs"], ["attributes", "placement"])
-    for key, kind in (("opset", int), ("inputs", list), ("attributes", dict)):
+def case_from(op: str, table: object, domain: str = "") -> Case:
+    fields = check_keys(table, ["opset", "inputs"], _OPTIONAL_KEYS)
+    for key, kind in (("opset", int), ("inputs", list), ("attributes", dict), ("outputs", list)):
         if not isinstance(fields.get(key, kind()), kind):
             raise ValueError(f"{key!r} cannot be {fields[key]!r}")
     attributes: dict[str, Attribute] = {
@@ -99,7 +100,11 @@ def case_from(op: str, table: object) -> Case:
         for name, value in fields.get("attributes", {}).items()
     }
     inputs = tuple(tensor_from(item) if item else None for item in fields["inputs"])
-    return Case(op, fields["opset"], attributes, inputs, placement_from(fields.get("placement", {})))
+    outputs = tuple(fields.get("outputs", [True]))
+    if not all(isinstance(wanted, bool) for wanted in outputs):
+        raise ValueError(f"'outputs' should have true or false for each output, not {list(outputs)}")
+    placement = placement_from(fields.get("placement", {}))
+    return Case(op, fields["opset"], attributes, inputs, placement, outputs, domain)
 
 
 def trial_literal(trial: Trial) -> dict[str, Any]:
@@ -109,9 +114,9 @@ def trial_literal(trial: Trial) -> dict[str, Any]:
     return table
 
 
-def trial_from(op: str, check: Check, table: object) -> Trial:
-    known = ["opset", "inputs", "attributes", "placement", "defect", "valid_parent"]
+def trial_from(op: str, check: Check, table: object, domain: str = "") -> Trial:
+    known = ["opset", "inputs", *_OPTIONAL_KEYS, "defect", "valid_parent"]
     fields = dict(check_keys(table, [], known))
     defect = str(fields.pop("defect", ""))
-    parent = case_from(op, fields.pop("valid_parent")) if "valid_parent" in fields else None
-    return Trial(check, case_from(op, fields), parent, defect)
+    parent = case_from(op, fields.pop("valid_parent"), domain) if "valid_parent" in fields else None
+    return Trial(check, case_from(op, fields, domain), parent, defect)

@@ -3,13 +3,28 @@
 from collections.abc import Mapping
 
 import numpy as np
-from onnx import AttributeProto, ModelProto, NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
+from onnx import (
+    AttributeProto,
+    ModelProto,
+    NodeProto,
+    OperatorSetIdProto,
+    TensorProto,
+    ValueInfoProto,
+    helper,
+    numpy_helper,
+)
 
 from .case import Array, Attribute, Call, Case
 from .dtypes import CODES
 from .errors import SetupError
 
 ONNX_DOMAINS = ("", "ai.onnx")
+_OPSET_BESIDE_ANOTHER_DOMAIN = 17
+"""Runtimes expect every model to import ONNX's own domain."""
+
+
+def domain_of(proto: NodeProto | OperatorSetIdProto) -> str:
+    return "" if proto.domain in ONNX_DOMAINS else proto.domain
 
 
 def feeds(case: Case) -> dict[str, Array]:
@@ -24,11 +39,14 @@ def to_model(call: Call) -> ModelProto:
         for name, array in feeds(case).items()
     ]
     # Unknown dimensions: the model must not give the answer's shape away.
-    shape = [None] * len(call.output.shape)
-    output = helper.make_tensor_value_info("output_0", CODES[call.output.dtype], shape)
-    opsets = [helper.make_opsetid("", case.opset)]
+    outputs = [
+        helper.make_tensor_value_info(name, CODES[spec.dtype], [None] * len(spec.shape))
+        for name, spec in zip(filter(None, case.output_names), call.outputs, strict=True)
+    ]
+    versions = {"": _OPSET_BESIDE_ANOTHER_DOMAIN, case.domain: case.opset}
+    opsets = [helper.make_opsetid(*entry) for entry in versions.items()]
     return helper.make_model(
-        helper.make_graph([case.node()], case.op, inputs, [output]),
+        helper.make_graph([case.node()], case.op, inputs, outputs),
         opset_imports=opsets,
         # From IR version 4, initialisers need not be inputs, and runtimes stop warning about age.
         ir_version=max(4, helper.find_min_ir_version_for(opsets, ignore_unknown=True)),
@@ -42,6 +60,8 @@ def attribute_value(attribute: AttributeProto) -> Attribute:
             return numpy_helper.to_array(attribute.t)
         case AttributeProto.STRING:
             return attribute.s.decode(errors="replace")
+        case AttributeProto.STRINGS:
+            return [text.decode(errors="replace") for text in attribute.strings]
         case AttributeProto.INT | AttributeProto.FLOAT | AttributeProto.INTS | AttributeProto.FLOATS:
             value: Attribute = helper.get_attribute_value(attribute)
             return value
@@ -72,11 +92,13 @@ def from_node(node: NodeProto, opset: int, values: Mapping[str, Array]) -> Case:
     if missing := [name for name in node.input if name and name not in values]:
         raise SetupError(f"no value for the input {missing[0]!r} of {node.op_type}")
     attributes = {attribute.name: attribute_value(attribute) for attribute in node.attribute}
-    return Case(node.op_type, opset, attributes, tuple(values[name] if name else None for name in node.input))
+    inputs = tuple(values[name] if name else None for name in node.input)
+    outputs = tuple(map(bool, node.output))
+    return Case(node.op_type, opset, attributes, inputs, outputs=outputs, domain=domain_of(node))
 
 
-def onnx_opset(model: ModelProto) -> int:
+def onnx_opset(model: ModelProto, domain: str = "") -> int:
     for entry in model.opset_import:
-        if entry.domain in ONNX_DOMAINS:
+        if domain_of(entry) == domain:
             return int(entry.version)
-    raise SetupError("the model imports no ONNX opset")
+    raise SetupError(f"the model imports no {domain or 'ONNX'} opset")

@@ -6,14 +6,25 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from .case import Array, Call
+from .case import Array, Call, Case
+
+
+@dataclass(frozen=True)
+class Rerun:
+    """Outputs that differ from another run's, of an operator whose results need not repeat."""
+
+    case: Case
+    arrays: tuple[Array, ...]
+    occasion: str
 
 
 @dataclass(frozen=True)
 class Output:
-    array: Array
+    arrays: tuple[Array, ...]
     launched: tuple[str, ...] = ()
-    """The entry points that produced it, where they can be seen."""
+    """The entry points that produced them, where they can be seen."""
+    reruns: tuple[Rerun, ...] = ()
+    """Each has to meet the reference too."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +46,8 @@ class Misbehaviour:
     unwritten: NDArray[np.bool_] | None = None
     fatal: bool = False
     """The process cannot be trusted any more, as after a CUDA fault, and must be replaced."""
+    output: int = 0
+    """Which of the outputs `array` is."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +59,7 @@ Outcome = Output | Refusal | Misbehaviour | NotRun
 
 
 CapturePolicy = Literal["always", "warmed", "never"]
-"""Whether a call captures when the inputs that decide the output's shape lie on the device."""
+"""Whether a call captures when the inputs that decide the outputs' shapes lie on the device."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The content of `results.json`. A field that is marked transient stays out of the file."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -23,7 +24,7 @@ SHARE_BINS = 10
 
 @dataclass
 class Evidence:
-    """What each party computed for one case. Whatever is absent or does not apply is None."""
+    """What each party computed for one output of one case. Whatever is absent or does not apply is None."""
 
     expected: Array | None = None
     low: Array | None = None
@@ -37,6 +38,8 @@ class Evidence:
     oracle_wrong: NDArray[np.bool_] | None = None
     oracle_note: str = ""
     """Why onnxruntime did not vote, or the known fault that it showed."""
+    name: str = ""
+    """The output's, where the case has several."""
 
 
 @dataclass
@@ -63,7 +66,8 @@ class Fault:
     nodes: list[str] = field(default_factory=list)
     """The nodes of the user's model that it concerns."""
     witness: Trial | None = field(default=None, metadata=TRANSIENT)
-    evidence: Evidence | None = field(default=None, metadata=TRANSIENT)
+    evidence: tuple[Evidence, ...] = field(default=(), metadata=TRANSIENT)
+    """For each output."""
 
 
 @dataclass
@@ -72,7 +76,7 @@ class Cell:
 
     version: int
     role: str
-    """Whose dtype: `dtype` is the output's; others are `indices_dtype`, `grid_dtype` and the like."""
+    """Whose dtype: `dtype` is the main one; others are `indices_dtype`, `grid_dtype` and the like."""
     dtype: str
     mode: str
     counts: dict[Verdict, int]
@@ -156,6 +160,8 @@ class Results:
     seconds: float = 0.0
     problems: list[str] = field(default_factory=list)
     """What fails the run as a whole, such as no agreement case having passed."""
+    not_checked: list[str] = field(default_factory=list)
+    """The operators and checks that the run left out, in words."""
 
     @property
     def verdict(self) -> Literal["passed", "failed", "incomplete"]:
@@ -175,3 +181,7 @@ class Results:
     @property
     def faults(self) -> list[Fault]:
         return [fault for section in self.sections for fault in section.faults]
+
+
+def counts_text(counts: Mapping[Verdict, int]) -> str:
+    return ", ".join(f"{counts[name]:,} {name}" for name in VERDICTS if counts.get(name)) or "no cases"

@@ -9,7 +9,7 @@ import numpy as np
 from .case import Array, Case
 from .dtypes import bits_of, dtype_name, is_float
 from .literal import placement_literal
-from .schema import input_names
+from .signature import name_at, signature_at
 
 _MOST_SHOWN = 48
 # What XML or UTF-8 cannot hold, and what would reorder the text around it.
@@ -43,15 +43,30 @@ def tensor_text(array: Array) -> str:
     return f"{dtype_name(array.dtype)}{list(array.shape)} = [{shown}{more}]"
 
 
+def input_name(case: Case, position: int) -> str:
+    signature = signature_at(case.op, case.opset, case.domain)
+    return name_at(signature.inputs if signature else (), position) or "extra input"
+
+
+def output_labels(case: Case) -> list[str]:
+    """How each output is called in a message. The only one needs no name."""
+    if len(case.outputs) == 1:
+        return [""]
+    signature = signature_at(case.op, case.opset, case.domain)
+    ports = signature.outputs if signature else ()
+    return [name_at(ports, position) or "extra output" for position in case.output_positions]
+
+
 def case_text(case: Case) -> str:
-    settings = [f"opset {case.opset}"]
+    settings = [f"{case.domain} opset {case.opset}".strip()]
     for name, value in sorted(case.attributes.items()):
         settings.append(f"{name}={tensor_text(value) if isinstance(value, np.ndarray) else repr(value)}")
     lines = [f"{case.op}({', '.join(settings)})"]
-    names = input_names(case.op, case.opset)
     for index, array in enumerate(case.inputs):
         if array is not None:
-            lines.append(f"  {names[index] if index < len(names) else 'extra input'}: {tensor_text(array)}")
+            lines.append(f"  {input_name(case, index)}: {tensor_text(array)}")
+    if len(case.outputs) > 1:
+        lines.append("  outputs: " + ", ".join(output_labels(case)))
     if placement := placement_literal(case.placement):
         lines.append("  called with " + ", ".join(f"{name}={value}" for name, value in placement.items()))
     return "\n".join(lines)

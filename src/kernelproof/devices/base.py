@@ -12,6 +12,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from .errors import CaptureError
 from .tensor import ONNX_DTYPES, Tensor, from_storage, storage_bytes, to_storage
 
 Dim3 = tuple[int, int, int]
@@ -56,6 +57,8 @@ class Device(ABC):
         """Entered round every compile, so that a watchdog does not take one for a hang."""
         self.on_launch: Callable[[str], None] | None = None
         """Told the entry of every launch, recorded ones included."""
+        self.lend_scratch: Callable[[int], Tensor] | None = None
+        """Gives memory of so many bytes that outlives the call, in place of an allocation."""
 
     @abstractmethod
     def describe(self) -> str:
@@ -114,6 +117,14 @@ class Device(ABC):
             self.launch(function, grid, block, (*map(np.uint64, addresses), *args), shared_bytes)
 
         return launch
+
+    def scratch(self, nbytes: int) -> Tensor:
+        """Memory for the launches of one call."""
+        if self.lend_scratch:
+            return self.lend_scratch(nbytes)
+        if self.is_capturing():
+            raise CaptureError("scratch memory cannot be allocated during capture")
+        return self.allocate(nbytes)
 
     def empty(self, shape: tuple[int, ...], dtype: int) -> Tensor:
         memory = self.allocate(storage_bytes(shape, dtype))

@@ -1,13 +1,12 @@
-"""The (version, dtype, mode) cells of an operator, as the installed onnx defines them."""
+"""The (version, dtype, mode) cells of an operator, as its signatures define them."""
 
 from typing import NamedTuple
 
-from ..core import schema
-from ..core.dtypes import dtype_name
+from ..core.dtypes import DType, dtype_name
 from ..core.predicates import Traits
-from ..operators import OPERATORS
-
-OUTPUT_ROLE = "dtype"
+from ..core.signature import MAIN_ROLE, signature_at
+from ..operators.blame import blamed
+from ..operators.registry import OPERATORS
 
 
 class CellKey(NamedTuple):
@@ -17,22 +16,29 @@ class CellKey(NamedTuple):
     mode: str
 
 
+def modes(op: str, version: int, dtype: DType) -> list[str]:
+    with blamed(OPERATORS[op], "modes"):
+        first, *others = OPERATORS[op].modes(version, dtype)
+        return [first, *others]
+
+
 def cells(op: str) -> list[CellKey]:
-    """Every output dtype in every mode, and every dtype of each other input: not every combination."""
-    operator, found = OPERATORS[op], []
-    for version in schema.versions(op):
-        for dtype in schema.dtypes(op, version, None):
-            found += [CellKey(version, OUTPUT_ROLE, dtype_name(dtype), m) for m in operator.modes(version)]
-        for role, position in operator.dtype_roles.items():
-            found += [CellKey(version, role, dtype_name(t), "") for t in schema.dtypes(op, version, position)]
-    return found
+    """Every main dtype in every mode, and every dtype of each other role: not every combination."""
+    return [
+        CellKey(signature.version, role, dtype_name(dtype), mode)
+        for signature in OPERATORS[op].reference.signatures
+        for role, port in signature.roles.items()
+        for dtype in port.dtypes
+        for mode in (modes(op, signature.version, dtype) if role == MAIN_ROLE else [""])
+    ]
 
 
 def cells_of(op: str, traits: Traits) -> list[CellKey]:
     """The cells that a case counts toward."""
-    version = int(traits["version"])
+    version, reference = int(traits["version"]), OPERATORS[op].reference
+    signature = signature_at(reference.op, version, reference.domain)
     return [
-        CellKey(version, role, str(traits[role]), str(traits.get("mode", "")) if role == OUTPUT_ROLE else "")
-        for role in (OUTPUT_ROLE, *OPERATORS[op].dtype_roles)
+        CellKey(version, role, str(traits[role]), str(traits.get("mode", "")) if role == MAIN_ROLE else "")
+        for role in (signature.roles if signature else ())
         if role in traits
     ]

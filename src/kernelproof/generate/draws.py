@@ -13,9 +13,12 @@ from hypothesis.configuration import set_hypothesis_home_dir
 from hypothesis.internal.conjecture import providers
 from hypothesis.internal.constants_ast import Constants
 
+from ..core.errors import OperatorError
 from ..core.trial import Trial
 from ..devices.cache import cache_dir
+from ..operators.blame import line_of, mistake
 from ..operators.choices import Choices
+from ..operators.registry import OPERATORS
 from .plan import Draws
 
 
@@ -71,7 +74,10 @@ def _explore(draws: Draws, visit: Callable[[Trial], None]) -> None:
 
 def generate(draws: Draws) -> list[Trial]:
     trials: list[Trial] = []
-    _explore(draws, trials.append)
+    try:
+        _explore(draws, trials.append)
+    except hypothesis.errors.Flaky:
+        raise _not_repeatable(draws) from None
     # Hypothesis starts from the same minimal case whatever the seed.
     return trials if draws.with_minimal or len(trials) <= draws.count else trials[1:]
 
@@ -104,5 +110,18 @@ def shrink(draws: Draws, trial_id: str, fails: Callable[[Trial], bool], seconds:
     with contextlib.suppress(_StillFailsError, _OutOfTime, hypothesis.errors.Flaky):
         _explore(draws, shrinker.visit)
     if shrinker.best is None:
-        raise AssertionError(f"the seed {draws.seed} did not give the trial {trial_id} again")
+        raise _not_repeatable(draws)
     return shrinker.best
+
+
+def redraw(draws: Draws, trial_id: str) -> Trial:
+    for trial in generate(draws):
+        if trial.id == trial_id:
+            return trial
+    raise _not_repeatable(draws)
+
+
+def _not_repeatable(draws: Draws) -> OperatorError:
+    operator = OPERATORS[draws.op]
+    what = "its strategy gave other cases for the same seed: draw everything through `choices`"
+    return mistake(operator, what, place=line_of(operator.valid))

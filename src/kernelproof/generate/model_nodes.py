@@ -8,33 +8,40 @@ from pathlib import Path
 import onnx
 from onnx import GraphProto, ModelProto, NodeProto, TensorProto, ValueInfoProto, inliner, numpy_helper
 
-from ..core.case import Case
 from ..core.case_folder import read_model
 from ..core.dtypes import BY_CODE
 from ..core.errors import SetupError
-from ..core.onnx_form import ONNX_DOMAINS, attribute_value, constant_value, declared_shape, onnx_opset
-from ..operators.record import ModelNode, Port
+from ..core.onnx_form import (
+    ONNX_DOMAINS,
+    attribute_value,
+    constant_value,
+    declared_shape,
+    domain_of,
+    onnx_opset,
+)
+from ..operators.model_node import KnownInput, ModelNode
+from ..operators.registry import find
 
 
 def find_nodes(paths: Sequence[Path], ops: Sequence[str]) -> list[ModelNode]:
-    """One node for each set of identical nodes."""
+    """One for each set of identical nodes."""
     nodes: dict[object, ModelNode] = {}
     for path in paths:
         model, prefix = _prepared(path), f"{path.name}: " if len(paths) > 1 else ""
         found = list(_walk(model.graph, ops, {}, prefix))
         if not found:
-            raise SetupError(f"{path} has none of these operators: {', '.join(ops)}")
-        for name, proto, ports in found:
+            raise SetupError(f"{path} has none of these operators: {', '.join(ops)}. Others need --op")
+        for name, proto, inputs in found:
+            domain, outputs = domain_of(proto), tuple(map(bool, proto.output))
             attributes = {attribute.name: attribute_value(attribute) for attribute in proto.attribute}
-            node = ModelNode(proto.op_type, onnx_opset(model), attributes, ports)
+            node = ModelNode(proto.op_type, onnx_opset(model, domain), attributes, inputs, outputs, domain)
             nodes.setdefault(_identity(node), node).names.append(name)
     return list(nodes.values())
 
 
 def _identity(node: ModelNode) -> object:
-    constants = tuple(None if port is None else port.constant for port in node.ports)
-    fixed = Case(node.op, node.opset, node.attributes, constants)
-    return fixed.id, tuple(port and (port.dtype, port.shape) for port in node.ports)
+    fixed = node.case(tuple(known.constant if known else None for known in node.inputs))
+    return fixed.id, tuple(known and (known.dtype, known.shape) for known in node.inputs)
 
 
 def _prepared(path: Path) -> ModelProto:
@@ -59,11 +66,11 @@ def _prepared(path: Path) -> ModelProto:
     return model
 
 
-def _declared(value: ValueInfoProto) -> Port:
-    return Port(BY_CODE.get(value.type.tensor_type.elem_type), declared_shape(value))
+def _declared(value: ValueInfoProto) -> KnownInput:
+    return KnownInput(BY_CODE.get(value.type.tensor_type.elem_type), declared_shape(value))
 
 
-def _stored(tensor: TensorProto) -> Port:
+def _stored(tensor: TensorProto) -> KnownInput:
     """A weight in another file is treated as unknown data of a known shape."""
     external = tensor.data_location == TensorProto.EXTERNAL
     try:
@@ -72,22 +79,22 @@ def _stored(tensor: TensorProto) -> Port:
         raise SetupError(
             f"the model is damaged: the tensor {tensor.name!r} cannot be read: {error}"
         ) from error
-    return Port(BY_CODE.get(tensor.data_type), tuple(tensor.dims), constant)
+    return KnownInput(BY_CODE.get(tensor.data_type), tuple(tensor.dims), constant)
 
 
-def _constant(node: NodeProto) -> Port | TensorProto | None:
+def _constant(node: NodeProto) -> KnownInput | TensorProto | None:
     if node.attribute and node.attribute[0].name == "value":
         tensor: TensorProto = node.attribute[0].t
         return tensor
     array = constant_value(node)
-    return None if array is None else Port(array.dtype, array.shape, array)
+    return None if array is None else KnownInput(array.dtype, array.shape, array)
 
 
 def _walk(
-    graph: GraphProto, ops: Sequence[str], outer: Mapping[str, Port | TensorProto], prefix: str
-) -> Iterator[tuple[str, NodeProto, tuple[Port | None, ...]]]:
+    graph: GraphProto, ops: Sequence[str], outer: Mapping[str, KnownInput | TensorProto], prefix: str
+) -> Iterator[tuple[str, NodeProto, tuple[KnownInput | None, ...]]]:
     # Stored tensors are decoded only if one of our nodes reads them.
-    own: dict[str, Port | TensorProto] = {
+    own: dict[str, KnownInput | TensorProto] = {
         v.name: _declared(v) for v in (*graph.output, *graph.value_info, *graph.input)
     }
     own |= {tensor.name: tensor for tensor in graph.initializer}
@@ -100,12 +107,12 @@ def _walk(
             standard and node.op_type == "Identity" and node.output and node.input and node.input[0] in known
         ):
             own[node.output[0]] = known[node.input[0]]
-        elif standard and node.op_type in ops:
-            found = (known.get(source, Port()) if source else None for source in node.input)
+        elif (operator := find(node.op_type, domain_of(node))) and operator.name in ops:
+            found = (known.get(source, KnownInput()) if source else None for source in node.input)
             yield (
                 name,
                 node,
-                tuple(_stored(port) if isinstance(port, TensorProto) else port for port in found),
+                tuple(_stored(one) if isinstance(one, TensorProto) else one for one in found),
             )
         for attribute in node.attribute:
             for body in [attribute.g] if attribute.HasField("g") else attribute.graphs:

@@ -3,17 +3,19 @@
 import math
 from functools import cache
 
-from .. import references
-from ..core import schema
 from ..core.case import Case
 from ..core.dtypes import dtype_name
+from ..core.signature import signature_at
 from ..core.trial import Check, Trial
 from ..kernels import unsupported_reason
-from ..operators import OPERATORS
+from ..kernels.launchers import LAUNCHERS
+from ..operators.blame import blamed
 from ..operators.choices import Choices
-from ..operators.record import ModelNode
+from ..operators.model_node import ModelNode
+from ..operators.registry import operator_of
+from ..operators.solving import objection_to, solve
 from ..operators.tensors import TooLarge, require_room
-from .recipes import placed
+from .placements import placed
 
 _ROOMY_OUTPUT = 1 << 20
 _MISFITS = (ValueError, IndexError, TypeError, OverflowError)
@@ -21,7 +23,7 @@ _MISFITS = (ValueError, IndexError, TypeError, OverflowError)
 
 
 def like_node(node: ModelNode, check: Check, choices: Choices) -> Trial | None:
-    # A pad or a depth that the model fixes multiplies whatever is drawn.
+    # A length that the model fixes through a constant multiplies whatever is drawn.
     growth = least_elements(node) // _known_elements(node)
     choices.most_room = max(1, _ROOMY_OUTPUT // growth)
     try:
@@ -35,12 +37,12 @@ def least_elements(node: ModelNode) -> int:
     """Of the largest tensor of the node's smallest case."""
     known = _known_elements(node)
     require_room((known,))
-    return max(known, _output_elements(_case(node, Choices(lambda count: 0))))
+    return max(known, _output_elements(_case(node, Choices(lambda count: 0), _MISFITS)))
 
 
 def obstacle(node: ModelNode) -> str:
     """Why the node gets no cases; empty if it does."""
-    if breach := _breach_of_schema(node):
+    if breach := _breach_of_signature(node):
         return breach
     try:
         least_elements(node)
@@ -51,49 +53,46 @@ def obstacle(node: ModelNode) -> str:
     return ""
 
 
-def _breach_of_schema(node: ModelNode) -> str:
-    found = schema.schema(node.op, node.opset)
-    if found is None:
+def _breach_of_signature(node: ModelNode) -> str:
+    signature = signature_at(node.op, node.opset, node.domain)
+    if signature is None:
         return f"{node.op} does not exist at opset {node.opset}"
-    if len(node.ports) > found.max_input:
-        return f"{node.op} takes at most {found.max_input} inputs, not {len(node.ports)}"
-    for position, port in enumerate(node.ports):
-        allowed = schema.dtypes(node.op, found.since_version, position)
-        if port and port.dtype is not None and port.dtype not in allowed:
-            name, dtype = found.inputs[position].name, dtype_name(port.dtype)
-            return f"{name} cannot be {dtype} in {node.op}-{found.since_version}"
-    return ""
+    for position, known in enumerate(node.inputs):
+        port = signature.input(position)
+        if port is None:
+            return f"{node.op} takes at most {len(signature.inputs)} inputs, not {len(node.inputs)}"
+        if known and known.dtype is not None and known.dtype not in port.dtypes:
+            return f"{port.name} cannot be {dtype_name(known.dtype)} in {node.op}-{signature.version}"
+    return "" if any(node.outputs) else f"the {node.op} has no output"
 
 
-def _case(node: ModelNode, choices: Choices) -> Case:
-    drawn = OPERATORS[node.op].inputs_for(choices, node)
-    inputs = tuple(
-        None if port is None else array if port.constant is None else port.constant
-        for port, array in zip(node.ports, drawn, strict=False)
-    )
-    case = Case(node.op, node.opset, node.attributes, inputs)
+def _case(node: ModelNode, choices: Choices, allowed: tuple[type[Exception], ...] = ()) -> Case:
+    operator = operator_of(node)
+    with blamed(operator, "inputs_for", f"for the node {node.names[0]}", allowed=(TooLarge, *allowed)):
+        drawn = operator.inputs_for(choices, node)
+        inputs = tuple(
+            None if known is None else array if known.constant is None else known.constant
+            for known, array in zip(node.inputs, drawn, strict=False)
+        )
+    case = node.case(inputs)
     require_room((_output_elements(case),))
     return case
 
 
 def _known_elements(node: ModelNode) -> int:
-    sizes = [math.prod(n or 1 for n in port.shape or ()) for port in node.ports if port is not None]
-    return max(sizes, default=1)
+    return max((math.prod(n or 1 for n in known.shape or ()) for known in node.inputs if known), default=1)
 
 
 def _output_elements(case: Case) -> int:
-    try:
-        return math.prod(references.output_spec(case.op, case.opset, case.attributes, case.inputs)[0])
-    except (references.Invalid, references.Undefined):
-        return 0  # Its verdict gives the reason.
+    """0 for a case without outputs, whose verdict gives the reason."""
+    return 0 if objection_to(case) else max(math.prod(result.shape) for result in solve(case).results)
 
 
 def _claim(node: ModelNode) -> str | None:
-    """Only words the reason: the reference needs data, and the kernels' claim does not."""
-    if any(port and port.dtype is None for port in node.ports):
+    """Only words the reason: the reference needs data, and our kernels' claim does not."""
+    if node.op not in LAUNCHERS or any(known and known.dtype is None for known in node.inputs):
         return None
-    proto = Case(node.op, node.opset, node.attributes, ()).node()
-    proto.input.extend("input" if port else "" for port in node.ports)
-    shapes = [port.shape if port else None for port in node.ports]
-    dtypes = [port.dtype if port else None for port in node.ports]
-    return unsupported_reason(proto, shapes, dtypes, node.opset)
+    proto = node.case(()).node()
+    proto.input.extend("input" if known else "" for known in node.inputs)
+    shapes = [known.shape if known else None for known in node.inputs]
+    return unsupported_reason(proto, shapes, [known and known.dtype for known in node.inputs], node.opset)

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from functools import partial
 
 from ..core.trial import Check, Trial
-from ..operators import OPERATORS
 from ..operators.choices import Choices
-from ..operators.record import ModelNode
+from ..operators.defects import defects_of
+from ..operators.model_node import ModelNode
+from ..operators.registry import OPERATORS, operator_of
 from . import node_cases, recipes
 from .cells import CellKey, cells
 
@@ -23,7 +24,7 @@ _PER_BATCH = 48
 @dataclass(frozen=True)
 class Profile:
     agreement: int
-    """Cases for all operators together, besides those for the cells."""
+    """Cases for an operator whose effort is 1, besides those for its cells."""
     capture: int
     per_defect: int
     every_cell: bool
@@ -34,9 +35,9 @@ class Profile:
 
 
 PROFILES = {
-    "quick": Profile(1_100, 150, 2, every_cell=False, long_axes=False, per_node=16, shrink_seconds=3),
-    "ci": Profile(8_200, 800, 8, every_cell=True, long_axes=False, per_node=64, shrink_seconds=8),
-    "deep": Profile(205_000, 12_000, 80, every_cell=True, long_axes=True, per_node=1000, shrink_seconds=30),
+    "quick": Profile(44, 6, 2, every_cell=False, long_axes=False, per_node=16, shrink_seconds=3),
+    "ci": Profile(328, 32, 8, every_cell=True, long_axes=False, per_node=64, shrink_seconds=8),
+    "deep": Profile(8_200, 480, 80, every_cell=True, long_axes=True, per_node=1000, shrink_seconds=30),
 }
 
 
@@ -44,6 +45,7 @@ PROFILES = {
 class Draws:
     """One run of Hypothesis."""
 
+    op: str
     recipe: Recipe
     seed: int
     count: int
@@ -60,31 +62,34 @@ def _seed(*parts: object) -> int:
 
 
 def _runs(
-    recipe: Recipe, count: int, key: object, heavy: bool = False, nodes: tuple[str, ...] = ()
+    op: str, recipe: Recipe, count: int, key: object, heavy: bool = False, nodes: tuple[str, ...] = ()
 ) -> list[Draws]:
     step = 1 if heavy else _PER_RUN
     return [
-        Draws(recipe, _seed(key, start), min(step, count - start), None, start == 0, heavy, nodes)
+        Draws(op, recipe, _seed(key, start), min(step, count - start), None, start == 0, heavy, nodes)
         for start in range(0, count, step)
     ]
 
 
 def plan(op: str, check: Check, profile: Profile, seed: int) -> list[Draws]:
     operator, key = OPERATORS[op], (seed, op, check)
+    if not operator.reference.signatures:
+        return []
     if check == "rejection":
         return [
             draws
-            for defect in operator.defects
-            for draws in _runs(partial(recipes.defective, op, defect), profile.per_defect, (key, defect))
+            for defect in defects_of(operator)
+            for draws in _runs(op, partial(recipes.defective, op, defect), profile.per_defect, (key, defect))
         ]
     total = profile.agreement if check == "agreement" else profile.capture
-    runs = _runs(partial(recipes.valid, op, check, None), math.ceil(total * operator.weight / 100), key)
+    runs = _runs(op, partial(recipes.valid, op, check, None), math.ceil(total * operator.effort), key)
     if check == "agreement" and profile.every_cell:
         runs += [
-            Draws(partial(recipes.valid, op, check, cell), _seed(key, *cell), 1, cell) for cell in cells(op)
+            Draws(op, partial(recipes.valid, op, check, cell), _seed(key, *cell), 1, cell)
+            for cell in cells(op)
         ]
     if check == "agreement" and profile.long_axes:
-        runs += _runs(partial(recipes.long_axis, op), operator.long_count, (key, "long"), heavy=True)
+        runs += _runs(op, partial(recipes.long_axis, op), operator.long_count, (key, "long"), heavy=True)
     return runs
 
 
@@ -96,7 +101,7 @@ def plan_for_nodes(nodes: list[ModelNode], check: Check, profile: Profile, seed:
         scale = max(1, elements // 20_000) * (1 if check == "agreement" else 8)
         recipe, count = partial(node_cases.like_node, node, check), max(1, profile.per_node // scale)
         key = seed, check, node.names[0]
-        runs += _runs(recipe, count, key, elements > 1 << 20, tuple(node.names))
+        runs += _runs(operator_of(node).name, recipe, count, key, elements > 1 << 20, tuple(node.names))
     return runs
 
 
@@ -116,5 +121,5 @@ def batches(runs: list[Draws]) -> list[list[Draws]]:
 def endless(op: str, seed: int) -> Iterator[Draws]:
     """The agreement runs that every profile starts with, continued for ever."""
     recipe = partial(recipes.valid, op, "agreement", None)
-    for start in itertools.count(0, _PER_RUN):
-        yield Draws(recipe, _seed((seed, op, "agreement"), start), _PER_RUN, with_minimal=start == 0)
+    for start in itertools.count(0, _PER_RUN) if OPERATORS[op].reference.signatures else ():
+        yield Draws(op, recipe, _seed((seed, op, "agreement"), start), _PER_RUN, with_minimal=start == 0)

@@ -1,100 +1,79 @@
 """Strategies for whole trials, put together from an operator's record."""
 
-from dataclasses import replace
-from functools import cache
+import numpy as np
 
-from .. import references
-from ..core import schema
-from ..core.case import Case, Placement
-from ..core.dtypes import BY_NAME, DType, dtype_name, is_float
+from ..core.case import Case
+from ..core.dtypes import CODES, dtype_name
+from ..core.signature import MAIN_ROLE
 from ..core.trial import Check, Trial
-from ..operators import OPERATORS
+from ..core.user_code import raised_at
+from ..operators.blame import blamed, line_of, mistake
 from ..operators.choices import Choices
-from ..operators.record import CaseKind, Operator
-from .cells import OUTPUT_ROLE, CellKey
-
-_EVERYDAY = {"float32": 12, "float16": 6, "bfloat16": 4, "int64": 3, "float64": 3, "uint8": 3, "int32": 2}
-"""Weights of output dtypes; the others have 1. Shrinking moves toward the first."""
-_LARGE_INPUT = 5000
-"""Above this, full blocks run on the launcher's own path. Another may take a block for each element."""
-
-
-@cache
-def _output_dtypes(op: str, version: int) -> list[tuple[DType, int]]:
-    """A dtype that our kernels decline gets its cells' cases and no more."""
-    allowed = [dtype for dtype in schema.dtypes(op, version, None) if OPERATORS[op].takes_dtype(dtype)]
-    everyday = [(BY_NAME[name], weight) for name, weight in _EVERYDAY.items() if BY_NAME[name] in allowed]
-    weights = everyday + [(dtype, 1) for dtype in allowed if dtype_name(dtype) not in _EVERYDAY]
-    return [
-        (dtype, weight * (3 if OPERATORS[op].rounds and is_float(dtype) else 1)) for dtype, weight in weights
-    ]
+from ..operators.defects import defects_of
+from ..operators.record import Operator, Strategy
+from ..operators.registry import OPERATORS
+from ..operators.solving import objection_to
+from ..operators.traits import dtype_traits
+from ..references import Invalid
+from .cells import CellKey
+from .kinds import draw_kind
+from .placements import placed
 
 
-def _input_dtype(choices: Choices, allowed: tuple[DType, ...], output: DType) -> DType:
-    """Mostly the type that models use, which is also the one that most targets take."""
-    usual = next(dtype for dtype in (BY_NAME["int64"], output, BY_NAME["float32"]) if dtype in allowed)
-    if not choices.rarely(3):
-        return usual
-    return choices.weighted(*((dtype, 3 if dtype == BY_NAME["float32"] else 1) for dtype in allowed))
-
-
-def _kind(choices: Choices, operator: Operator, cell: CellKey | None) -> CaseKind:
-    op = operator.name
-    if cell is None:
-        known = [version for version in schema.versions(op) if version in references.KNOWN_VERSIONS[op]]
-        version = choices.pick([known[-1], *known[::-1]])  # Twice the newest, which alone has every dtype.
-    else:
-        version = cell.version
-    opset = choices.pick(schema.opsets(op, version)) if choices.rarely(4) else version
-    if cell is not None and cell.role == OUTPUT_ROLE:
-        dtype, mode = BY_NAME[cell.dtype], cell.mode
-    elif cell is not None:
-        # An input that usually follows the output's dtype does so here too.
-        follows = BY_NAME["int64"] not in schema.dtypes(op, version, operator.dtype_roles[cell.role])
-        dtype, mode = BY_NAME[cell.dtype if follows else "float32"], operator.modes(version)[0]
-    else:
-        dtype, mode = choices.weighted(*_output_dtypes(op, version)), choices.pick(operator.modes(version))
-    input_dtypes = {
-        role: _input_dtype(choices, schema.dtypes(op, version, position), dtype)
-        for role, position in operator.dtype_roles.items()
-    }
-    if cell is not None and cell.role != OUTPUT_ROLE:
-        input_dtypes[cell.role] = BY_NAME[cell.dtype]
-    return CaseKind(opset, version, dtype, mode, input_dtypes)
-
-
-def placed(choices: Choices, case: Case) -> Case:
-    operator = OPERATORS[case.op]
-    on_host: tuple[int, ...] = ()
-    if operator.shape_inputs and choices.one_in(2):
-        on_host = operator.shape_inputs + (operator.value_inputs if choices.one_in(2) else ())
-    placement = Placement(
-        input_offset=choices.between(1, 15) if choices.one_in(3) else 0,
-        out_offset=choices.between(1, 15) if choices.one_in(3) else 0,
-        host_inputs=tuple(sorted(index for index in on_host if case.input(index) is not None)),
-        # A cap also makes blocks small, so a high one gives more blocks than a block has threads.
-        max_blocks=choices.pick([1, 2, 3, 1000, 1000]) if choices.one_in(2) else None,
-        wide_indices=choices.one_in(5),
-        # Left alone, a launcher sends most small cases down one path.
-        path=choices.between(0, 6),
-    )
-    if placement.max_blocks is None and case.given(0).size > _LARGE_INPUT:
-        placement = replace(placement, path=0)
-    return Case(case.op, case.opset, case.attributes, case.inputs, placement)
-
-
-def valid(op: str, check: Check, cell: CellKey | None, choices: Choices) -> Trial:
+def valid(op: str, check: Check, cell: CellKey | None, choices: Choices) -> Trial | None:
     operator = OPERATORS[op]
-    return Trial(check, placed(choices, operator.valid(choices, _kind(choices, operator, cell))))
+    case = _drawn(operator, operator.valid, cell, choices)
+    # The cell of an optional input needs a case that has it.
+    if cell and cell.role != MAIN_ROLE and not objection_to(case) and cell.role not in dtype_traits(case):
+        return None
+    return Trial(check, placed(choices, case))
 
 
 def long_axis(op: str, choices: Choices) -> Trial:
     operator = OPERATORS[op]
     assert operator.long is not None
-    return Trial("agreement", operator.long(choices, _kind(choices, operator, None)))
+    return Trial("agreement", _drawn(operator, operator.long, None, choices))
 
 
 def defective(op: str, defect: str, choices: Choices) -> Trial | None:
-    parent = valid(op, "agreement", None, choices).case
-    case = OPERATORS[op].defects[defect](choices, parent)
+    operator = OPERATORS[op]
+    parent = placed(choices, _drawn(operator, operator.valid, None, choices))
+    if objection_to(parent):
+        return None
+    spoil = defects_of(operator)[defect]
+    with blamed(operator, f"defect {defect!r}", parent):
+        case = spoil(choices, parent)
+    if case is not None and (flaw := _flaw_in_form(operator, case)):
+        raise mistake(operator, f"its defect {defect!r} {flaw}", parent, line_of(spoil))
     return None if case is None else Trial("rejection", case, parent, defect)
+
+
+def _drawn(operator: Operator, strategy: Strategy, cell: CellKey | None, choices: Choices) -> Case:
+    kind = draw_kind(choices, operator, cell)
+    about = f"while drawing a case of opset {kind.opset}, {dtype_name(kind.dtype)} {kind.mode}".strip()
+    with blamed(operator, "strategy", about):
+        case = strategy(choices, kind)
+    if flaw := _flaw_in_form(operator, case):
+        raise mistake(operator, f"its strategy {flaw}", about, line_of(strategy))
+    if isinstance(objection := objection_to(case), Invalid):
+        refused_at = f" (refused at {place})" if (place := raised_at(objection)) else ""
+        raise mistake(
+            operator, f"its strategy drew an invalid case: {objection}{refused_at}", case, line_of(strategy)
+        )
+    return case
+
+
+def _flaw_in_form(operator: Operator, case: object) -> str:
+    """What would keep a case from reaching a target at all."""
+    if not isinstance(case, Case):
+        return f"gave {case!r:.80} where a Case is due"
+    if (case.op, case.domain) != (operator.reference.op, operator.reference.domain):
+        return f"gave a case of {case.op} in the domain {case.domain!r}: use kind.case()"
+    for position, array in enumerate(case.inputs):
+        if array is not None and not (isinstance(array, np.ndarray) and array.dtype in CODES):
+            return f"gave {array!r:.80} as input {position}, where an array of a dtype that ONNX has is due"
+    for name, value in case.attributes.items():
+        items = value if isinstance(value, list) else [value]
+        if not all(isinstance(item, int | float | str | np.ndarray) for item in items):
+            return f"gave {value!r:.80} as {name}, where a Python number, a str, a list or an array is due"
+    return "" if any(case.outputs) else "gave a case without outputs"

@@ -10,10 +10,11 @@ from dataclasses import fields, replace
 
 import numpy as np
 
-from .. import references
 from ..core.case import Array, Case, Placement
 from ..core.trial import Trial
-from ..operators import OPERATORS
+from ..operators.blame import blamed
+from ..operators.registry import operator_of
+from ..operators.solving import objection_to
 
 
 def trim(trial: Trial, fails: Callable[[Trial], bool], deadline: float) -> Trial:
@@ -23,7 +24,7 @@ def trim(trial: Trial, fails: Callable[[Trial], bool], deadline: float) -> Trial
         for case in _simpler(trial.case):
             if time.monotonic() > deadline:
                 return trial
-            if case.id not in tried and _is_valid(case) and fails(Trial(trial.check, case)):
+            if case.id not in tried and not objection_to(case) and fails(Trial(trial.check, case)):
                 trial = Trial(trial.check, case)
                 break
             tried.add(case.id)
@@ -33,19 +34,13 @@ def trim(trial: Trial, fails: Callable[[Trial], bool], deadline: float) -> Trial
     return trial
 
 
-def _is_valid(case: Case) -> bool:
-    try:
-        references.output_spec(case.op, case.opset, case.attributes, case.inputs)
-    except (references.Invalid, references.Undefined):
-        return False
-    return True
-
-
 def _simpler(case: Case) -> Iterator[Case]:
-    operator = OPERATORS[case.op]
+    operator = operator_of(case)
     for field in fields(Placement):
         yield case.with_placement(**{field.name: field.default})
-    yield from operator.simpler(case)
+    with blamed(operator, "simpler", case):
+        own = list(operator.simpler(case))
+    yield from own
     data = [i for i, array in enumerate(case.inputs) if array is not None and i not in operator.shape_inputs]
     # Inputs that share a batch axis can only lose it together.
     for together in [data, *([index] for index in data)] if data else []:

@@ -1,34 +1,68 @@
-"""The calls that a capture check makes, derived from one case."""
+"""The calls that a capture check makes, derived from one case.
+
+Each change is tried on the reference, so that an index stays in range and shapes go on fitting.
+"""
+
+from collections.abc import Iterator
 
 import numpy as np
 
-from ..core.case import Array, Case
+from ..core.case import Array, Call, Case
 from ..core.dtypes import STRING, value_bits
 from ..core.outcomes import CaptureScript
-from ..operators import OPERATORS
-from ..operators.traits import call_of
-
-
-def _other_data(array: Array) -> Array:
-    """Reversed, with low bits changed: other contents, but an index or a coordinate stays plausible."""
-    if array.dtype == STRING:
-        return array
-    mask = 0x15 & (2 ** min(8, value_bits(array.dtype)) - 1)
-    raw = np.flip(array).copy().reshape(-1).view(np.uint8).reshape(-1, array.dtype.itemsize)
-    raw[:, 0] ^= mask
-    flipped = raw.reshape(-1).view(array.dtype).reshape(array.shape)
-    if flipped.tobytes() == array.tobytes():
-        return np.flip(array).copy()
-    return flipped
+from ..operators.registry import operator_of
+from ..operators.solving import call_of, objection_to
+from ..operators.tensors import INT64, cast, counting
 
 
 def capture_script(case: Case) -> CaptureScript:
-    operator, earlier = OPERATORS[case.op], case
-    shape_inputs = tuple(index for index in operator.shape_inputs if case.input(index) is not None)
-    for index, array in enumerate(case.inputs):
-        if array is not None and index not in (*shape_inputs, *case.placement.host_inputs):
-            earlier = earlier.with_input(index, _other_data(array))
-    policy = operator.capture if shape_inputs else "always"
-    return CaptureScript(
-        call_of(case), call_of(earlier), call_of(operator.resized(case)), shape_inputs, policy
-    )
+    operator, final = operator_of(case), call_of(case)
+    given = [index for index, array in enumerate(case.inputs) if array is not None]
+    shape_inputs = tuple(index for index in given if index in operator.shape_inputs)
+    data = [index for index in given if index not in shape_inputs]
+    earlier = final
+    for index in (index for index in data if index not in case.placement.host_inputs):
+        changed = _valid_calls(
+            earlier.case.with_input(index, other) for other in _other_data(case.given(index))
+        )
+        earlier = next((call for call in changed if call.outputs == final.outputs), earlier)
+    resized = _valid_calls(_resized(case, data, shape_inputs))
+    other = next((call for call in resized if call.outputs != final.outputs), final)
+    return CaptureScript(final, earlier, other, shape_inputs, operator.capture if shape_inputs else "always")
+
+
+def _valid_calls(cases: Iterator[Case]) -> Iterator[Call]:
+    return (call_of(case) for case in cases if not objection_to(case))
+
+
+def _other_data(array: Array) -> Iterator[Array]:
+    """Arrays of the same form with other contents, from the most changed to the most likely to be valid."""
+    if array.dtype == STRING or not array.size:
+        return
+    raw = np.flip(array).copy().reshape(-1).view(np.uint8).reshape(-1, array.dtype.itemsize)
+    raw[:, 0] ^= 0x15 & (2 ** min(8, value_bits(array.dtype)) - 1)
+    rows_reversed = np.flip(array.reshape(-1, *array.shape[-1:]), 0)
+    for other in (raw.reshape(-1).view(array.dtype), np.flip(array), rows_reversed, np.zeros_like(array)):
+        if other.tobytes() != array.tobytes():
+            yield np.array(other).reshape(array.shape)
+
+
+def _resized(case: Case, data: list[int], shape_inputs: tuple[int, ...]) -> Iterator[Case]:
+    """With one axis longer, in all the data or in one input, or with a shape input changed."""
+    for together in [data, *([index] for index in (*data, *shape_inputs))]:
+        for axis in range(min((case.given(index).ndim for index in together), default=0)):
+            grown = case
+            for index in together:
+                grown = grown.with_input(index, _longer(case.given(index), axis))
+            yield grown
+    for index in shape_inputs:
+        array = case.given(index)
+        for step in (1, -1):
+            yield case.with_input(index, cast(cast(array, INT64) + step, array.dtype))
+
+
+def _longer(array: Array, axis: int) -> Array:
+    length = array.shape[axis]
+    if not length:
+        return counting(array.dtype, (*array.shape[:axis], 1, *array.shape[axis + 1 :]))
+    return array.take(range(length + 1), axis, mode="wrap")

@@ -1,37 +1,59 @@
-"""An output against the reference."""
+"""A target's outputs against the reference."""
+
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import references
-from ..core.case import Array, Case
+from ..core.case import Array
 from ..core.dtypes import dtype_name
 from ..core.results import Evidence
-from ..core.text import element_text, number_text
+from ..core.text import element_text, number_text, output_labels
 from ..references import Expectation
+from ..references.reference import Solution
 from .finding import Finding
+from .solved import SolvedTrial
 
 _MOST_PLACES = 4
+_GRAVEST_FIRST = ("failed", "disputed", "passed")
 
 
-def compare(case: Case, expectation: Expectation, got: Array, house_rules: bool) -> Finding:
+def compare(solved: SolvedTrial, got: Sequence[Array], house_bounds: bool, house_rules: bool) -> Finding:
     """With `house_rules`, no other reading of a ruling is entertained."""
+    solution = solved.nearest_to(got)
+    pairs = zip(solved.expectations(house_bounds, solution), got, strict=True)
+    with solved.asking():
+        findings = [_compare_one(solution, index, *pair, house_rules) for index, pair in enumerate(pairs)]
+    gravest = min(range(len(findings)), key=lambda index: _GRAVEST_FIRST.index(findings[index].verdict))
+    finding = findings[gravest]
+    finding.evidence = tuple(evidence for one in findings for evidence in one.evidence)
+    if finding.verdict == "passed":
+        finding.share = max((one.share for one in findings if one.share is not None), default=None)
+    elif label := output_labels(solved.case)[gravest]:
+        finding.message = f"{label}: {finding.message}"
+    return finding
+
+
+def _compare_one(
+    solution: Solution, index: int, expectation: Expectation, got: Array, house_rules: bool
+) -> Finding:
     expected = expectation.value
     evidence = Evidence(expected, expectation.low, expectation.high, got)
     if got.dtype != expected.dtype:
         message = f"got {dtype_name(got.dtype)}, expected {dtype_name(expected.dtype)}"
-        return Finding("failed", "wrong dtype", message, evidence=evidence)
+        return Finding("failed", "wrong dtype", message, evidence=(evidence,))
     if got.shape != expected.shape:
         message = f"got {list(got.shape)}, expected {list(expected.shape)}"
-        return Finding("failed", "wrong shape", message, evidence=evidence)
+        return Finding("failed", "wrong shape", message, evidence=(evidence,))
     evidence.wrong = wrong = expectation.wrong(got)
     if not wrong.any():
-        return Finding("passed", share=expectation.share(got), evidence=evidence)
+        return Finding("passed", share=expectation.share(got), evidence=(evidence,))
     message = mismatch_text(expectation, got, wrong)
-    call = case.op, case.opset, case.attributes, case.inputs
-    if not house_rules and (reading := references.defensible(*call, got)):
-        return Finding("disputed", reading, message, evidence=evidence)
-    return Finding("failed", "wrong values", message, evidence=evidence)
+    if not house_rules and (rulings := solution.defensible(index, got)):
+        return Finding(
+            "disputed", ", ".join(ruling.name for ruling in rulings), message, evidence=(evidence,)
+        )
+    return Finding("failed", "wrong values", message, evidence=(evidence,))
 
 
 def mismatch_text(expectation: Expectation, got: Array, wrong: NDArray[np.bool_]) -> str:

@@ -12,5 +12,6 @@ class Finding:
     """For a failure, the few fixed words that it is grouped by."""
     message: str = ""
     share: float | None = None
-    evidence: Evidence | None = None
+    evidence: tuple[Evidence, ...] = ()
+    """For each output, as far as there is any."""
     launched: tuple[str, ...] = ()

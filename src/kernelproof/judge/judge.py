@@ -1,70 +1,38 @@
 """Puts a trial to a target, and gives the verdict."""
 
+from collections.abc import Container
 from dataclasses import replace
-from functools import cached_property
 
 from .. import references
-from ..core.case import Call, Case
-from ..core.dtypes import DType
+from ..core.case import Case
 from ..core.outcomes import Misbehaviour, NotRun, Outcome, Output, Refusal
 from ..core.results import Evidence
 from ..core.trial import Trial
-from ..operators import OPERATORS
-from ..operators.traits import any_call, call_of
-from ..references import Expectation
+from ..operators.solving import call_of
 from ..targets.base import Target
 from .capture_script import capture_script
 from .compare import compare
 from .finding import Finding
+from .solved import SolvedTrial
 
-
-def has_house_bound(dtype: DType) -> bool:
-    """House rules tighten the bound only where our kernels compute in float64."""
-    return dtype.itemsize >= 4 and dtype.name != "float32"
-
-
-class SolvedTrial:
-    """A trial with the reference's answers, worked out once for all who are asked."""
-
-    def __init__(self, trial: Trial) -> None:
-        self.trial, self.case = trial, trial.case
-        self._expectations: dict[bool, Expectation] = {}
-
-    @cached_property
-    def call(self) -> Call:
-        return any_call(self.trial)
-
-    @cached_property
-    def objection(self) -> references.Invalid | references.Undefined | None:
-        try:
-            call_of(self.case)
-        except (references.Invalid, references.Undefined) as error:
-            return error
-        return None
-
-    def expectation(self, house: bool) -> Expectation:
-        house = house and has_house_bound(self.call.output.dtype)
-        if house not in self._expectations:
-            case = self.case
-            self._expectations[house] = references.expect(
-                case.op, case.opset, case.attributes, case.inputs, house=house
-            )
-        return self._expectations[house]
-
-    @property
-    def beyond_our_kernels(self) -> bool:
-        if isinstance(self.objection, references.Undefined):
-            return True
-        operator, output = OPERATORS[self.case.op], call_of(self.case).output
-        return not operator.takes_dtype(output.dtype) or len(output.shape) > operator.most_axes
+_OTHER_FORM = ("wrong shape", "wrong dtype")
+"""No fault where there is no reference, since the outputs that were offered are then a guess."""
 
 
 class Judge:
-    def __init__(self, target: Target, ours: bool, strict: bool = False) -> None:
+    def __init__(
+        self, target: Target, ours: bool, strict: bool = False, has: Container[str] | None = None
+    ) -> None:
+        """`has` holds the target's operators, if it says which they are."""
         self.target = target
-        self._ours, self._strict = ours, strict
+        self._ours, self._strict, self._has = ours, strict, has
+
+    def lacks(self, op: str) -> bool:
+        return self._has is not None and op not in self._has
 
     def __call__(self, solved: SolvedTrial) -> Finding:
+        if self.lacks(solved.operator.name):
+            return Finding("declined", message=f"the target lacks the operator {solved.operator.name}")
         if solved.trial.check == "rejection":
             finding = self._rejection(solved)
         elif isinstance(solved.objection, references.Invalid):
@@ -79,18 +47,31 @@ class Judge:
 
     def assess(self, solved: SolvedTrial, outcome: Outcome) -> Finding:
         """The verdict on what a valid case gave."""
+        if isinstance(outcome, Misbehaviour) and solved.objection and outcome.symptom in _OTHER_FORM:
+            return Finding("not run", message=f"there is no reference: {solved.objection}")
         if isinstance(outcome, NotRun | Misbehaviour):
             return _plain_finding(outcome)
         if isinstance(outcome, Refusal):
             return self._refused(solved, outcome)
         try:
-            if solved.objection is not None:
-                raise solved.objection
-            expectation = solved.expectation(self._ours or self._strict)
+            finding = self._compared(solved, outcome)
         except references.Undefined as error:
             return Finding("not run", message=f"there is no reference: {error}")
-        finding = compare(solved.case, expectation, outcome.array, self._ours)
         finding.launched = outcome.launched
+        return finding
+
+    def _compared(self, solved: SolvedTrial, output: Output) -> Finding:
+        """The gravest verdict on any of the runs."""
+        rules = self._ours or self._strict, self._ours
+        finding = compare(solved, output.arrays, *rules)
+        for rerun in output.reruns:
+            if finding.verdict == "failed":
+                break
+            own = solved if rerun.case.id == solved.case.id else SolvedTrial(Trial("agreement", rerun.case))
+            again = compare(own, rerun.arrays, *rules)
+            if again.verdict != "passed":
+                evidence = again.evidence if own is solved else finding.evidence
+                finding = replace(again, message=f"{rerun.occasion}: {again.message}", evidence=evidence)
         return finding
 
     def _refused(self, solved: SolvedTrial, refusal: Refusal) -> Finding:
@@ -100,8 +81,7 @@ class Judge:
         if self._ours and not (refusal.kind == "unsupported" and solved.beyond_our_kernels):
             return Finding("failed", "refused a valid case", refusal.message)
         if not self._ours and solved.objection is None:
-            case = solved.case
-            for ruling in references.house_rulings(case.op, case.opset, case.attributes, case.inputs):
+            for ruling in solved.rulings():
                 if ruling.refusable:
                     return Finding("disputed", ruling.name, f"refused: {refusal.message}")
         return Finding("declined", message=refusal.message)
@@ -129,7 +109,7 @@ class Judge:
                 return Finding("failed", f"wrong kind of error{about}", message)
             return Finding("passed")
         message = f"gave an output, though the case is {due}: {objection or trial.defect}"
-        evidence = Evidence(got=outcome.array)
+        evidence = tuple(Evidence(got=array) for array in outcome.arrays)
         if not self._ours and isinstance(objection, references.Invalid) and objection.house:
             return Finding("disputed", trial.defect or "invalid input", message, evidence=evidence)
         return Finding("failed", f"accepted {due} input{about}", message, evidence=evidence)
@@ -151,5 +131,6 @@ def _refusal_due(solved: SolvedTrial) -> str | None:
 def _plain_finding(outcome: NotRun | Misbehaviour) -> Finding:
     if isinstance(outcome, NotRun):
         return Finding("not run", message=outcome.reason)
-    evidence = Evidence(got=outcome.array, unwritten=outcome.unwritten)
+    earlier = (Evidence() for _ in range(outcome.output))
+    evidence = (*earlier, Evidence(got=outcome.array, unwritten=outcome.unwritten))
     return Finding("failed", outcome.symptom, outcome.message, evidence=evidence)

@@ -11,10 +11,10 @@ from ..core.format_version import require_format
 from ..core.literal import check_keys, trial_from
 from ..core.predicates import Predicate, Traits, matches, predicate_text
 from ..core.trial import CHECKS, Trial
-from ..operators import OPERATORS
+from ..operators.registry import OPERATORS
+from ..operators.solving import objection_to
 from ..operators.traits import traits_of
 from ..references import Invalid
-from .judge import SolvedTrial
 
 KNOWN_FORMAT_VERSION = 1
 _DEVICES = ("cuda", "host", "cpu", "external")
@@ -95,16 +95,20 @@ def _fault(label: str, table: Any) -> KnownFault:
     check_keys(
         table, ["op", "symptom", "reason", "where", "witness"], ["name", "check", "device", "sanitize"]
     )
-    op = _text(table, "op", tuple(OPERATORS))
+    if (op := _text(table, "op")) not in OPERATORS:
+        raise ValueError(
+            f"'op' is {op!r}: expected one that 'kernelproof ops' lists. A plugin's need --plugin"
+        )
+    reference = OPERATORS[op].reference
     check = CHECKS[CHECKS.index(_text({"check": "agreement"} | table, "check", CHECKS))]
     try:
-        witness = trial_from(op, check, table["witness"])
+        witness = trial_from(reference.op, check, table["witness"], reference.domain)
     except ValueError as error:
         raise ValueError(f"in 'witness': {error}") from error
     if not isinstance(sanitize := table.get("sanitize", False), bool):
         raise ValueError(f"'sanitize' should be true or false, not {sanitize!r}")
     device = _text(table, "device", _DEVICES) if "device" in table else ""
-    objection = SolvedTrial(Trial("agreement", witness.parent or witness.case)).objection
+    objection = objection_to(witness.parent or witness.case)
     if isinstance(objection, Invalid) and (check != "rejection" or witness.parent):
         raise ValueError(f"the 'witness' should be valid ONNX: {objection}")
     where = _predicate(table["where"], traits_of(witness))

@@ -1,13 +1,14 @@
 """`--write-known`: adds faults to a known-faults file, and keeps what the file holds."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
-from ..core import schema
 from ..core.errors import SetupError
 from ..core.literal import trial_literal
 from ..core.predicates import Predicate, predicate_text
-from ..core.results import Fault
+from ..core.results import Fault, Section
+from ..core.signature import signatures
 from .known import KNOWN_FORMAT_VERSION
 
 RECORDED = "Recorded by --write-known, and not looked into yet."
@@ -33,8 +34,9 @@ def _key(name: str) -> str:
 
 def entry_text(fault: Fault) -> str:
     assert fault.witness is not None
+    case = fault.witness.case
     # Where no trait narrows a fault, the entry at least leaves out other defects or later versions.
-    fallback: Predicate = {"version": list(schema.versions(fault.op))}
+    fallback: Predicate = {"version": [found.version for found in signatures(case.op, case.domain)]}
     where = fault.where or ({"defect": [fault.witness.defect]} if fault.check == "rejection" else fallback)
     fields = {
         "name": f"{fault.op}: {fault.symptom} where {predicate_text(where)}",
@@ -67,3 +69,18 @@ def append_known(path: Path, faults: list[Fault]) -> None:
             file.writelines(f"\n{entry_text(fault)}" for fault in faults)
     except OSError as error:
         raise SetupError(f"cannot write {path}: {error.strerror}") from error
+
+
+def record_faults(path: Path, section: Section) -> None:
+    """Write the section's faults to the `--write-known` file, which makes them known."""
+    new = [fault for fault in section.faults if fault.verdict == "failed" and fault.witness is not None]
+    append_known(path, new)
+    if not new:
+        return
+    section.faults = [
+        replace(fault, verdict="known", reason=RECORDED) if any(fault is f for f in new) else fault
+        for fault in section.faults
+    ]
+    for counts in (section.counts, *(c.counts for c in section.cells), *(n.counts for n in section.nodes)):
+        if "failed" in counts:
+            counts["known"] = counts.get("known", 0) + counts.pop("failed")

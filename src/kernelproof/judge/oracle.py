@@ -5,12 +5,13 @@ from pathlib import Path
 from ..core.outcomes import Outcome, Output, Refusal
 from ..core.predicates import Traits
 from ..core.results import Vote
-from ..operators import OPERATORS
-from ..operators.traits import call_of
+from ..operators.blame import blamed
+from ..operators.solving import call_of
 from ..targets.base import Target
 from .finding import Finding
-from .judge import Judge, SolvedTrial
+from .judge import Judge
 from .known import KnownFault, load_known
+from .solved import SolvedTrial
 
 KNOWN_FAULTS = Path(__file__).with_name("oracle_faults.toml")
 
@@ -28,7 +29,9 @@ class Oracle:
         if finding.verdict != "failed":
             return ("agreed" if finding.verdict == "passed" else "abstained"), finding
         for entry in self._known:
-            if entry.covers(solved.case.op, "agreement", finding.symptom, traits) and self._holds(entry):
+            if entry.covers(solved.operator.name, "agreement", finding.symptom, traits) and self._holds(
+                entry
+            ):
                 finding.verdict, finding.message = "known", entry.reason
                 return "known fault", finding
         return "disagreed", finding
@@ -41,11 +44,14 @@ class Oracle:
 
     def _outcome(self, solved: SolvedTrial) -> Outcome:
         outcome = self._judge.target.run(solved.call)
-        numbered = isinstance(outcome, Refusal) and OPERATORS[solved.case.op].numbered(solved.case)
+        with blamed(solved.operator, "numbered", solved.case):
+            numbered = isinstance(outcome, Refusal) and solved.operator.numbered(solved.case)
         if not numbered:
             return outcome
         case, elements = numbered
         numbers = self._judge.target.run(call_of(case))
         if not isinstance(numbers, Output):
             return outcome
-        return Output(elements.take(numbers.array.reshape(-1), mode="clip").reshape(numbers.array.shape))
+        return Output(
+            tuple(elements.take(at.reshape(-1), mode="clip").reshape(at.shape) for at in numbers.arrays)
+        )

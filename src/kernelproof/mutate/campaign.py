@@ -8,7 +8,6 @@ from pathlib import Path
 from .. import references
 from ..core.trial import Check
 from ..generate.plan import PROFILES, batches, plan
-from ..operators import OPERATORS
 from ..run.pool import Pool
 from ..run.progress import Progress
 from .job import Fate, Launched, MutantJob
@@ -43,10 +42,10 @@ class Campaign:
         self._pool.close()
         self._progress.clear()
 
-    def control(self, wanted: list[str], profile: str, seed: int) -> None:
-        """Choose the files of the `wanted` operators, and see them pass unmutated."""
+    def control(self, wanted: list[str], every: list[str], profile: str, seed: int) -> None:
+        """Choose the files of the `wanted` operators, out of `every` one, and see them pass unmutated."""
         snapshot, judges = self._snapshot, content_digest(_JUDGES)
-        self.compiler, units = self._pool.call("describe", list(OPERATORS))
+        self.compiler, units = self._pool.call("describe", every)
         roots = {unit.file for unit in units if unit.op in wanted}
         self.files = snapshot.files_private_to(roots)
         self.ops = list(dict.fromkeys(unit.op for unit in units if unit.file in roots))

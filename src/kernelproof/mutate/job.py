@@ -11,7 +11,8 @@ from ..core.text import case_text
 from ..core.trial import Trial
 from ..generate.draws import generate
 from ..generate.plan import Draws
-from ..judge.judge import Judge, SolvedTrial
+from ..judge.judge import Judge
+from ..judge.solved import SolvedTrial
 from .mutants import Mutant
 from .official import OfficialTest
 from .snapshot import Snapshot, WorkingCopy

@@ -18,7 +18,7 @@ from ..core.outcomes import Outcome, Output
 class OfficialTest:
     name: str
     case: Case
-    expected: Array
+    expected: list[Array]
     rtol: float
     atol: float
 
@@ -27,7 +27,7 @@ class OfficialTest:
             return False
         try:
             with np.errstate(all="ignore"):
-                Runner.assert_similar_outputs([self.expected], [outcome.array], self.rtol, self.atol)
+                Runner.assert_similar_outputs(self.expected, list(outcome.arrays), self.rtol, self.atol)
         except AssertionError:
             return False
         return True
@@ -42,10 +42,10 @@ def official_tests(ops: Collection[str]) -> list[OfficialTest]:
         assert test.model is not None
         graph = test.model.graph
         if len(graph.node) == 1 and graph.node[0].op_type in ops:
-            for inputs, (expected,) in test.data_sets or ():
+            for inputs, expected in test.data_sets or ():
                 values = {port.name: _array(value) for port, value in zip(graph.input, inputs, strict=True)}
                 case = from_node(graph.node[0], onnx_opset(test.model), values)
-                tests.append(OfficialTest(test.name, case, _array(expected), test.rtol, test.atol))
+                tests.append(OfficialTest(test.name, case, list(map(_array, expected)), test.rtol, test.atol))
     return tests
 
 

@@ -12,12 +12,13 @@ from ..core.case import Call, Case
 from ..core.errors import SetupError
 from ..core.outcomes import CaptureScript, Misbehaviour, Outcome, Output
 from ..devices import Program, host
+from ..devices.errors import CompileError
 from ..devices.host.source import entry_table, translate
 from ..run.limits import MEMORY_LIMIT, time_limit
 from ..run.workers.worker import Worker, WorkerDied
 from ..targets.base import Target, TargetInfo
 from ..targets.guarded import PackageTarget
-from ..targets.kernel_sets import load_kernel_set
+from ..targets.loading import load_kernel_set
 from ..targets.spec import TargetSpec
 from .snapshot import cuda_sources
 
@@ -91,9 +92,9 @@ class _Service:
         try:
             outcome: Outcome = getattr(self if method == "run_plainly" else self._target, method)(request)
         except Exception as error:
-            if isinstance(error.__cause__ or error, self._kernels.package.CompileError):
+            if isinstance(error.__cause__ or error, CompileError):
                 return DoesNotCompile(str(error))
-            if type(error).__name__ != "KernelFault":
+            if not isinstance(error, host.KernelFault):
                 raise
             return Misbehaviour("crash", str(error))
         return outcome
@@ -103,7 +104,8 @@ class _Service:
         device = self._plain_device
         try:
             inputs = [None if array is None else device.upload(array) for array in case.inputs]
-            return Output(device.download(self._kernels.create(case.node(), case.opset).execute(inputs)))
+            result = self._kernels.create(case.node(), case.opset).execute(inputs)
+            return Output(tuple(map(device.download, result if isinstance(result, tuple) else [result])))
         except Exception as error:
             return Misbehaviour("crash", repr(error))
 

@@ -1,18 +1,30 @@
-"""One record for each operator. A new operator is registered here."""
+"""How an operator is defined, in this package or in a plugin. docs/adding-an-operator.md has an example."""
 
-from .families.index import one_hot
-from .families.layout import constant_of_shape, pad
-from .families.sample import grid_sample
-from .families.signal import windows
-from .record import Operator
+from ..core.case import Case
+from ..core.signature import declare
+from ..references.elementwise import CORRECTLY_ROUNDED, elementwise
+from ..references.node import CheckedNode
+from ..references.reference import Reference
+from ..references.result import OneOfSeveral, exactly, within
+from .broadcasting import broadcasting
+from .choices import Choices
+from .record import CaseKind, Operator
+from .tensors import any_bits, numbers
 
-OPERATORS: dict[str, Operator] = {
-    operator.name: operator
-    for operator in (
-        constant_of_shape.OPERATOR,
-        pad.OPERATOR,
-        one_hot.OPERATOR,
-        *windows.OPERATORS,
-        grid_sample.OPERATOR,
-    )
-}
+__all__ = [
+    "CORRECTLY_ROUNDED",
+    "Case",
+    "CaseKind",
+    "CheckedNode",
+    "Choices",
+    "OneOfSeveral",
+    "Operator",
+    "Reference",
+    "any_bits",
+    "broadcasting",
+    "declare",
+    "elementwise",
+    "exactly",
+    "numbers",
+    "within",
+]

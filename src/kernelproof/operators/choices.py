@@ -92,6 +92,20 @@ class Choices:
             shape[self.between(0, rank - 1)] = 0
         return tuple(shape)
 
+    def usual_shape(self, least_rank: int = 0) -> tuple[int, ...]:
+        """Of any rank and room, and now and then bulky."""
+        if self.rarely(50):
+            return self.bulky_shape(self.rank(1, 4))
+        return self.shape(self.rank(least_rank), self.room())
+
+    def spelled(self, axis: int, rank: int) -> int:
+        """The axis, counted from either end."""
+        return axis - rank if self.one_in(2) else axis
+
+    def shuffled(self, items: Sequence[T]) -> list[T]:
+        left = list(items)
+        return [left.pop(self.between(0, len(left) - 1)) for _ in items]
+
     def bulky_shape(self, rank: int) -> tuple[int, ...]:
         """More elements than a 16-bit index can count. `shape` seldom fills its room."""
         shape = list(self.shape(rank, 300, empty_one_in=0))

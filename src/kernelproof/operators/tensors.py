@@ -11,6 +11,8 @@ from ..core.dtypes import STRING, DType, is_float, is_integer, value_bits
 from .choices import Choices
 
 Shape = tuple[int, ...]
+INT64: DType = np.dtype(np.int64)
+FLOAT32: DType = np.dtype(np.float32)
 MOST_ELEMENTS = 1 << 25
 """Of one tensor. The references work on whole tensors in host memory."""
 
@@ -22,6 +24,10 @@ class TooLarge(Exception):
 def require_room(shape: Shape) -> None:
     if math.prod(shape) > MOST_ELEMENTS:
         raise TooLarge(f"a tensor has over {MOST_ELEMENTS:,} elements")
+
+
+def int64(values: object) -> Array:
+    return np.array(values, INT64)
 
 
 def cast(values: object, dtype: DType) -> Array:
@@ -86,8 +92,51 @@ def any_bits(choices: Choices, dtype: DType, shape: Shape, start: int = 1) -> Ar
     return array
 
 
+def numbers(choices: Choices, dtype: DType, shape: Shape, extremes: bool = True) -> Array:
+    """Data for an operator that computes. With `extremes`, some of it is tiny, huge or not finite."""
+    require_room(shape)
+    if dtype.kind == "c":
+        parts = numbers(choices, np.dtype(f"f{dtype.itemsize // 2}"), (*shape, 2), extremes)
+        return parts.view(dtype).reshape(shape)
+    if not (is_float(dtype) or is_integer(dtype)):
+        return any_bits(choices, dtype, shape)
+    unusual = int(extremes and not choices.plain)
+    style = choices.weighted(
+        ("counting", 1),
+        ("whole", 4),
+        ("random", 6),
+        ("scattered", 2),
+        ("special", 3 * unusual),
+        ("bits", unusual),
+    )
+    if style == "counting":
+        return counting(dtype, shape)
+    rng = choices.rng()
+    if style == "bits":
+        return random_bits(rng, dtype, shape)
+    if style == "whole" or is_integer(dtype):
+        # Few values make ties, and sums of them are exact in any order.
+        most = 3 if style == "whole" else 2 ** (value_bits(dtype) - 2) if style == "scattered" else 50
+        array = cast(
+            rng.integers(0 if dtype.name.startswith("u") else -most, most, shape, endpoint=True), dtype
+        )
+    else:
+        scale = 2.0 ** rng.integers(-8, 8, shape) if style == "scattered" else 4
+        array = cast(rng.uniform(-1, 1, shape) * scale, dtype)
+    if style == "special":
+        sprinkle(choices, array, special_values(dtype))
+    return array
+
+
 def has_nan(array: Array | None) -> bool:
     if array is None or not (is_float(array.dtype) or array.dtype.kind == "c"):
         return False
     with np.errstate(invalid="ignore"):
         return bool(np.isnan(array).any())
+
+
+def has_negative_zero(array: Array) -> bool:
+    if array.dtype.kind == "c":
+        return has_negative_zero(array.real) or has_negative_zero(array.imag)
+    with np.errstate(invalid="ignore"):
+        return is_float(array.dtype) and bool(((array == 0) & np.signbit(array)).any())

@@ -1,52 +1,66 @@
-"""Plain facts of a trial, and predicates over them. Faults are told apart, and recorded, by these."""
+"""The traits of a trial: those that every operator has, and its own."""
 
 import math
 
-from .. import references
-from ..core import schema
-from ..core.case import Call, Case, OutputSpec
+import numpy as np
+
+from ..core.case import Case
 from ..core.dtypes import dtype_name
 from ..core.predicates import Traits
+from ..core.signature import signature_at
 from ..core.trial import Trial
-from . import OPERATORS
-from .common import FLOAT32
+from .blame import blamed
+from .registry import operator_of
+from .solving import objection_to, solve
 
 _ONE_BLOCK = 256
-
-
-def call_of(case: Case) -> Call:
-    """Raises the reference's errors for a case that has no output."""
-    return Call(case, OutputSpec(*references.output_spec(case.op, case.opset, case.attributes, case.inputs)))
-
-
-def any_call(trial: Trial) -> Call:
-    """The trial's case, with the output of its valid parent or, failing that, a stand-in."""
-    try:
-        return Call(trial.case, call_of(trial.parent or trial.case).output)
-    except (references.Invalid, references.Undefined):
-        return Call(trial.case, OutputSpec((), FLOAT32))
 
 
 def traits_of(trial: Trial) -> Traits:
     """A rejection has the traits of its valid parent."""
     case = trial.parent or trial.case
-    traits: Traits = {"version": schema.version_of(case.op, case.opset)}
+    signature = signature_at(case.op, case.opset, case.domain)
+    traits: Traits = {"version": signature.version if signature else 0}
     if trial.check == "rejection":
         traits["defect"] = trial.defect
-    try:
-        output = call_of(case).output
-    except (references.Invalid, references.Undefined):
+    if objection_to(case):
         return traits
-    size, placement = math.prod(output.shape), case.placement
+    shapes, placement = [result.shape for result in solve(case).results], case.placement
     return traits | {
-        "dtype": dtype_name(output.dtype),
-        **OPERATORS[case.op].traits(case),
-        "empty": size == 0,
-        "large": size > _ONE_BLOCK,
-        "high_rank": len(output.shape) > 6,
+        **dtype_traits(case),
+        **_own_traits(case),
+        "empty": any(0 in shape for shape in shapes),
+        "large": any(math.prod(shape) > _ONE_BLOCK for shape in shapes),
+        "high_rank": any(len(shape) > 6 for shape in shapes),
         "unaligned": bool(placement.input_offset or placement.out_offset),
         "host_inputs": bool(placement.host_inputs),
         "small_grid": placement.max_blocks is not None,
         "wide_indices": placement.wide_indices,
         "forced_path": placement.path > 0,
     }
+
+
+def dtype_traits(case: Case) -> dict[str, str]:
+    """Of a valid case. A type variable that only absent inputs or outputs have is left out."""
+    solution = solve(case)
+    signature, types = solution.node.signature, dict(solution.node.types)
+    for position, result in zip(case.output_positions, solution.results, strict=True):
+        if port := signature.output(position):
+            types[port.variable] = result.dtype
+    return {
+        role: dtype_name(types[port.variable])
+        for role, port in signature.roles.items()
+        if port.variable in types
+    }
+
+
+def _own_traits(case: Case) -> Traits:
+    operator = operator_of(case)
+    with blamed(operator, "traits", case):
+        own = {
+            name: v.item() if isinstance(v, np.generic) else v for name, v in operator.traits(case).items()
+        }
+        for name, value in own.items():
+            if not isinstance(value, str | int):
+                raise TypeError(f"{name} should be a bool, an int or a str, not {value!r}")
+        return own

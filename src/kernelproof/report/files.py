@@ -1,15 +1,31 @@
 """The files that a run leaves in its output folder."""
 
+from dataclasses import replace
 from pathlib import Path
 
-from ..core.files import json_text, results_document, write_files
-from ..core.results import Results
+from ..core.files import json_text, plain, results_document, write_files
+from ..core.gate_results import GateResults
+from ..core.results import FORMAT_VERSION, Results
 from .junit import junit_xml
-from .pages import html_page
-from .summaries import markdown_summary
+from .pages import gate_page, html_page
+from .summaries import gate_summary, markdown_summary
 
 
 def write_results(results: Results, out: Path) -> None:
     write_files(out, {"results.json": json_text(results_document(results))})
     pages = {"index.html": html_page, "junit.xml": junit_xml, "summary.md": markdown_summary}
     write_files(out, {name: render(results) for name, render in pages.items()})
+
+
+def write_gate(found: GateResults, out: Path) -> None:
+    document = {"format_version": FORMAT_VERSION, "verdict": found.verdict, **plain(found)}
+    # Old faults do not fail the gate, so JUnit gets only what does.
+    failing = [f"{change.op}: {change.summary}" for change in found.regressions] + found.problems
+    texts = {
+        "gate.json": json_text(document),
+        "results.json": json_text(results_document(found.target)),
+        "index.html": gate_page(found),
+        "summary.md": gate_summary(found),
+        "junit.xml": junit_xml(replace(found.target, sections=[], problems=failing)),
+    }
+    write_files(out, texts)

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from ..core.gate_results import Change, GateResults
-from ..core.results import VERDICTS, Fault, Results, RunInfo
+from ..core.results import VERDICTS, Fault, Results, RunInfo, counts_text
 from . import digest
 from .markdown import block, bullets, code, document, table, text
-from .wording import clip, plural, share, some_of, tally, unit, where
+from .wording import clip, plural, share, some_of, unit, where
 
 _IN_FULL = 10
 _SIGNS = {"passed": "✅", "failed": "❌", "incomplete": "⚠️"}
@@ -23,8 +23,10 @@ def gate_summary(gate: GateResults) -> str:
 def _run_blocks(results: Results) -> Iterator[str]:
     yield f"## {_SIGNS[results.verdict]} kernelproof: {results.verdict}"
     yield f"{digest.headline(results)}."
-    facts = [f"**Cases:** {tally(results.counts)}", f"**Target:** {code(results.run.target)}"]
-    yield bullets([*facts, *_settings(results.run)])
+    facts = [f"**Cases:** {counts_text(results.counts)}", f"**Target:** {code(results.run.target)}"]
+    yield bullets(
+        [*facts, *_settings(results.run), *(f"**Not checked:** {text(t)}" for t in results.not_checked)]
+    )
     yield _listed("Problems", [text(problem) for problem in digest.problems(results)])
     failed = digest.faults(results, "failed")
     for fault in failed[:_IN_FULL]:
@@ -126,7 +128,7 @@ def _change_line(change: Change) -> str:
 
 def _gate_tables(gate: GateResults) -> Iterator[str]:
     counts = [
-        [text(pair.op), pair.check, tally(pair.base.counts), tally(pair.target.counts)]
+        [text(pair.op), pair.check, counts_text(pair.base.counts), counts_text(pair.target.counts)]
         for pair in digest.section_pairs(gate)
     ]
     if counts:

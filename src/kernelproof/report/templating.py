@@ -4,7 +4,7 @@ from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ..core.results import VERDICTS
+from ..core.results import VERDICTS, counts_text
 from ..core.text import printable
 from . import matrix, wording
 
@@ -39,7 +39,7 @@ _environment.filters.update(
     share=wording.share,
     slug=lambda name: name.replace(" ", "-"),
     some_of=wording.some_of,
-    tally=wording.tally,
+    tally=counts_text,
     unit=wording.unit,
     where=wording.where,
 )

@@ -8,8 +8,9 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from ..core.gate_results import GateResults
 from ..core.predicates import predicate_text
-from ..core.results import VERDICTS, Fault, Results, RunInfo, Section, Verdict
+from ..core.results import VERDICTS, Fault, Results, RunInfo, Section, Verdict, counts_text
 from ..core.text import printable
 
 _MOST_NODES = 5
@@ -29,10 +30,6 @@ def header_text(run: RunInfo) -> str:
 
 def cases_text(count: int) -> str:
     return f"{count:,} case{'s' * (count != 1)}"
-
-
-def counts_text(counts: dict[Verdict, int]) -> str:
-    return ", ".join(f"{count:,} {verdict}" for verdict, count in counts.items() if count) or "no cases"
 
 
 def fault_text(fault: Fault, label: str = "") -> str:
@@ -102,6 +99,7 @@ def _notes(results: Results) -> list[str]:
     notes += [
         f"not run: {check}{f' ({n:,})' * bool(n)}: {text}" for (check, text), n in skipped.most_common(8)
     ]
+    notes += [f"not checked: {text}" for text in results.not_checked]
     if compiled := sum(s.counts.get("passed", 0) for s in results.sections if s.check == "compile"):
         notes.append(f"compiled with NVRTC: {compiled} builds")
     return [printable(note) for note in notes]
@@ -112,3 +110,35 @@ def closing_text(results: Results) -> str:
     device = results.run.device
     last = f"{results.verdict.upper()} on {device} in {results.seconds:.0f} s: {counts_text(results.counts)}"
     return "\n".join([_verdict_table(results), "", *_notes(results), *problems, last])
+
+
+def gate_closing_text(found: GateResults, accepted: dict[str, str]) -> str:
+    lines = [""]
+    for change in sorted(found.changes, key=lambda change: (change.direction, not change.accepted)):
+        label = (
+            "accepted"
+            if change.accepted
+            else change.direction.upper()
+            if change.direction == "worse"
+            else change.direction
+        )
+        lines.append(
+            f"{label} {change.op}, {change.summary} [base: {change.base or '-'}; target: {change.target}]"
+        )
+        if change.accepted:
+            lines.append(f"    because: {change.accepted}")
+        elif change.direction == "worse":
+            lines += [fault_text(change.fault).partition("\n")[2]] if change.fault else []
+            lines.append(f"    to accept it, name this key in a [[regression]] entry: {change.key}")
+    unused = accepted.keys() - {change.key for change in found.changes}
+    lines += [f"the [[regression]] entry {key!r} accepts nothing now, and can go" for key in sorted(unused)]
+    lines += [f"not run: {aspect}: {reason}" for aspect, reason in found.not_run.items()]
+    lines += [f"not checked: {text}" for text in found.target.not_checked]
+    lines += [f"not judged: {text}" for text in found.not_judged]
+    lines += [f"FAILED {problem}" for problem in found.problems]
+    run = found.target
+    lines.append(
+        f"{found.verdict.upper()} on {run.run.device} in {run.seconds:.0f} s: {len(found.regressions)} "
+        f"regressions over {sum(run.counts.values()):,} cases"
+    )
+    return printable("\n".join(lines))

@@ -1,9 +1,7 @@
 """Phrases that every format shares."""
 
-from collections.abc import Mapping
-
 from ..core.predicates import predicate_text
-from ..core.results import VERDICTS, Fault, Verdict
+from ..core.results import Fault
 
 INCOMPLETE = "The run stopped before it had judged every case, so the counts are partial."
 
@@ -23,13 +21,6 @@ def plural(count: int, noun: str, several: str = "") -> str:
 def unit(check: str) -> str:
     """What a check counts."""
     return "variant" if check == "compile" else "case"
-
-
-def tally(counts: Mapping[Verdict, int]) -> str:
-    return (
-        ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in VERDICTS if counts.get(verdict))
-        or "no cases"
-    )
 
 
 def share(value: float | None) -> str:

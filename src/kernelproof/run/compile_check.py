@@ -24,9 +24,9 @@ class Compiled:
 
 def compile_variants(spec: TargetSpec, op: str, everything: bool, part: int, parts: int) -> list[Compiled]:
     """Share `part` of `parts` of the operator's variants, or of those that stand for the rest."""
+    from ..devices.errors import CompileError, DeviceUnavailable
     from ..devices.nvrtc import compile_entry
-    from ..kernels import CompileError, DeviceUnavailable
-    from ..targets.kernel_sets import load_kernel_set
+    from ..targets.loading import load_kernel_set
 
     kernels = load_kernel_set(spec, "host")
     chosen = {entry for _, entry in kernels.representative_entries()}

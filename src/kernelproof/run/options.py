@@ -8,7 +8,7 @@ from typing import Any
 
 from ..core.errors import SetupError
 from ..targets.spec import TargetSpec
-from .settings import DEVICES, PROFILE_NAMES, Settings
+from .settings import CHECK_NAMES, DEVICES, PROFILE_NAMES, Settings
 
 MOST_JOBS = 256
 
@@ -34,7 +34,13 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "choices": DEVICES,
         "help": "where CUDA source runs (default: cuda if there is a GPU, else host)",
     },
-    "op": {"action": "append", "metavar": "NAME", "help": "only this operator; may be repeated"},
+    "op": {"action": "append", "metavar": "NAME", "help": "an operator, a family or all; may be repeated"},
+    "check": {"action": "append", "choices": CHECK_NAMES, "help": "only this check; may be repeated"},
+    "plugin": {
+        "action": "append",
+        "metavar": "MODULE",
+        "help": "a module that defines more operators; may be repeated",
+    },
     "profile": {"choices": PROFILE_NAMES, "help": "how many cases (default: ci)"},
     "seed": {"type": int, "metavar": "N", "help": "decides the cases (default: 0)"},
     "jobs": {
@@ -62,7 +68,8 @@ OPTIONS: dict[str, dict[str, Any]] = {
 def settings_from(values: Mapping[str, Any]) -> Settings:
     """`values` has the options' names with underscores. None stands for the default."""
     given = {name: values.get(name) for name in (option.replace("-", "_") for option in OPTIONS)}
-    given["ops"], given["models"] = tuple(given.pop("op") or ()), tuple(given.pop("model") or ())
+    for repeated in ("op", "check", "plugin", "model"):
+        given[f"{repeated}s"] = tuple(given.pop(repeated) or ())
     if given["target"] is not None:
         given["target"] = TargetSpec.parse(given["target"])
         if given["target"].kind == "git":

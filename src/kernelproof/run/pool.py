@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from .workers.worker import Worker
+from ..core.errors import SetupError
+from .workers.worker import Worker, WorkerDied
 
 
 class Pool:
@@ -27,6 +28,10 @@ class Pool:
         worker = self._idle.get()
         try:
             return worker.call(method, *args)
+        except WorkerDied as death:
+            # Targets run a level further down, so this is a reference, a strategy or the machine.
+            log = "\n".join(worker.take_log().splitlines()[-12:])
+            raise SetupError(f"a job's own process, not the target's, was {death}\n{log}".strip()) from None
         finally:
             self._idle.put(worker)
 

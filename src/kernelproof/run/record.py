@@ -19,6 +19,8 @@ class Record:
     finding: Finding
     base: Finding | None = None
     """Under the gate, the base's finding."""
+    has_house_bound: bool = False
+    """Under the gate: whether our own kernels are held to a tighter bound here than other targets."""
     vote: Vote | None = None
     oracle: Finding | None = None
     """What onnxruntime got wrong, if it disagreed."""

@@ -1,15 +1,17 @@
-"""Runs one check of one operator over all jobs."""
+"""What the command line, the pytest plugin and the gate call. It spreads a step over the jobs."""
 
 import platform
+import sys
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib import metadata
 
 from ..core.errors import SetupError
-from ..core.results import Fault, RunInfo, Section
-from ..core.trial import Check
+from ..core.results import Fault, Reason, RunInfo, Section, counts_text
+from ..core.trial import CHECKS, Check
 from ..generate.plan import PROFILES, batches, plan, plan_for_nodes
 from ..judge.known import Known, load_known
+from ..judge.known_writer import record_faults
 from ..targets.base import TargetInfo
 from ..targets.spec import TargetSpec
 from .compile_check import Compiled, compile_section
@@ -28,8 +30,9 @@ _PACKAGES = ("kernelproof", "onnx", "onnxruntime", "numpy", "hypothesis")
 
 
 class Runner:
-    def __init__(self, settings: Settings, progress: Progress | None = None) -> None:
-        self.settings, self.scope = settings, Scope.of(settings)
+    def __init__(self, scope: Scope, progress: Progress | None = None) -> None:
+        self.scope = scope
+        self.settings = settings = scope.settings
         self.profile, self.progress = PROFILES[settings.profile], progress or Progress()
         self.known = _known_of(settings)
         self.unfinished: Section | None = None
@@ -41,11 +44,11 @@ class Runner:
             raise SetupError(
                 "--sanitize needs a target that kernelproof builds: builtin, kernels:DIR or upstream:DIR"
             )
-        self.pool = Pool(settings.jobs, Job, settings)
+        self.pool = Pool(settings.jobs, Job, settings, sys.path)
         try:
             needs_choice = settings.device == "cuda" or any(spec.uses_device for spec in specs)
             self.device, reason = choose_device(settings.device) if needs_choice else (settings.device, "")
-            found = self.pool.each("open", self.device)[0]
+            found = self.pool.each("open", self.device, (scope.has, scope.base_has))[0]
         except BaseException:
             self.pool.close()
             raise
@@ -59,7 +62,23 @@ class Runner:
         self.pool.close()
         self.progress.clear()
 
-    def section(self, op: str, check: Check) -> Section:
+    def section(self, op: str, check: str) -> Section:
+        """Run one of the scope's steps."""
+        if lack := self.scope.lack(op):
+            return Section(op, check, problems=[lack])
+        if misfit := self.scope.misfit(check):
+            section = Section(op, check, reasons=[Reason("not run", misfit, 0)])
+        elif check in CHECKS:
+            section = self._cases_section(op, check)
+        else:
+            command = self.settings.command(self.device, "", op)
+            section = compile_section(op, self.compiled(self.settings.target, op), command)
+        if self.settings.write_known is not None:
+            record_faults(self.settings.write_known, section)
+        self.progress.line(f"{op} {check}: {counts_text(section.counts)}")
+        return section
+
+    def _cases_section(self, op: str, check: Check) -> Section:
         self.build(op)
         records: dict[str, Record] = {}
         try:
@@ -118,10 +137,6 @@ class Runner:
         parts, everything = len(self.pool), self.settings.profile == "deep"
         shares = self.pool.map("compile", [(spec, op, everything, part, parts) for part in range(parts)])
         return [result for share in shares for result in share]
-
-    def compile_section(self, op: str) -> Section:
-        results = self.compiled(self.settings.target, op)
-        return compile_section(op, results, self.settings.command(self.device, "", op))
 
     def _run_info(self, spec: TargetSpec, info: TargetInfo, reason: str) -> RunInfo:
         settings = self.settings

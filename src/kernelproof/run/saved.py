@@ -8,7 +8,7 @@ from ..core.case_folder import NOTES, PARENT, read_trials, write_call, write_not
 from ..core.errors import SetupError
 from ..core.results import Fault
 from ..core.trial import Trial
-from ..operators.traits import any_call, call_of
+from ..operators.solving import any_call, call_of
 
 FAILURES = "failures"
 
@@ -17,13 +17,15 @@ def save_failure(out: Path, fault: Fault) -> str:
     """Returns the folder, relative to `out`."""
     assert fault.witness is not None
     trial, folder = fault.witness, out / FAILURES / fault.id
-    expected = fault.evidence.expected if fault.evidence else None
-    write_call(folder, any_call(trial), {} if expected is None else {"output_0": expected})
+    expected = {
+        f"output_{n}": one.expected for n, one in enumerate(fault.evidence) if one.expected is not None
+    }
+    write_call(folder, any_call(trial), expected)
     if trial.parent is not None:
         write_call(folder / PARENT, call_of(trial.parent))
         write_notes(folder / PARENT, Trial("agreement", trial.parent))
     # Last, since only a folder with notes is taken for one of ours.
-    write_notes(folder, trial, symptom=fault.symptom, nodes=fault.nodes)
+    write_notes(folder, trial, op=fault.op, symptom=fault.symptom, nodes=fault.nodes)
     return f"{FAILURES}/{fault.id}"
 
 

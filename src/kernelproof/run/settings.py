@@ -9,6 +9,7 @@ from ..targets.spec import TargetSpec
 
 DEVICES = ("auto", "cuda", "host")
 PROFILE_NAMES = ("quick", "ci", "deep")
+CHECK_NAMES = ("agreement", "capture", "rejection", "compile")
 BUILTIN = TargetSpec("builtin")
 
 
@@ -22,7 +23,10 @@ class Settings:
     target: TargetSpec = BUILTIN
     device: str = "auto"
     ops: tuple[str, ...] = ()
+    """Operators, families or `all`. Empty for those that the target gets by default."""
+    checks: tuple[str, ...] = ()
     """Empty for all."""
+    plugins: tuple[str, ...] = ()
     profile: str = "ci"
     seed: int = 0
     jobs: int = field(default_factory=default_jobs)
@@ -54,6 +58,7 @@ class Settings:
             ]
         if self.target != BUILTIN:
             words += ["--target", str(self.target)]
+        words += [word for module in self.plugins for word in ("--plugin", module)]
         if device != "auto":
             words += ["--device", device]
         words += ["--strict"] * self.strict + ["--sanitize"] * self.sanitize

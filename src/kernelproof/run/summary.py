@@ -5,12 +5,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from .. import references
-from ..core import schema
 from ..core.results import SHARE_BINS, VERDICTS, Cell, NodeResult, Reason, Section, Verdict
-from ..generate.cells import OUTPUT_ROLE, CellKey, cells, cells_of
+from ..core.signature import MAIN_ROLE, signatures
+from ..generate.cells import CellKey, cells, cells_of
 from ..generate.plan import Draws
 from ..judge.finding import Finding
+from ..operators.registry import OPERATORS
 from .record import Record
 
 _MOST_REASONS = 8
@@ -33,7 +33,9 @@ def summarise(op: str, check: str, records: list[Record], every_cell: bool = Tru
         section.worst_share, section.share_histogram = max(shares), [bins[n] for n in range(SHARE_BINS)]
     if check == "agreement":
         section.cells = _cells(op, records, every_cell)
-        section.reasons += _version_reasons(op) if every_cell else []
+        section.reasons += [
+            Reason("not run", why, 0) for why in _unjudged_versions(op).values() if every_cell
+        ]
     by_node = defaultdict(list)
     for record in records:
         by_node[record.nodes].append(record.verdict)
@@ -66,8 +68,8 @@ def _cells(op: str, records: list[Record], every_cell: bool) -> list[Cell]:
         for key in cells_of(op, record.traits) or _drawn_for(record):
             found.setdefault(key, []).append(record.verdict)
     listed = [Cell(*key, counted(verdicts)) for key, verdicts in found.items()]
-    lacking = set(references.KNOWN_VERSIONS[op]) - set(schema.versions(op)) if every_cell else set()
-    return listed + [Cell(version, OUTPUT_ROLE, "float32", "", {"not run": 0}) for version in sorted(lacking)]
+    unjudged = _unjudged_versions(op) if every_cell else {}
+    return listed + [Cell(version, MAIN_ROLE, "float32", "", {"not run": 0}) for version in unjudged]
 
 
 def _drawn_for(record: Record) -> list[CellKey]:
@@ -75,11 +77,15 @@ def _drawn_for(record: Record) -> list[CellKey]:
     return [record.origin.cell] if isinstance(record.origin, Draws) and record.origin.cell else []
 
 
-def _version_reasons(op: str) -> list[Reason]:
-    known, installed = set(references.KNOWN_VERSIONS[op]), set(schema.versions(op))
-    return [
-        Reason("not run", f"the installed onnx lacks version {v}", 0) for v in sorted(known - installed)
-    ] + [
-        Reason("declined", f"version {v} is newer than this release knows", 0)
-        for v in sorted(installed - known)
-    ]
+def _unjudged_versions(op: str) -> dict[int, str]:
+    reference = OPERATORS[op].reference
+    reviewed, installed = (
+        set(reference.versions),
+        {found.version for found in signatures(reference.op, reference.domain)},
+    )
+    return {
+        version: f"the installed onnx lacks version {version} of {op}"
+        if version in reviewed
+        else f"version {version} of {op} has not been reviewed"
+        for version in sorted(reviewed ^ installed)
+    }

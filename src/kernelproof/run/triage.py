@@ -11,6 +11,7 @@ from ..core.text import case_text
 from ..core.trial import Check, Trial
 from ..generate.plan import PROFILES
 from ..judge.known import Known, KnownFault
+from ..operators.registry import operator_of
 from ..targets.spec import TargetSpec
 from .fault_groups import Group, separate
 from .pool import Pool
@@ -130,7 +131,7 @@ def _fault(group: Group, verdict: Literal["failed", "known"]) -> Fault:
     trial, finding = group.witness, group.record.finding
     return Fault(
         id=trial.id,
-        op=trial.case.op,
+        op=operator_of(trial.case).name,
         check=trial.check,
         verdict=verdict,
         symptom=finding.symptom or finding.verdict,

@@ -43,6 +43,8 @@ def _value(array: Array) -> Any:
 def _array(value: Any) -> Array:
     """`OrtValue.numpy` knows only NumPy's own dtypes."""
     shape, dtype = tuple(value.shape()), value.element_type()
+    if dtype == CODES[STRING]:
+        return np.asarray(value.numpy(), STRING)
     size = storage_bytes(shape, dtype)
     raw = ctypes.string_at(value.data_ptr(), size) if size else b""
     return from_storage(np.frombuffer(raw, np.uint8), shape, dtype)
@@ -78,9 +80,9 @@ class OrtTarget(Target):
                 raise SetupError(f"{self._provider} did not load, and onnxruntime fell back to the CPU")
             inputs = feeds(call.case)
             if any(array.dtype == STRING for array in inputs.values()):
-                return Output(session.run(None, inputs)[0])
+                return Output(tuple(session.run(None, inputs)))
             values = {name: _value(array) for name, array in inputs.items()}
-            return Output(_array(session.run_with_ort_values(None, values)[0]))
+            return Output(tuple(map(_array, session.run_with_ort_values(None, values))))
         except STATUS_ERRORS as error:
             return Refusal("unspecified", _SOURCE_PLACE.sub("", str(error)))
 

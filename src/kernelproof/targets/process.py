@@ -36,7 +36,7 @@ class ProcessTarget(Target):
         folder = self._scratch / call.case.id
         write_call(folder, call)
         try:
-            return self._interpret(self._ask(folder), folder)
+            return self._interpret(self._ask(folder), folder, len(call.outputs))
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 
@@ -49,13 +49,13 @@ class ProcessTarget(Target):
             return ""
         return self._process.stdout.readline()
 
-    def _interpret(self, line: str, folder: Path) -> Outcome:
+    def _interpret(self, line: str, folder: Path, count: int) -> Outcome:
         if not line:
             return Misbehaviour("crash", f"the command was {describe_exit(self._process.wait())}", fatal=True)
         word, _, message = line.strip().partition(" ")
         if word == "ok":
             try:
-                return Output(read_tensor(folder / DATA / "output_0.pb"))
+                return Output(tuple(read_tensor(folder / DATA / f"output_{n}.pb") for n in range(count)))
             except SetupError as error:
                 return Misbehaviour("unreadable output", str(error).replace(f"{folder}/", ""))
         if word == "unsupported":

@@ -5,6 +5,7 @@ import sys
 import traceback
 import unittest
 from abc import abstractmethod
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from ..core.dtypes import STRING
 from ..core.errors import SetupError
 from ..core.onnx_form import feeds, to_model
 from ..core.outcomes import Misbehaviour, Outcome, Output, Refusal
+from ..operators.record import Operator
 from .base import Target, TargetInfo
 
 
@@ -28,6 +30,17 @@ def _import(name: str) -> Any:
         raise SetupError(
             f"cannot import {name!r} from the working folder or the Python path: {cause}"
         ) from error
+
+
+def listed_in(module: str) -> list[str] | None:
+    """The names in a module's `OPERATORS`. None if it has no such list, or uses the name for other things."""
+    listed = getattr(_import(module), "OPERATORS", None) if module else None
+    if isinstance(listed, str):
+        raise SetupError(f"OPERATORS in {module!r} should be a list of names, such as [{listed!r}]")
+    if not isinstance(listed, Collection):
+        return None
+    names = [item.name if isinstance(item, Operator) else item for item in listed]
+    return names if all(isinstance(name, str) for name in names) else None
 
 
 def _is_refusal(error: Exception) -> bool:
@@ -53,13 +66,13 @@ class _PythonTarget(Target):
             # The error may have left state behind, such as a poisoned CUDA context.
             trace = "".join(traceback.format_exception(error, limit=-3))
             return Misbehaviour(f"stray {type(error).__name__}", trace, fatal="cuda" in trace.lower())
-        is_list = isinstance(outputs, list | tuple) and len(outputs) == 1
-        if not is_list or not isinstance(outputs[0], np.ndarray | np.generic):
-            return Misbehaviour(
-                "wrong kind of answer", f"expected a list of one NumPy array, got {outputs!r:.200}"
-            )
-        array = np.asarray(outputs[0])
-        return Output(array.astype(STRING) if array.dtype.kind == "U" else array)
+        count = len(call.outputs)
+        is_list = isinstance(outputs, list | tuple) and len(outputs) == count
+        if not is_list or not all(isinstance(output, np.ndarray | np.generic) for output in outputs):
+            due = "one NumPy array" if count == 1 else f"{count} NumPy arrays"
+            return Misbehaviour("wrong kind of answer", f"expected a list of {due}, got {outputs!r:.200}")
+        arrays = map(np.asarray, outputs)
+        return Output(tuple(array.astype(STRING) if array.dtype.kind == "U" else array for array in arrays))
 
 
 class FunctionTarget(_PythonTarget):

@@ -9,7 +9,7 @@ from command_line import python_target
 
 from kernelproof.core.case import Case
 from kernelproof.core.outcomes import Misbehaviour, Output, Refusal
-from kernelproof.operators.traits import call_of
+from kernelproof.operators.solving import call_of
 from kernelproof.run import remote
 from kernelproof.targets.ort import OrtTarget
 from kernelproof.targets.spec import TargetSpec

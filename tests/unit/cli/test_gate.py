@@ -6,7 +6,7 @@ import pytest
 from command_line import QUICK, REPOSITORY, kernelproof, python_target
 
 from kernelproof.core.errors import SetupError
-from kernelproof.gate import compare
+from kernelproof.gate import changes as compare
 from kernelproof.run.compile_check import Compiled
 from kernelproof.targets.git import checked_out
 from kernelproof.targets.spec import TargetSpec

@@ -9,8 +9,8 @@ from kernelproof.core.trial import Trial
 from kernelproof.generate.draws import generate
 from kernelproof.generate.model_nodes import find_nodes
 from kernelproof.generate.plan import PROFILES, plan_for_nodes
-from kernelproof.judge.judge import SolvedTrial
-from kernelproof.operators import OPERATORS
+from kernelproof.judge.solved import SolvedTrial
+from kernelproof.operators.registry import OPERATORS
 from kernelproof.run.scope import Scope
 from kernelproof.run.settings import Settings
 

@@ -6,9 +6,9 @@ from official_cases import official_cases
 from kernelproof.cli import main
 from kernelproof.core.case import Case
 from kernelproof.core.case_folder import read_tensor, read_trials, write_call
-from kernelproof.judge.judge import SolvedTrial
-from kernelproof.operators import OPERATORS
-from kernelproof.operators.traits import call_of
+from kernelproof.judge.solved import SolvedTrial
+from kernelproof.operators.registry import OPERATORS
+from kernelproof.operators.solving import call_of
 
 
 def test_exported_cases_hold_their_answers_and_replay(tmp_path):

@@ -9,7 +9,7 @@ from command_line import REPOSITORY, kernelproof
 
 from kernelproof.core.case import Case
 from kernelproof.core.case_folder import write_call
-from kernelproof.operators.traits import call_of
+from kernelproof.operators.solving import call_of
 
 HARMLESS = Case("ConstantOfShape", 21, {}, (np.array([5]),))
 # Loads a word past the end of its input and then shifts it out, so that every value is right.

@@ -10,7 +10,7 @@ from kernelproof.core.errors import SetupError
 from kernelproof.core.literal import trial_from, trial_literal
 from kernelproof.core.onnx_form import to_model
 from kernelproof.judge.known_writer import toml_value
-from kernelproof.operators import OPERATORS
+from kernelproof.operators.registry import OPERATORS
 from kernelproof.operators.traits import any_call
 
 

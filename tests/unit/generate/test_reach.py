@@ -7,8 +7,8 @@ from generated import trials
 
 from kernelproof import kernels
 from kernelproof.devices.host import HostDevice
-from kernelproof.judge.judge import SolvedTrial
-from kernelproof.operators import OPERATORS
+from kernelproof.judge.solved import SolvedTrial
+from kernelproof.operators.registry import OPERATORS
 
 FAMILIES = [
     ["ConstantOfShape"],

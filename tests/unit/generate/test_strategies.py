@@ -16,10 +16,11 @@ from kernelproof.generate.draws import generate, shrink
 from kernelproof.generate.plan import PROFILES, plan
 from kernelproof.generate.trim import trim
 from kernelproof.judge.capture_script import capture_script
-from kernelproof.judge.judge import SolvedTrial
-from kernelproof.operators import OPERATORS
+from kernelproof.judge.solved import SolvedTrial
 from kernelproof.operators.families.layout.pad_amounts import amounts_of
-from kernelproof.operators.traits import call_of, traits_of
+from kernelproof.operators.registry import OPERATORS
+from kernelproof.operators.solving import call_of
+from kernelproof.operators.traits import traits_of
 from kernelproof.references.families.sample.grid_sample import pixel_coordinates
 
 every_operator = pytest.mark.parametrize("op", OPERATORS)

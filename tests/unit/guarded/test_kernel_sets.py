@@ -7,7 +7,7 @@ from wrong_kernels import identity_call
 from kernelproof import kernels
 from kernelproof.core.errors import SetupError
 from kernelproof.targets.guarded import open_guarded_target
-from kernelproof.targets.kernel_sets import load_kernel_set
+from kernelproof.targets.loading import load_kernel_set
 from kernelproof.targets.spec import TargetSpec
 
 

@@ -6,9 +6,10 @@ from kernelproof import references
 from kernelproof.core.case import Case
 from kernelproof.core.outcomes import Misbehaviour, Output, Refusal
 from kernelproof.core.trial import Trial
-from kernelproof.judge.judge import Judge, SolvedTrial
+from kernelproof.judge.judge import Judge
 from kernelproof.judge.known import load_known
 from kernelproof.judge.oracle import KNOWN_FAULTS, Oracle
+from kernelproof.judge.solved import SolvedTrial
 from kernelproof.operators.traits import traits_of
 from kernelproof.targets.base import Target, TargetInfo
 from kernelproof.targets.ort import OrtTarget

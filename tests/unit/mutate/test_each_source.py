@@ -9,10 +9,11 @@ from kernelproof import kernels
 from kernelproof.core.errors import SetupError
 from kernelproof.generate.draws import generate
 from kernelproof.generate.plan import PROFILES, plan
-from kernelproof.judge.judge import Judge, SolvedTrial
+from kernelproof.judge.judge import Judge
+from kernelproof.judge.solved import SolvedTrial
 from kernelproof.mutate.mutants import mutants_of, ranked
 from kernelproof.mutate.snapshot import Snapshot, WorkingCopy, cuda_sources
-from kernelproof.operators import OPERATORS
+from kernelproof.operators.registry import OPERATORS
 from kernelproof.run.remote import RemoteTarget
 from kernelproof.run.settings import BUILTIN
 from kernelproof.targets.spec import TargetSpec

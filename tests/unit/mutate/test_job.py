@@ -15,7 +15,7 @@ from kernelproof.mutate.reasons import KINDS, SurvivorReason, recorded_reasons
 from kernelproof.mutate.score import Score
 from kernelproof.mutate.snapshot import Snapshot, cuda_sources
 from kernelproof.mutate.subject import _Service
-from kernelproof.operators import OPERATORS
+from kernelproof.operators.registry import OPERATORS
 from kernelproof.run.pool import Pool
 from kernelproof.run.settings import BUILTIN, Settings
 

@@ -14,7 +14,8 @@ from kernelproof.core import schema
 from kernelproof.core.literal import case_from, tensor_from
 from kernelproof.core.predicates import matches
 from kernelproof.core.trial import Trial
-from kernelproof.judge.judge import Judge, SolvedTrial
+from kernelproof.judge.judge import Judge
+from kernelproof.judge.solved import SolvedTrial
 from kernelproof.references.families.sample.grid_sample import pixel_coordinates
 from kernelproof.run.remote import RemoteTarget
 from kernelproof.targets.spec import TargetSpec

@@ -6,7 +6,7 @@ import pytest
 
 from kernelproof.core.case import Call, Case, OutputSpec
 from kernelproof.targets.guarded import open_guarded_target
-from kernelproof.targets.kernel_sets import load_kernel_set
+from kernelproof.targets.loading import load_kernel_set
 from kernelproof.targets.spec import TargetSpec
 
 

@@ -13,7 +13,7 @@ from kernelproof.core.outcomes import NotRun
 from kernelproof.devices.nvrtc import compile_entry, nvrtc_version
 from kernelproof.kernels import CompileError, DeviceUnavailable
 from kernelproof.targets.guarded import open_guarded_target
-from kernelproof.targets.kernel_sets import load_kernel_set
+from kernelproof.targets.loading import load_kernel_set
 from kernelproof.targets.spec import TargetSpec
 from kernelproof.targets.upstream import host_code
 from kernelproof.targets.upstream.rules import window

@@ -14,6 +14,7 @@ from ....errors import Undefined
 from ....expectation import AnyOf, ComplexParts, Expectation
 from ....node import CheckedNode
 from ....precision import FLOAT32, FLOAT64, Precision, precision_of
+from ....result import Result
 from ....rulings import (
     CUBIC_BORDER,
     FLOAT64_ACCURACY,
@@ -36,7 +37,7 @@ _MODES_16 = ("bilinear", "nearest", "bicubic")
 _MODES_20 = ("linear", "nearest", "cubic")
 
 
-class GridSampleResult:
+class GridSampleResult(Result):
     def __init__(self, node: CheckedNode) -> None:
         self.image, self.grid = node.required(0), node.required(1)
         self.version, self.dtype = node.version, self.image.dtype
@@ -48,7 +49,8 @@ class GridSampleResult:
         self.geometry = Geometry(
             lengths, padding, node.flag("align_corners"), 2 if self.mode == "cubic" else 1
         )
-        self.open_to_others: Readings = frozenset({FLOAT64_ACCURACY} if is_integer(self.dtype) else ())
+        wide_integers = is_integer(self.dtype) and self.dtype.itemsize >= 4
+        self.open_to_others = frozenset(touched({FLOAT64_ACCURACY: wide_integers}))
 
     def expect(self, at: Array | None, readings: Readings) -> Expectation:
         if self.mode != "nearest" and self.dtype.kind in "bO":

@@ -1,4 +1,4 @@
-"""A window function's outputs as curves, and their errors beside the bound."""
+"""Outputs of one axis as curves, and their errors beside the bound."""
 
 from dataclasses import dataclass
 

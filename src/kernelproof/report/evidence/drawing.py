@@ -1,9 +1,9 @@
 """Puts a fault's evidence together, and shares the page's bytes among the faults."""
 
 import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import TypeVar
 
 import numpy as np
@@ -12,10 +12,12 @@ from markupsafe import Markup
 from ...core.case import Case
 from ...core.literal import placement_literal
 from ...core.results import Evidence, Fault
-from ...core.schema import input_names
+from ...core.text import input_name
 from ...core.trial import Trial
+from ...operators.figures import Curves, Figure, SamplePoints
+from ...operators.registry import find
 from ..templating import render
-from ..wording import clip
+from ..wording import clip, plural
 from .comparison import Comparison
 from .curves import charts
 from .heat import HeatMap, heat_map
@@ -26,6 +28,7 @@ from .values import Index
 PAGE_BYTES = 7_000_000
 _FAULT_BYTES = 300_000
 _MAX_VIEWS = 48
+_MOST_OUTPUTS = 4
 _BYTES_PER_LISTED_ELEMENT = 500
 """Far more than one takes: most of a fault's share is kept for its outputs."""
 Key = TypeVar("Key", bound=Hashable)
@@ -35,7 +38,7 @@ Key = TypeVar("Key", bound=Hashable)
 class FaultToDraw:
     fault: Fault
     target_name: str
-    base: Evidence | None = None
+    base: Sequence[Evidence] = ()
 
 
 @dataclass
@@ -71,25 +74,45 @@ def draw_all(subjects: Mapping[Key, FaultToDraw]) -> dict[Key, Markup]:
 
 def _draw(subject: FaultToDraw, allowance: int) -> Markup:
     trial = subject.fault.witness
-    comparison = Comparison(subject.fault.evidence or Evidence(), subject.base)
-    if not trial and not comparison.parties:
+    every = [
+        Comparison(own or Evidence(), base) for own, base in zip_longest(subject.fault.evidence, subject.base)
+    ]
+    # The outputs that are wrong come first.
+    outputs = sorted(
+        (one for one in every if one.parties), key=lambda one: not (one.suspect or one.misshapen)
+    )
+    if not trial and not outputs:
         return Markup()
     listed = allowance // _BYTES_PER_LISTED_ELEMENT
-    odd, opinion = comparison.odd_one_out(subject.target_name)
-    inputs = render(
+    html = render(
         "inputs",
         trial=trial,
         call=_call(trial.case, listed) if trial else None,
         parent=_call(trial.parent, listed) if trial and trial.parent else None,
     )
+    shown, figure = outputs[:_MOST_OUTPUTS] or [Comparison(Evidence())], _figure(trial)
+    share = (allowance - len(html.encode())) // len(shown)
+    html += "".join(
+        _draw_output(one, figure, subject.target_name, share, listed // len(shown)) for one in shown
+    )
+    more = len(outputs) - len(shown)
+    return Markup(html) + (
+        Markup('<p class="note">{} left out.</p>').format(plural(more, "more output")) if more > 0 else ""
+    )
+
+
+def _draw_output(
+    comparison: Comparison, figure: Figure | None, target_name: str, allowance: int, listed: int
+) -> str:
+    odd, opinion = comparison.odd_one_out(target_name)
     figures = render(
         "figures",
         comparison=comparison,
         wrong_elements=wrong_elements(comparison),
-        charts=charts(comparison) if subject.fault.op.endswith("Excerpt") else [],
-        sampling=sampling(trial.case, comparison.suspect) if trial and _samples(trial) else None,
+        charts=charts(comparison) if isinstance(figure, Curves) else [],
+        sampling=sampling(figure, comparison.suspect) if isinstance(figure, SamplePoints) else None,
     )
-    views = _views(comparison, odd, allowance - len(inputs.encode()) - len(figures.encode()))
+    views = _views(comparison, odd, allowance - len(figures.encode()))
     unaligned = comparison.misshapen if views else comparison.parties
     outputs = render(
         "outputs",
@@ -104,11 +127,16 @@ def _draw(subject: FaultToDraw, allowance: int) -> Markup:
         planes=math.prod(comparison.shape[:-2]),
         listings=[listing(party.name, party.values, listed) for party in unaligned],
     )
-    return Markup(inputs + outputs + figures)
+    return outputs + figures
 
 
-def _samples(trial: Trial) -> bool:
-    return trial.case.op == "GridSample" and trial.check != "rejection"
+def _figure(trial: Trial | None) -> Figure | None:
+    operator = trial and find(trial.case.op, trial.case.domain)
+    return (
+        operator.figure(trial.case)
+        if trial and trial.check != "rejection" and operator and operator.figure
+        else None
+    )
 
 
 def _views(comparison: Comparison, odd: str, allowance: int) -> list[_View]:
@@ -136,11 +164,10 @@ def _views(comparison: Comparison, odd: str, allowance: int) -> list[_View]:
 
 
 def _call(case: Case, listed: int) -> _Call:
-    names = dict(enumerate(input_names(case.op, case.opset)))
     call = _Call(f"{case.op}, opset {case.opset}", {}, [])
     for position, array in enumerate(case.inputs):
         if array is not None:
-            call.tensors.append(listing(names.get(position, f"input_{position}"), array, listed))
+            call.tensors.append(listing(input_name(case, position), array, listed))
     for name, value in case.attributes.items():
         if isinstance(value, np.ndarray):
             call.tensors.append(listing(f"{name} (attribute)", value, listed))

@@ -1,12 +1,12 @@
-"""GridSample's sample points over the image that they read."""
+"""Sample points over the image that they read."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.case import Array, Case
-from ...references.families.sample.grid_sample import pixel_coordinates
+from ...core.case import Array
+from ...operators.figures import SamplePoints
 from .comparison import Party
 from .heat import raster_paths
 from .values import Index, around, as_floats, index_text, is_real, spaced, spread, unravel
@@ -30,7 +30,7 @@ class Point:
 
 
 @dataclass
-class Sampling:
+class SamplingPicture:
     label: str
     rows: range
     columns: range
@@ -45,17 +45,17 @@ class Sampling:
     margin: int = _MARGIN
 
 
-def sampling(case: Case, suspect: Party | None) -> Sampling | None:
-    """For the batch and channel of the first wrong element. The case must be a valid one."""
-    x, grid = case.input(0), case.input(1)
-    if x is None or grid is None or not x.size or not grid.size:
+def sampling(figure: SamplePoints, suspect: Party | None) -> SamplingPicture | None:
+    """For the batch and channel of the first wrong element."""
+    x, grid = figure.image, figure.points
+    if not x.size or not grid.size:
         return None
     plane = unravel(suspect.wrong_positions[0], suspect.values.shape)[:2] if suspect else (0, 0)
     vectors = grid[plane[0]].reshape(-1, grid.shape[-1])
     wrong = np.flatnonzero(suspect.faulty[plane]) if suspect else np.empty(0, np.intp)
     chosen = spread(wrong, _WRONG_POINTS)
     chosen = np.concatenate([chosen, np.setdiff1d(spaced(len(vectors), _OTHER_POINTS), wrong)])
-    coordinates = pixel_coordinates(case.attributes, x.shape, vectors[chosen])
+    coordinates = figure.to_pixels(vectors[chosen])
 
     nearest = np.clip(np.nan_to_num(coordinates[0, ::-1]).round(), 0, np.array(x.shape[2:]) - 1)
     *depths, row, column = (0,) * (x.ndim == 3) + tuple(map(int, nearest))
@@ -80,7 +80,9 @@ def sampling(case: Case, suspect: Party | None) -> Sampling | None:
     spans = [f"{span.start}:{span.stop}" for span in (rows, columns)][x.ndim == 3 :]
     label = index_text([*plane, *depths, *spans])
     cropped = crop.shape != image.shape
-    return Sampling(label, rows, columns, cropped, bool(depths), side, *_shades(crop), points, len(vectors))
+    return SamplingPicture(
+        label, rows, columns, cropped, bool(depths), side, *_shades(crop), points, len(vectors)
+    )
 
 
 def _label(index: Index, coordinates: Array) -> str:

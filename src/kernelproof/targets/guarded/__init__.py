@@ -1,12 +1,12 @@
-"""Targets whose buffers we own, so that every call is also checked for what it does to memory."""
+"""Kernels in guarded memory, so that every call is also checked for what it does there."""
 
-from ..kernel_sets import load_kernel_set
+from ..loading import load_kernel_set
 from ..spec import TargetSpec
-from .target import DeviceCodeTarget, PackageTarget
+from .target import CrateTarget, DeviceCodeTarget, PackageTarget
 
-__all__ = ["DeviceCodeTarget", "PackageTarget", "open_guarded_target"]
+__all__ = ["CrateTarget", "DeviceCodeTarget", "PackageTarget", "open_guarded_target"]
 
 
 def open_guarded_target(spec: TargetSpec, device_name: str) -> DeviceCodeTarget:
-    kind = PackageTarget if spec.is_ours else DeviceCodeTarget
+    kind = PackageTarget if spec.is_ours else CrateTarget
     return kind(load_kernel_set(spec, device_name))

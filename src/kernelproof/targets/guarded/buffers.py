@@ -1,4 +1,4 @@
-"""A call's inputs and output in guarded memory."""
+"""A buffer between guard bands, and what it is poisoned with."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto
 
-from ...core.case import Array, Call, Case
+from ...core.case import Array
 from ...devices.tensor import BITS, ONNX_DTYPES, storage_bytes, to_storage
-from .failure import CheckFailed, require
+from .failure import CheckFailed
 from .regions import Bytes, Flush, Region
 
 _SMALL_BYTES = 1 << 16
@@ -91,44 +91,6 @@ class Buffer:
                 raise CheckFailed("write out of bounds", f"a write {self.describe(address)}")
         self.region.forbid_all_but(self._start, self.nbytes)
         return image[self._start : end]
-
-
-@dataclass
-class Binding:
-    """What `execute` is given, and the memory behind it."""
-
-    call: Call
-    setting: Setting
-    inputs: list[Any]
-    buffers: dict[int, Buffer]
-    """Of the inputs that lie on the device."""
-    out: Any
-    out_buffer: Buffer
-
-    def poison_output(self, setting: Setting) -> None:
-        self.out_buffer.fill(setting.output_poison)
-
-    def load(self, case: Case) -> None:
-        """Put another case's data, of the same shapes, into the same buffers."""
-        for position, buffer in self.buffers.items():
-            buffer.fill(self.setting.input_poison, stored_form(case.given(position)))
-
-    def check_inputs(self) -> None:
-        for position, given in enumerate(self.inputs):
-            if buffer := self.buffers.get(position):
-                unchanged = buffer.is_unchanged()
-            else:
-                unchanged = given is None or given.tobytes() == self.call.case.given(position).tobytes()
-            require(unchanged, "input modified", f"input {position} changed during the call")
-
-    def result(self) -> Bytes:
-        raw = self.out_buffer.read()
-        self.check_inputs()
-        return raw
-
-    def check_untouched(self, symptom: str, occasion: str) -> None:
-        require(self.out_buffer.is_unchanged(), symptom, f"out was written {occasion}")
-        self.check_inputs()
 
 
 def _all_are(raw: Bytes, value: int) -> bool:

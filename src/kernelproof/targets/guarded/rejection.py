@@ -3,18 +3,18 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from onnx import TensorProto
 
-from ...core.case import Call
+from ...core.case import Array, Call
 from ...core.outcomes import NotRun, Outcome, Output, Refusal
-from ...devices.tensor import BITS
-from .buffers import FIRST, Binding, element_bytes, stored_form
+from ...devices.tensor import BITS, Tensor
+from .buffers import FIRST, Buffer, element_bytes, stored_form
 from .device import GuardedDevice
 from .failure import require
-from .running import check_claim
+from .memory import Binding
+from .refusals import check_claim, check_refused_cleanly, refusal_of
 
 _NEEDS_OUT = ("strided_out", "out_shape", "out_dtype", "out_overlap")
 
@@ -25,29 +25,29 @@ def try_to_refuse(guarded: GuardedDevice, call: Call) -> Outcome:
         kernel = guarded.create(case)
     except guarded.refusals as error:
         check_claim(guarded, case, error)
-        return guarded.refusal(error, case.op)
+        return refusal_of(guarded, error, case.op)
 
     on_host = set(case.placement.host_inputs) - ({0} if flaw in ("strided_input", "out_overlap") else set())
-    binding = guarded.bind(call, FIRST, on_host)
+    binding = guarded.memory.bind(call, FIRST, on_host)
     if flaw in ("strided_input", "out_overlap") and 0 not in binding.buffers:
         return NotRun("the case has no first input")
-    attempts = [(flawed, flawed.out) for flawed in _with_flaw(guarded, binding)]
+    attempts = [(flawed, True) for flawed in _with_flaw(guarded, binding)]
     if flaw not in _NEEDS_OUT:
-        attempts.append((attempts[0][0], None))
+        attempts.append((attempts[0][0], False))
     if not attempts:
         return NotRun("an empty tensor overlaps nothing")
 
     refusals: list[Refusal] = []
-    for flawed, out in attempts:
+    for flawed, with_out in attempts:
         try:
-            result = guarded.execute(kernel, flawed.inputs, out)
+            results = guarded.execute(kernel, flawed, with_out)
         except guarded.refusals as error:
-            guarded.check_refused_cleanly(flawed, error)
+            check_refused_cleanly(guarded, flawed, error)
             if not flaw and isinstance(error, guarded.package.Unsupported):
                 check_claim(guarded, case, error)
-            refusals.append(guarded.refusal(error, case.op))
+            refusals.append(refusal_of(guarded, error, case.op))
         else:
-            return _accepted(guarded, result)
+            return Output(tuple(_fetched(guarded, one) for one in results), tuple(guarded.launched))
     guarded.device.synchronize()
     return _agreed(refusals if flaw else _without_complaints_about_out(refusals))
 
@@ -66,21 +66,20 @@ def _agreed(refusals: list[Refusal]) -> Refusal:
     return refusals[-1]
 
 
-def _accepted(guarded: GuardedDevice, result: Any) -> Output:
+def _fetched(guarded: GuardedDevice, result: Tensor) -> Array:
     is_string = result.dtype == TensorProto.STRING
-    array = np.full(result.shape, "", object) if is_string else guarded.device.download(result)
-    return Output(array, tuple(guarded.launched))
+    return np.full(result.shape, "", object) if is_string else guarded.device.download(result)
 
 
 def _with_flaw(guarded: GuardedDevice, binding: Binding) -> Iterator[Binding]:
     """Each way in which the case's flaw is tried."""
-    flaw, shape, dtype = binding.call.case.placement.flaw, binding.out.shape, binding.out.dtype
+    flaw, shape, dtype = binding.call.case.placement.flaw, binding.outs[0].shape, binding.outs[0].dtype
     if flaw is None:
         yield binding
     elif flaw == "strided_input":
         yield replace(binding, inputs=[replace(binding.inputs[0], contiguous=False), *binding.inputs[1:]])
     elif flaw == "strided_out":
-        yield replace(binding, out=replace(binding.out, contiguous=False))
+        yield _with_first_out(binding, replace(binding.outs[0], contiguous=False), binding.out_buffers[0])
     elif flaw == "out_overlap":
         yield from _overlapping(guarded, binding)
     else:
@@ -88,8 +87,11 @@ def _with_flaw(guarded: GuardedDevice, binding: Binding) -> Iterator[Binding]:
         for form in (
             wrong_shapes if flaw == "out_shape" else [(shape, other) for other in _other_dtypes(dtype)]
         ):
-            out, buffer = guarded.output(*form)
-            yield replace(binding, out=out, out_buffer=buffer)
+            yield _with_first_out(binding, *guarded.memory.output(*form))
+
+
+def _with_first_out(binding: Binding, out: Tensor, buffer: Buffer) -> Binding:
+    return replace(binding, outs=[out, *binding.outs[1:]], out_buffers=[buffer, *binding.out_buffers[1:]])
 
 
 def _other_shapes(shape: tuple[int, ...]) -> list[tuple[int, ...]]:
@@ -112,7 +114,7 @@ def _other_dtypes(dtype: int) -> list[int]:
 def _overlapping(guarded: GuardedDevice, binding: Binding) -> Iterator[Binding]:
     """The two start together; out starts in the input's last element; the input starts in out's last."""
     first, payload = binding.inputs[0], stored_form(binding.call.case.given(0))
-    out, out_bytes = binding.out, binding.out_buffer.nbytes
+    out, out_bytes = binding.outs[0], binding.out_buffers[0].nbytes
     if not (payload.size and out_bytes):
         return
     step = max(element_bytes(first.dtype), element_bytes(out.dtype))
@@ -120,9 +122,8 @@ def _overlapping(guarded: GuardedDevice, binding: Binding) -> Iterator[Binding]:
     for input_start, out_start in dict.fromkeys(starts):
         both = np.full(max(input_start + payload.size, out_start + out_bytes), FIRST.output_poison, np.uint8)
         both[input_start : input_start + payload.size] = payload
-        buffer = guarded.buffer("input 0 and out", both.size, 0, FIRST)
+        buffer = guarded.memory.buffer("input 0 and out", both.size, 0, FIRST)
         buffer.fill(FIRST.input_poison, both)
         inputs = [replace(first, pointer=buffer.pointer + input_start), *binding.inputs[1:]]
-        yield replace(
-            binding, inputs=inputs, out=replace(out, pointer=buffer.pointer + out_start), out_buffer=buffer
-        )
+        overlapping = replace(out, pointer=buffer.pointer + out_start)
+        yield _with_first_out(replace(binding, inputs=inputs), overlapping, buffer)

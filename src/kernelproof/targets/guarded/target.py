@@ -5,19 +5,21 @@ from contextlib import suppress
 from ...core.case import Call
 from ...core.errors import BuildError, SetupError
 from ...core.outcomes import CaptureScript, NotRun, Outcome
+from ...devices.errors import CannotRunOnHost, CompileError, DeviceUnavailable
 from ..base import Target, TargetInfo
-from ..kernel_sets import KernelSet
-from .capturing import CaptureCheck
+from ..kernel_set import KernelSet
+from .capture_rules import CaptureRules
 from .device import GuardedDevice
 from .rejection import try_to_refuse
+from .replay import ReplayTest
 from .running import run_twice
 
 
 class DeviceCodeTarget(Target):
-    """CUDA source that we launch in place of its own host code."""
+    """CUDA source that launch rules run, in place of host code."""
 
     house_rules = False
-    scope = "Only device code was judged: the Rust host code did not run, and launch rules stood in for it."
+    scope = "Only device code was judged: launch rules stood in for host code."
 
     def __init__(self, kernels: KernelSet) -> None:
         self._guarded = GuardedDevice(kernels)
@@ -31,23 +33,35 @@ class DeviceCodeTarget(Target):
         return self._guarded.attempt(lambda: run_twice(self._guarded, call, self.house_rules))
 
     def reject(self, call: Call) -> Outcome:
+        return NotRun("rejection lies in host code, and launch rules stand in for that")
+
+    def capture(self, script: CaptureScript) -> Outcome:
+        return self._guarded.attempt(ReplayTest(self._guarded, script).run)
+
+    def build(self, op: str, part: int, parts: int) -> None:
+        """The host builds a program at a time. NVRTC builds an entry at a time, so only those that run."""
+        device = self._guarded.device
+        programs = self._guarded.kernels.programs(op)
+        try:
+            for program in programs[part::parts] if device.name == "host" else programs[part::parts][:1]:
+                with suppress(CannotRunOnHost):  # Each case that needs it says so.
+                    device.function(program, program.entries[0])
+        except CompileError as error:
+            raise BuildError(str(error)) from error
+        except DeviceUnavailable as error:
+            raise SetupError(str(error)) from error
+
+
+class CrateTarget(DeviceCodeTarget):
+    """The upstream crate, whose own host code decides what is captured."""
+
+    scope = "Only device code was judged: the Rust host code did not run, and launch rules stood in for it."
+
+    def reject(self, call: Call) -> Outcome:
         return NotRun("rejection lies in the Rust host code, which does not run")
 
     def capture(self, script: CaptureScript) -> Outcome:
         return NotRun("capture policy lies in the Rust host code, which does not run")
-
-    def build(self, op: str, part: int, parts: int) -> None:
-        """The host builds a program at a time. NVRTC builds an entry at a time, so only those that run."""
-        package, device = self._guarded.package, self._guarded.device
-        programs = self._guarded.kernels.programs(op)
-        try:
-            for program in programs[part::parts] if device.name == "host" else programs[part::parts][:1]:
-                with suppress(package.CannotRunOnHost):  # Each case that needs it says so.
-                    device.function(program, program.entries[0])
-        except package.CompileError as error:
-            raise BuildError(str(error)) from error
-        except package.DeviceUnavailable as error:
-            raise SetupError(str(error)) from error
 
 
 class PackageTarget(DeviceCodeTarget):
@@ -60,4 +74,4 @@ class PackageTarget(DeviceCodeTarget):
         return self._guarded.attempt(lambda: try_to_refuse(self._guarded, call))
 
     def capture(self, script: CaptureScript) -> Outcome:
-        return self._guarded.attempt(CaptureCheck(self._guarded, script).run)
+        return self._guarded.attempt(CaptureRules(self._guarded, script).run)

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from ...core.errors import SetupError
+from ...core.user_code import load_users_module
 from ...devices import Program
-from ..kernel_sets import load_users_module
 from .launch import POINTER, Launch, NodeCall
 from .rust import read_rust
 

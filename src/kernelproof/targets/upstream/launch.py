@@ -1,58 +1,30 @@
 """What a launch-rules file is given, and what it answers."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from onnx import TensorProto
 
-from ...core.case import Array
 from ...devices.base import Dim3
+from ...devices.plan import OUTPUT
 from ...devices.tensor import BITS
+from ..rules import Decline, NodeCall, Operand
+
+__all__ = [
+    "OUTPUT",
+    "POINTER",
+    "WHOLE_BYTE_DTYPES",
+    "Decline",
+    "Launch",
+    "NodeCall",
+    "Operand",
+    "crate_grid",
+    "require_dtype",
+]
 
 POINTER = object()
 """In a signature, a pointer to anything."""
-OUTPUT = object()
-"""As an argument, the output's address."""
-
-
-class Decline(Exception):
-    """The crate's host code would refuse this call."""
-
-
-@dataclass(frozen=True)
-class Operand:
-    """An input. As an argument, its address."""
-
-    position: int
-    shape: tuple[int, ...]
-    dtype: int
-    """An `onnx.TensorProto` data type."""
-    read: Callable[[], Array]
-    """Fetches its values."""
-
-    @property
-    def size(self) -> int:
-        return math.prod(self.shape)
-
-
-@dataclass(frozen=True)
-class NodeCall:
-    op: str
-    opset: int
-    attributes: dict[str, Any]
-    """Strings are `str`, and tensors are arrays."""
-    inputs: Sequence[Operand | None]
-
-    def optional(self, position: int) -> Operand | None:
-        return self.inputs[position] if position < len(self.inputs) else None
-
-    def required(self, position: int) -> Operand:
-        operand = self.optional(position)
-        if operand is None:
-            raise Decline(f"input {position} is missing")
-        return operand
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,25 @@ from dataclasses import replace
 import numpy as np
 
 from ....core.case import Array, Attribute, Case
-from ....core.dtypes import STRING, DType, dtype_name, is_float
+from ....core.dtypes import STRING, DType, is_float
 from ....core.predicates import Traits
+from ....references.families import REFERENCES
 from ...choices import Choices
-from ...common import COMMON_DEFECTS, FLOAT32, INT64, STRIDED_INPUT, int64, port_dtype, port_shape, too_early
-from ...record import CaseKind, Defect, Inputs, ModelNode, Operator, Port
-from ...tensors import Shape, any_bits, cast, counting, has_nan, special_values, sprinkle
+from ...model_node import Inputs, KnownInput, ModelNode, dtype_or, fitting_shape
+from ...record import CaseKind, Defect, Operator
+from ...tensors import (
+    FLOAT32,
+    INT64,
+    Shape,
+    any_bits,
+    cast,
+    counting,
+    has_nan,
+    int64,
+    special_values,
+    sprinkle,
+)
+from .one_hot_workloads import BENCHMARK
 
 
 def _largest_count(dtype: DType) -> int:
@@ -52,7 +65,7 @@ def _depth(choices: Choices, dtype: DType, most: int) -> int:
 
 
 def _valid(choices: Choices, kind: CaseKind) -> Case:
-    room, depth_dtype = choices.room(), kind.input_dtypes["depth_dtype"]
+    room, depth_dtype = choices.room(), kind.input_dtype(1)
     depth = _depth(choices, depth_dtype, room // 2)
     shape = choices.shape(choices.rank(most=5), room // max(1, depth))
     if choices.rarely(80):
@@ -65,7 +78,7 @@ def _valid(choices: Choices, kind: CaseKind) -> Case:
         from_back = (kind.version >= 11 or axis == len(shape)) and choices.one_in(2)
         attributes["axis"] = axis - len(shape) - 1 if from_back else axis
     inputs = (
-        _indices(choices, kind.input_dtypes["indices_dtype"], shape, depth),
+        _indices(choices, kind.input_dtype(0), shape, depth),
         np.full(choices.pick([(), (1,)]), depth + fraction, depth_dtype),
         any_bits(choices, kind.dtype, (2,), start=0),
     )
@@ -73,16 +86,16 @@ def _valid(choices: Choices, kind: CaseKind) -> Case:
 
 
 def _inputs_for(choices: Choices, node: ModelNode) -> Inputs:
-    indices, depth, values = (node.port(index) or Port() for index in range(3))
+    indices, depth, values = (node.input(index) or KnownInput() for index in range(3))
     room, axis = choices.room(), int(np.asarray(node.attributes.get("axis", -1)))
-    depth_dtype = port_dtype(depth, INT64)
+    depth_dtype = dtype_or(depth, INT64)
     count = _depth(choices, depth_dtype, 300) if depth.constant is None else int(depth.constant.item())
     rank = max(choices.rank(most=3), axis, -axis - 1)
-    shape = port_shape(choices, indices, rank, room // max(1, count))
+    shape = fitting_shape(choices, indices, rank, room // max(1, count))
     return (
-        _indices(choices, port_dtype(indices, INT64), shape, count),
+        _indices(choices, dtype_or(indices, INT64), shape, count),
         np.full((1,) if depth.shape else (), count, depth_dtype),
-        any_bits(choices, port_dtype(values, FLOAT32), (2,), start=0),
+        any_bits(choices, dtype_or(values, FLOAT32), (2,), start=0),
     )
 
 
@@ -90,8 +103,6 @@ def _traits(case: Case) -> Traits:
     indices, depth = cast(case.given(0), np.dtype(np.float64)), int(case.given(1).item())
     whole = np.trunc(indices[np.isfinite(indices)])
     return {
-        "indices_dtype": dtype_name(case.given(0).dtype),
-        "depth_dtype": dtype_name(case.given(1).dtype),
         "inner_axis": case.attributes.get("axis", -1) not in (-1, indices.ndim),
         "negative_index": bool((whole < 0).any()),
         "index_out_of_range": bool(((whole >= depth) | (whole < -depth)).any()),
@@ -101,13 +112,6 @@ def _traits(case: Case) -> Traits:
         "nonfinite_index": whole.size < indices.size,
         "nan_data": has_nan(case.given(2)),
     }
-
-
-def _resized(case: Case) -> Case:
-    indices, depth = case.given(0), case.given(1)
-    if indices.ndim:
-        return case.with_input(0, counting(indices.dtype, (indices.shape[0] + 1, *indices.shape[1:])))
-    return case.with_input(1, np.full_like(depth, 2 if int(depth.item()) == 1 else 1))
 
 
 def _numbered(case: Case) -> tuple[Case, Array] | None:
@@ -133,23 +137,19 @@ def _bad_axis(choices: Choices, case: Case) -> Case:
     return case.with_attributes(axis=choices.pick([rank + 1, -rank - 2, 2**32]))
 
 
-OPERATOR = Operator(
-    name="OneHot",
-    weight=16,
+ONE_HOT = Operator(
+    REFERENCES["OneHot"],
+    effort=4,
+    benchmark=BENCHMARK,
     valid=_valid,
     inputs_for=_inputs_for,
     traits=_traits,
-    resized=_resized,
     shape_inputs=(1,),
     capture="warmed",
     value_inputs=(2,),
-    dtype_roles={"indices_dtype": 0, "depth_dtype": 1},
     numbered=_numbered,
     simpler=lambda case: [replace(case, attributes={}).with_input(0, case.given(0).reshape(-1))],
     defects={
-        **COMMON_DEFECTS,
-        **STRIDED_INPUT,
-        "opset before the operator": too_early,
         "strings": _with_input(2, lambda _, case: counting(STRING, (2,))),
         "negative depth": _with_input(1, lambda choices, _: int64(choices.pick([-1, -3, -(2**32) + 2]))),
         "depth of several elements": _with_input(1, lambda _, case: np.repeat(case.given(1), 2)),

@@ -2,21 +2,23 @@
 
 import numpy as np
 
-from ....core import schema
 from ....core.case import Array, Case
 from ....core.dtypes import BY_NAME
 from ....core.predicates import Traits
+from ....references.families import REFERENCES
 from ...choices import Choices
-from ...common import COMMON_DEFECTS, FLOAT32, STRIDED_INPUT, int64, too_early
-from ...record import CaseKind, Inputs, ModelNode, Operator, Port
-from ...tensors import any_bits, counting, has_nan
+from ...defects import signature_of
+from ...model_node import Inputs, KnownInput, ModelNode
+from ...record import CaseKind, Operator
+from ...tensors import FLOAT32, any_bits, counting, has_nan, int64
+from .constant_of_shape_workloads import BENCHMARK
 
 
 def _valid(choices: Choices, kind: CaseKind) -> Case:
     shape = choices.shape(choices.rank(), choices.room(), empty_one_in=15)
     if choices.rarely(60):
         shape = choices.bulky_shape(choices.rank(1))
-    case = Case("ConstantOfShape", kind.opset, {}, (int64(shape),))
+    case = kind.case(int64(shape))
     if kind.dtype == FLOAT32 and choices.rarely(6):
         return case
     value_shape = choices.pick([(), (1, 1)]) if choices.rarely(6) else (1,)
@@ -24,7 +26,7 @@ def _valid(choices: Choices, kind: CaseKind) -> Case:
 
 
 def _inputs_for(choices: Choices, node: ModelNode) -> Inputs:
-    (rank,) = (node.port(0) or Port()).shape or (None,)
+    (rank,) = (node.input(0) or KnownInput()).shape or (None,)
     return (int64(choices.shape(choices.rank() if rank is None else rank, choices.room())),)
 
 
@@ -51,26 +53,23 @@ def _negative_dimension(choices: Choices, case: Case) -> Case:
 
 
 def _value_of_another_type(choices: Choices, case: Case) -> Case:
-    allowed = schema.dtypes(case.op, schema.version_of(case.op, case.opset), None)
+    allowed = signature_of(case).outputs[0].dtypes
     strangers = [BY_NAME[name] for name in ("complex64", "bfloat16", "int4") if BY_NAME[name] not in allowed]
     return case.with_attributes(value=counting(choices.pick(strangers), (1,)))
 
 
-OPERATOR = Operator(
-    name="ConstantOfShape",
-    weight=9,
+CONSTANT_OF_SHAPE = Operator(
+    REFERENCES["ConstantOfShape"],
+    effort=2.25,
+    benchmark=BENCHMARK,
     valid=_valid,
     inputs_for=_inputs_for,
     traits=_traits,
-    resized=lambda case: case.with_input(0, int64([length + 1 for length in case.given(0)] or [2])),
     shape_inputs=(0,),
     capture="warmed",
     numbered=_numbered,
     simpler=lambda case: [case.with_input(0, int64([case.given(0).prod()]))] * (case.given(0).size > 1),
     defects={
-        **COMMON_DEFECTS,
-        **STRIDED_INPUT,
-        "opset before the operator": too_early,
         "negative dimension": _negative_dimension,
         "overflowing shape": lambda choices, case: case.with_input(
             0, int64(choices.pick([[2**32, 2**32], [2**62, 2], [2**21] * 3 + [3]]))

@@ -6,46 +6,37 @@ from dataclasses import replace
 
 import numpy as np
 
-from ....core import schema
 from ....core.case import Array, Attribute, Case
-from ....core.dtypes import STRING
+from ....core.dtypes import STRING, DType
 from ....core.predicates import Traits
+from ....references.families import REFERENCES
 from ...choices import Choices
-from ...common import (
-    COMMON_DEFECTS,
-    FLOAT32,
-    INT64,
-    STRIDED_INPUT,
-    int64,
-    port_dtype,
-    port_shape,
-    with_attribute,
-)
-from ...record import CaseKind, Inputs, ModelNode, Operator, Port
-from ...tensors import Shape, any_bits, counting, has_nan
+from ...defects import signature_of, with_attribute
+from ...model_node import Inputs, KnownInput, ModelNode, dtype_or, fitting_shape
+from ...record import CaseKind, Operator
+from ...tensors import FLOAT32, INT64, Shape, any_bits, counting, has_nan, int64
 from .pad_amounts import Amounts, amounts_of, draw_amounts, flat, with_amounts, with_long_margin
+from .pad_workloads import BENCHMARK
 
 _FLOAT_FILLS = (1.5, -0.0, float(np.float32(0.1)), -65504.0, math.inf)
 
 
-def _modes(version: int) -> tuple[str, ...]:
+def _modes(version: int, dtype: DType) -> tuple[str, ...]:
     return ("constant", "reflect", "edge", "wrap")[: 4 if version >= 19 else 3]
 
 
 def _shape(choices: Choices, room: int) -> Shape:
     if not choices.rarely(30):
         return choices.shape(choices.rank(), room)
-    rank = choices.pick([7, 8, 9, 16, 31, 32])
+    rank = choices.pick([7, 8, 9, 16, 31, 32, 33])
     long_axes = {choices.between(0, rank - 1) for _ in range(choices.between(1, 9))}
     return tuple(2 if axis in long_axes else 1 for axis in range(rank))
 
 
-def _axes(choices: Choices, amounts: Amounts) -> Array:
+def _axes(choices: Choices, amounts: Amounts, dtype: DType) -> Array:
     """Every padded axis and some others, in any order, counted from either end."""
     axes = [axis for axis, pair in enumerate(amounts) if any(pair) or choices.one_in(3)]
-    shuffled = [axes.pop(choices.between(0, len(axes) - 1)) for _ in range(len(axes))]
-    signed = [axis - len(amounts) if choices.one_in(2) else axis for axis in shuffled]
-    return np.array(signed, choices.pick([np.int64, np.int32]))
+    return np.array([choices.spelled(axis, len(amounts)) for axis in choices.shuffled(axes)], dtype)
 
 
 def _valid(choices: Choices, kind: CaseKind) -> Case:
@@ -66,29 +57,29 @@ def _valid(choices: Choices, kind: CaseKind) -> Case:
     if filled:
         case = case.with_input(2, any_bits(choices, kind.dtype, (), start=99))
     if kind.version >= 18 and choices.one_in(3):
-        axes = _axes(choices, amounts)
+        axes = _axes(choices, amounts, kind.input_dtype(3))
         case = case.with_input(1, int64(flat([amounts[axis] for axis in axes]))).with_input(3, axes)
     return case
 
 
 def _fixed_pads(node: ModelNode) -> Array | None:
-    port = node.port(1) or Port()
-    pads = node.attributes.get("pads", node.attributes.get("paddings", port.constant))
+    known = node.input(1) or KnownInput()
+    pads = node.attributes.get("pads", node.attributes.get("paddings", known.constant))
     return None if pads is None else int64(pads)
 
 
 def _shape_and_axes(choices: Choices, node: ModelNode, room: int) -> tuple[Shape, Array]:
-    data, pads, axes = node.port(0) or Port(), node.port(1) or Port(), node.port(3)
+    data, pads, axes = node.input(0) or KnownInput(), node.input(1) or KnownInput(), node.input(3)
     fixed = _fixed_pads(node)
     (listed,) = fixed.shape if fixed is not None else pads.shape or (None,)
     count = None if listed is None else listed // 2
     if axes is not None and axes.constant is not None:
         chosen = axes.constant
-        shape = port_shape(choices, data, int(np.maximum(chosen + 1, -chosen).max(initial=1)), room)
+        shape = fitting_shape(choices, data, int(np.maximum(chosen + 1, -chosen).max(initial=1)), room)
     else:
-        shape = port_shape(choices, data, choices.rank(1) if count is None else count, room)
+        shape = fitting_shape(choices, data, choices.rank(1) if count is None else count, room)
         first = len(shape) - count if axes is not None and count is not None else 0
-        chosen = np.arange(first, len(shape), dtype=port_dtype(axes, INT64))
+        chosen = np.arange(first, len(shape), dtype=dtype_or(axes, INT64))
     if fixed is None:
         return shape, chosen
     # An unknown dimension must be long enough for what the node crops from it.
@@ -100,10 +91,10 @@ def _shape_and_axes(choices: Choices, node: ModelNode, room: int) -> tuple[Shape
 
 
 def _inputs_for(choices: Choices, node: ModelNode) -> Inputs:
-    room, fill = choices.room(), node.port(2) or Port()
+    room, fill = choices.room(), node.input(2) or KnownInput()
     shape, axes = _shape_and_axes(choices, node, room // 2)
     amounts = draw_amounts(choices, shape, str(node.attributes.get("mode", "constant")), room)
-    dtype = port_dtype(node.port(0), port_dtype(fill, FLOAT32))
+    dtype = dtype_or(node.input(0), dtype_or(fill, FLOAT32))
     return (
         any_bits(choices, dtype, shape),
         int64(flat([amounts[axis] for axis in axes])),
@@ -128,12 +119,6 @@ def _traits(case: Case) -> Traits:
         "axes_given": case.input(3) is not None,
         "nan_data": has_nan(data) or has_nan(case.input(2)),
     }
-
-
-def _resized(case: Case) -> Case:
-    data = case.given(0)
-    grown = counting(data.dtype, (data.shape[0] + 1, *data.shape[1:]) if data.ndim else ())
-    return case.with_input(0, grown)
 
 
 def _simpler(case: Case) -> Iterator[Case]:
@@ -169,7 +154,7 @@ def _length(case: Case) -> int:
 
 def _nothing_to_sample(choices: Choices, case: Case) -> Case | None:
     cropped = _first_axis(case, -_length(case), choices.between(1, 3))
-    modes = _modes(schema.version_of("Pad", case.opset))[1:]
+    modes = _modes(signature_of(case).version, case.given(0).dtype)[1:]
     return cropped and cropped.with_attributes(mode=choices.pick(modes))
 
 
@@ -195,22 +180,20 @@ def _strings(choices: Choices, case: Case) -> Case | None:
     return case.with_input(0, counting(STRING, case.given(0).shape)).with_input(2, None)
 
 
-OPERATOR = Operator(
-    name="Pad",
-    weight=32,
+PAD = Operator(
+    REFERENCES["Pad"],
+    effort=8,
+    benchmark=BENCHMARK,
     valid=_valid,
     inputs_for=_inputs_for,
     traits=_traits,
-    resized=_resized,
     shape_inputs=(1, 3),
-    capture="never",
     value_inputs=(2,),
     modes=_modes,
+    may_decline=lambda case: case.given(0).ndim > 32,
     numbered=_numbered,
     simpler=_simpler,
     defects={
-        **COMMON_DEFECTS,
-        **STRIDED_INPUT,
         "strings": _strings,
         "unknown mode": with_attribute("mode", "symmetric", "", "CONSTANT"),
         "wrap before opset 19": lambda _, case: (

@@ -7,8 +7,7 @@ import numpy as np
 
 from ....core.case import Case
 from ...choices import Choices
-from ...common import int64
-from ...tensors import Shape
+from ...tensors import Shape, int64
 
 Amounts = list[tuple[int, int]]
 

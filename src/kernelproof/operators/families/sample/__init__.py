@@ -1,1 +1,5 @@
 """Operators that resample an image."""
+
+from .grid_sample import GRID_SAMPLE
+
+OPERATORS = [GRID_SAMPLE]

@@ -1,31 +1,33 @@
 """GridSample."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from ....core.case import Attribute, Case
-from ....core.dtypes import BY_NAME, DType, dtype_name, is_float, is_integer
+from ....core.dtypes import BY_NAME, STRING, DType, is_float
 from ....core.predicates import Traits
+from ....references.families import REFERENCES
 from ....references.families.sample.grid_sample import pixel_coordinates
 from ...choices import Choices
-from ...common import (
-    COMMON_DEFECTS,
-    FLOAT32,
-    STRIDED_INPUT,
-    port_dtype,
-    port_shape,
-    too_early,
-    with_attribute,
-)
-from ...record import CaseKind, Defect, Inputs, ModelNode, Operator, Port
-from ...tensors import Shape, cast, counting
+from ...defects import with_attribute
+from ...figures import SamplePoints
+from ...model_node import Inputs, KnownInput, ModelNode, dtype_or, fitting_shape
+from ...record import CaseKind, Defect, Operator
+from ...tensors import FLOAT32, Shape, cast, counting
 from .grid_sample_data import EXACT_LENGTH, grid, image, ramp
+from .grid_sample_workloads import BENCHMARK
 
 _MODES = ("linear", "nearest", "cubic")
 _PADDINGS = ("zeros", "border", "reflection")
 # Above 2^24 float32 rounds a length, or the length less one, up or down by its remainder modulo 4.
 _LONG_AXES = (2**14 + 1, 2**20 + 1, 2**24 + 1, 2**24 + 2, 2**24 + 3, 2**24 + 4, 2**24 + 4, 2**24 + 8)
+
+
+def _modes(version: int, dtype: DType) -> tuple[str, ...]:
+    """Bools and strings cannot be interpolated."""
+    return ("nearest",) if dtype.kind in "bO" else _MODES
 
 
 def _mode_name(mode: str, opset: int) -> str:
@@ -34,7 +36,8 @@ def _mode_name(mode: str, opset: int) -> str:
 
 def _attributes(choices: Choices, kind: CaseKind) -> dict[str, Attribute]:
     attributes: dict[str, Attribute] = {}
-    padding, aligned, spelled_out = choices.pick(_PADDINGS), choices.between(0, 1), choices.one_in(3)
+    padding = choices.pick(_PADDINGS[1:] if kind.dtype == STRING else _PADDINGS)  # Strings have no zero.
+    aligned, spelled_out = choices.between(0, 1), choices.one_in(3)
     if kind.mode != "linear" or spelled_out:
         attributes["mode"] = _mode_name(kind.mode, kind.opset)
     if padding != "zeros" or spelled_out:
@@ -53,9 +56,14 @@ def _count(choices: Choices, most: int) -> int:
     return choices.between(1, 3) if not choices.one_in(3) else choices.length(most)
 
 
+def _spatial_rank(choices: Choices, mode: str) -> int:
+    # A cubic point over four axes has 256 taps, which would take the reference seconds.
+    return 4 if mode != "cubic" and choices.rarely(40) else choices.weighted((2, 6), (1, 1), (3, 2))
+
+
 def _valid(choices: Choices, kind: CaseKind) -> Case:
     attributes = _attributes(choices, kind)
-    rank = choices.weighted((2, 6), (1, 1), (3, 2)) if kind.version >= 20 else 2
+    rank = _spatial_rank(choices, kind.mode) if kind.version >= 20 else 2
     room = choices.room(cheap=False) // (4 if kind.mode == "cubic" and rank == 3 else 1)
     batch, channels = _count(choices, 5), _count(choices, 34)
     exact = not choices.plain and choices.one_in(2 if kind.mode == "nearest" else 5)
@@ -69,7 +77,7 @@ def _valid(choices: Choices, kind: CaseKind) -> Case:
         batch, channels, points = 1, 1, choices.bulky_shape(rank)
     inputs = (
         image(choices, kind.dtype, (batch, channels, *spatial)),
-        grid(choices, kind.input_dtypes["grid_dtype"], (batch, *points, rank), exact),
+        grid(choices, kind.input_dtype(1), (batch, *points, rank), exact),
     )
     return Case("GridSample", kind.opset, attributes, inputs)
 
@@ -81,22 +89,22 @@ def _long(choices: Choices, kind: CaseKind) -> Case:
     points = np.concatenate([ends, choices.rng().uniform(-1.1, 1.1, (choices.between(0, 28), 2))])
     inputs = (
         ramp(kind.dtype, (1, 1, *spatial)),
-        cast(points[None, None], kind.input_dtypes["grid_dtype"]),
+        cast(points[None, None], kind.input_dtype(1)),
     )
     return Case("GridSample", kind.opset, attributes, inputs)
 
 
 def _inputs_for(choices: Choices, node: ModelNode) -> Inputs:
-    x, points = node.port(0) or Port(), node.port(1) or Port()
+    x, points = node.input(0) or KnownInput(), node.input(1) or KnownInput()
     rank = len(x.shape or points.shape or range(4))
     x_known, grid_known = x.shape or (None,) * rank, points.shape or (None,) * rank
     batch = x_known[0] or grid_known[0] or choices.between(1, 3)
-    x_shape = port_shape(choices, Port(shape=(batch, *x_known[1:])), rank, choices.room())
+    x_shape = fitting_shape(choices, KnownInput(shape=(batch, *x_known[1:])), rank, choices.room())
     x_shape = tuple(max(1, length) for length in x_shape)
-    grid_port = Port(shape=(batch, *grid_known[1:-1], rank - 2))
-    grid_shape = port_shape(choices, grid_port, rank, choices.room(cheap=False) // x_shape[1])
-    dtype = port_dtype(x, FLOAT32)
-    grid_dtype = port_dtype(points, dtype if is_float(dtype) else FLOAT32)
+    known_grid = KnownInput(shape=(batch, *grid_known[1:-1], rank - 2))
+    grid_shape = fitting_shape(choices, known_grid, rank, choices.room(cheap=False) // x_shape[1])
+    dtype = dtype_or(x, FLOAT32)
+    grid_dtype = dtype_or(points, dtype if is_float(dtype) else FLOAT32)
     return image(choices, dtype, x_shape), grid(choices, grid_dtype, grid_shape, choices.one_in(4))
 
 
@@ -109,7 +117,6 @@ def _traits(case: Case) -> Traits:
         "mode": str(case.attributes.get("mode", "linear")).removeprefix("bi"),
         "padding_mode": str(case.attributes.get("padding_mode", "zeros")),
         "align_corners": int(case.attributes.get("align_corners", 0) == 1),
-        "grid_dtype": dtype_name(points.dtype),
         "spatial_rank": x.ndim - 2,
         "batched": x.shape[0] > 1,
         "several_channels": x.shape[1] > 1,
@@ -121,14 +128,14 @@ def _traits(case: Case) -> Traits:
     }
 
 
+def _figure(case: Case) -> SamplePoints:
+    x = case.given(0)
+    return SamplePoints(x, case.given(1), partial(pixel_coordinates, case.attributes, x.shape))
+
+
 def _reshaped(case: Case, x_shape: Shape, grid_shape: Shape) -> Case:
     x, points = counting(case.given(0).dtype, x_shape), np.zeros(grid_shape, case.given(1).dtype)
     return case.with_input(0, x).with_input(1, points)
-
-
-def _resized(case: Case) -> Case:
-    batch, first, *rest = case.given(1).shape
-    return case.with_input(1, np.zeros((batch, first + 1, *rest), case.given(1).dtype))
 
 
 def _with_shapes(change: Callable[[Shape, Shape], tuple[Shape, Shape]]) -> Defect:
@@ -157,24 +164,20 @@ def _other_opsets_mode(choices: Choices, case: Case) -> Case:
     )
 
 
-OPERATOR = Operator(
-    name="GridSample",
-    weight=30,
+GRID_SAMPLE = Operator(
+    REFERENCES["GridSample"],
+    effort=7.5,
+    benchmark=BENCHMARK,
     valid=_valid,
     long=_long,
     long_count=300,
     inputs_for=_inputs_for,
     traits=_traits,
-    resized=_resized,
-    modes=lambda version: _MODES,
-    dtype_roles={"grid_dtype": 1},
-    takes_dtype=lambda dtype: is_float(dtype) or is_integer(dtype),
-    most_axes=5,
+    modes=_modes,
+    may_decline=lambda case: case.given(0).dtype.kind in "bc" or case.given(0).ndim > 5,
+    figure=_figure,
     rounds=True,
     defects={
-        **COMMON_DEFECTS,
-        **STRIDED_INPUT,
-        "opset before the operator": too_early,
         "strings": _with_x_of(BY_NAME["string"]),
         "bool or complex X": _with_x_of(BY_NAME["bool"], BY_NAME["complex64"], BY_NAME["complex128"]),
         "more than 3 spatial axes": _with_spatial_rank((4, 5), range(20, 1000)),

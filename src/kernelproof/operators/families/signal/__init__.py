@@ -1,1 +1,5 @@
 """Signal processing."""
+
+from .windows import WINDOWS
+
+OPERATORS = [*WINDOWS]

@@ -8,9 +8,14 @@ from onnx import TensorProto
 from ....core.case import Attribute, Case
 from ....core.dtypes import CODES, is_float
 from ....core.predicates import Traits
+from ....references.families import REFERENCES
 from ...choices import Choices
-from ...common import COMMON_DEFECTS, FLOAT32, INT64, port_dtype, too_early, with_attribute
-from ...record import CaseKind, Defect, Inputs, ModelNode, Operator
+from ...defects import with_attribute
+from ...figures import Curves
+from ...model_node import Inputs, ModelNode, dtype_or
+from ...record import CaseKind, Defect, Operator
+from ...tensors import FLOAT32, INT64
+from .window_workloads import benchmark
 
 # Integer outputs get only the pairs that keep every value between 0 and 127.
 _COEFFICIENTS = ((0.5, 0.5), (60.0, 40.0), (0.75, -0.25), (7.3, 2.9), (1.0, 0.0))
@@ -37,18 +42,17 @@ def _of_size(op: str, size: int, choices: Choices, kind: CaseKind) -> Case:
         attributes |= {"alpha": float(np.float32(alpha)), "beta": float(np.float32(beta))}
         if is_float(kind.dtype) and choices.one_in(3):
             del attributes[choices.pick(["alpha", "beta"])]
-    return Case(op, kind.opset, attributes, (np.array(size, kind.input_dtypes["size_dtype"]),))
+    return Case(op, kind.opset, attributes, (np.array(size, kind.input_dtype(0)),))
 
 
 def _inputs_for(choices: Choices, node: ModelNode) -> Inputs:
-    return (np.array(_size(choices), port_dtype(node.port(0), INT64)),)
+    return (np.array(_size(choices), dtype_or(node.input(0), INT64)),)
 
 
 def _traits(case: Case) -> Traits:
     size = case.given(0)
     return {
         "mode": "periodic" if case.attributes.get("periodic", 1) else "symmetric",
-        "size_dtype": size.dtype.name,
         "long_axis": size.item() > 2**24,
         "coefficients": "given" if {"alpha", "beta"} <= case.attributes.keys() else "default",
     }
@@ -62,25 +66,23 @@ def _misplaced_alpha(choices: Choices, case: Case) -> Case | None:
     return None if case.op == "HammingWindow" and case.opset >= 29 else case.with_attributes(alpha=0.5)
 
 
-def _window(op: str, weight: int) -> Operator:
+def _window(op: str, effort: float) -> Operator:
     of_size = partial(_of_size, op)
     return Operator(
-        name=op,
-        weight=weight,
+        REFERENCES[op],
+        effort=effort,
+        figure=lambda case: Curves(),
+        benchmark=benchmark(op),
         valid=lambda choices, kind: of_size(_size(choices), choices, kind),
         long=lambda choices, kind: of_size(choices.pick(_LONG_SIZES), choices, kind),
         long_count=6,
         inputs_for=_inputs_for,
         traits=_traits,
-        resized=lambda case: case.with_input(0, np.full_like(case.given(0), case.given(0).item() + 3)),
         shape_inputs=(0,),
-        capture="never",
         rounds=True,
-        modes=lambda version: ("periodic", "symmetric"),
-        dtype_roles={"size_dtype": 0},
+        modes=lambda version, dtype: ("periodic", "symmetric"),
         defects={
-            **COMMON_DEFECTS,
-            "opset before the operator": too_early,
+            "non-contiguous input": None,
             "negative size": _with_size(-1, -8, -(2**31)),
             "size of several elements": _with_size([4, 4], []),
             "flag other than 0 or 1": with_attribute("periodic", 2, -1, 2**32),
@@ -92,4 +94,4 @@ def _window(op: str, weight: int) -> Operator:
     )
 
 
-OPERATORS = (_window("HannWindow", 4), _window("HammingWindow", 5), _window("BlackmanWindow", 4))
+WINDOWS = (_window("HannWindow", 1), _window("HammingWindow", 1.25), _window("BlackmanWindow", 1))

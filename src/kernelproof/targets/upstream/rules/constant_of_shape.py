@@ -3,7 +3,7 @@
 import numpy as np
 from onnx import TensorProto
 
-from ....devices.tensor import BITS, ONNX_DTYPES, storage_bytes, to_storage
+from ....kernels.tensor import BITS, ONNX_DTYPES, storage_bytes, to_storage
 from ..launch import OUTPUT, POINTER, Launch, NodeCall, crate_grid, require_dtype
 
 ENTRIES = {"fill_pattern": (POINTER, np.uint64, np.int32, np.uint64, np.uint64)}

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from onnx import TensorProto
 
-from ....devices.tensor import BITS
+from ....kernels.tensor import BITS
 from ..launch import OUTPUT, POINTER, WHOLE_BYTE_DTYPES, Launch, NodeCall, crate_grid, require_dtype
 
 ENTRY_FOR: dict[int, str] = {TensorProto.INT32: "onehot_i32", TensorProto.INT64: "onehot_i64"}

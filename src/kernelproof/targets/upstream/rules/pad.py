@@ -5,7 +5,7 @@ import math
 import numpy as np
 from onnx import TensorProto
 
-from ....devices.tensor import NUMPY_DTYPES
+from ....kernels.tensor import NUMPY_DTYPES
 from ..launch import OUTPUT, POINTER, WHOLE_BYTE_DTYPES, Decline, Launch, NodeCall, crate_grid, require_dtype
 
 ENTRIES = {"pad_bytes": (POINTER, POINTER, POINTER, np.int32, np.int32, np.int32, np.uint64)}

@@ -6,14 +6,17 @@ import math
 from fractions import Fraction
 
 import numpy as np
-from onnx import TensorProto
 
-from ...arrays import Array, DType, is_integer, read
-from ...expectation import AnyOf, Expectation
-from ...interval import Interval
-from ...node import CheckedNode, dtype_of
-from ...precision import FLOAT32, FLOAT64, Precision
-from ...rulings import (
+from kernelproof.core.dtypes import BY_CODE
+
+from ..arrays import Array, DType, is_integer, read
+from ..expectation import AnyOf, Expectation
+from ..interval import Interval
+from ..node import CheckedNode
+from ..precision import FLOAT32, FLOAT64, Precision
+from ..reference import Reference
+from ..result import Result
+from ..rulings import (
     EMPTY_OUTPUT,
     FLOAT64_ACCURACY,
     INTEGER_PEAK,
@@ -35,9 +38,7 @@ _COEFFICIENTS: dict[tuple[str, int], Coefficients] = {
 _PI = 4 * np.arctan(np.longdouble(1))
 
 
-class WindowResult:
-    open_to_others: Readings = frozenset({FLOAT64_ACCURACY})
-
+class WindowResult(Result):
     def __init__(self, node: CheckedNode) -> None:
         size = node.required(0)
         if size.shape:
@@ -47,9 +48,10 @@ class WindowResult:
         if self.size < 0:
             raise node.invalid(f"size must not be negative, not {self.size}")
         self.period = self.size if node.flag("periodic") else self.size - 1
-        self.shape: tuple[int, ...] = (self.size,)
+        self.shape = (self.size,)
         self.dtype = _output_dtype(node)
-        a0, a1, a2 = _COEFFICIENTS[node.schema.op, node.version]
+        self.open_to_others = frozenset(touched({FLOAT64_ACCURACY: self.dtype == np.float64}))
+        a0, a1, a2 = _COEFFICIENTS[node.signature.op, node.version]
         given = {
             name: float(np.float32(node.given[name])) for name in ("alpha", "beta") if name in node.given
         }
@@ -57,7 +59,7 @@ class WindowResult:
         if self.finite:
             a0, a1 = Fraction(given.get("alpha", a0)), Fraction(given.get("beta", a1))
         self.coefficients = (a0, a1, a2)
-        self.has_attribute_defaults = "alpha" in node.schema.defaults and len(given) < 2
+        self.has_attribute_defaults = "alpha" in node.signature.defaults and len(given) < 2
 
     def expect(self, at: Array | None, readings: Readings) -> Expectation:
         n = np.arange(self.size) if at is None else at
@@ -123,8 +125,15 @@ class WindowResult:
 
 def _output_dtype(node: CheckedNode) -> DType:
     code = int(node.attribute("output_datatype"))
-    if code == TensorProto.UNDEFINED or code not in TensorProto.DataType.values():
+    if code not in BY_CODE:
         raise node.invalid(f"output_datatype {code} is not an ONNX data type")
-    dtype = dtype_of(code)
+    dtype = BY_CODE[code]
     node.check_output_dtype(dtype, "output_datatype")
     return dtype
+
+
+REFERENCES = [
+    Reference("HannWindow", (17,), WindowResult),
+    Reference("HammingWindow", (17, 29), WindowResult),
+    Reference("BlackmanWindow", (17,), WindowResult),
+]

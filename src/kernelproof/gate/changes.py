@@ -5,11 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from ..core.dtypes import BY_NAME
 from ..core.gate_results import Change, SpeedComparison
 from ..core.predicates import predicate_text
 from ..core.results import Fault
-from ..judge.judge import has_house_bound
 from ..report.terminal import cases_text
 from ..run.compile_check import Compiled
 from ..run.record import Record
@@ -65,7 +63,7 @@ def accuracy(op: str, records: list[Record], same_bounds: bool) -> Iterator[Chan
     for record in records:
         if record.base is None or record.base.share is None or record.finding.share is None:
             continue
-        if same_bounds or not has_house_bound(BY_NAME[str(record.traits["dtype"])]):
+        if same_bounds or not record.has_house_bound:
             kind = f"{record.traits['dtype']} {record.traits.get('mode', '')}".strip()
             shares[kind].append((record.base.share, record.finding.share))
     for kind, pairs in sorted(shares.items()):

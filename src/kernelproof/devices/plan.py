@@ -1,0 +1,119 @@
+"""A launch plan: the outputs of a call, and the launches that write them.
+
+Nothing in a plan depends on an address, so it can be kept and run on any buffers of its shapes.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .base import Argument, Device, Dim3, Program
+from .tensor import Tensor
+
+
+@dataclass(frozen=True)
+class InputAddress:
+    """As an argument, the address of an input. It is 0 for one that is absent."""
+
+    position: int
+
+
+@dataclass(frozen=True)
+class OutputAddress:
+    """As an argument, the address of an output."""
+
+    index: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Scratch:
+    """As an argument, the address of unset memory. Launches that are given the same object share it."""
+
+    nbytes: int
+
+
+Address = InputAddress | OutputAddress | Scratch | bytes
+"""`bytes` are copied to the device when the plan is bound."""
+OUTPUT = OutputAddress()
+
+
+class TensorSpec(NamedTuple):
+    shape: tuple[int, ...]
+    dtype: int
+    """An `onnx.TensorProto` data type."""
+
+
+@dataclass(frozen=True)
+class KernelLaunch:
+    program: Program
+    entry: str
+    grid: Dim3
+    block: Dim3
+    arguments: tuple[Address | Argument, ...]
+    shared_bytes: int = 0
+
+
+@dataclass(frozen=True)
+class LaunchPlan:
+    outputs: Sequence[TensorSpec]
+    launches: Sequence[KernelLaunch]
+    """They run in this order, on the caller's stream."""
+
+
+class BoundPlan:
+    """A plan's launches, built for a device. Keep it for as long as any graph that recorded it."""
+
+    def __init__(self, plan: LaunchPlan, device: Device, input_count: int) -> None:
+        self.outputs = plan.outputs
+        self._device = device
+        arguments = [argument for launch in plan.launches for argument in launch.arguments]
+        self._scratch = list(dict.fromkeys(one for one in arguments if isinstance(one, Scratch)))
+        constants = list(dict.fromkeys(one for one in arguments if isinstance(one, bytes)))
+        self._uploaded = [device.upload(np.frombuffer(raw, np.uint8)) for raw in constants]
+        self._fixed = [0, *(tensor.pointer for tensor in self._uploaded)]
+
+        # `run` makes a table of addresses in this order.
+        table: list[object] = [*map(InputAddress, range(input_count))]
+        table += [*map(OutputAddress, range(len(plan.outputs))), None, *constants, *self._scratch]
+        slots = {address: slot for slot, address in enumerate(table)}
+
+        def slot_of(address: Any) -> int:
+            if isinstance(address, InputAddress):
+                return address.position if address.position < input_count else slots[None]
+            return slots[address]
+
+        self._steps = [
+            (self._bind(launch), [slot_of(one) for one in launch.arguments if _is_address(one)])
+            for launch in plan.launches
+        ]
+
+    def run(self, addresses: list[int], held: dict[Scratch, Tensor] | None = None) -> None:
+        """`addresses` are the inputs' and then the outputs'. `held` keeps scratch memory for a later plan."""
+        table = addresses + self._fixed
+        if self._scratch:
+            held = {} if held is None else held
+            held |= {one: self._device.scratch(one.nbytes) for one in self._scratch if one not in held}
+            table += [held[one].pointer for one in self._scratch]
+        for launch, slots in self._steps:
+            launch([table[slot] for slot in slots])
+
+    def _bind(self, launch: KernelLaunch) -> Callable[[list[int]], None]:
+        device, arguments = self._device, list[Any](launch.arguments)
+        function = device.function(launch.program, launch.entry)
+        count = sum(map(_is_address, arguments))
+        if all(map(_is_address, arguments[:count])):
+            values = tuple(arguments[count:])
+            return device.bind(function, launch.grid, launch.block, count, values, launch.shared_bytes)
+
+        def launch_at(addresses: list[int]) -> None:
+            pointers = map(np.uint64, addresses)
+            values = tuple(next(pointers) if _is_address(one) else one for one in arguments)
+            device.launch(function, launch.grid, launch.block, values, launch.shared_bytes)
+
+        return launch_at
+
+
+def _is_address(argument: object) -> bool:
+    return isinstance(argument, Address)

@@ -1,0 +1,45 @@
+"""What is timed of the windows."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ....core.case import Attribute
+from ....core.dtypes import CODES
+from ...tensors import Shape
+from ...workloads import FLOATS, Benchmark, SweepChoices, Workload, described, labelled
+
+_LARGE: dict[str, tuple[str, int, DTypeLike]] = {
+    "HannWindow": ("hann-f32", 2**26, np.float32),
+    "HammingWindow": ("hamming-f64", 2**25, np.float64),
+    "BlackmanWindow": ("blackman-f16", 2**26, np.float16),
+}
+
+
+def _stem(op: str) -> str:
+    return op.removesuffix("Window").lower()
+
+
+def _in_torch(torch: Any, workload: Workload, shape: Shape, dtype: Any) -> list[Callable[..., Any]]:
+    window = getattr(torch, f"{_stem(workload.op)}_window")
+    coefficients = (25 / 46, 21 / 46) if workload.op == "HammingWindow" else ()
+    periodic = bool(workload.attributes["periodic"])
+    return [lambda: window(shape[0], periodic, *coefficients, dtype=dtype, device="cuda")]
+
+
+def benchmark(op: str) -> Benchmark:
+    def window(name: str, size: int, dtype: DTypeLike, periodic: int = 1) -> Workload:
+        attributes: dict[str, Attribute] = {"output_datatype": CODES[np.dtype(dtype)], "periodic": periodic}
+        description = f"{'periodic' if periodic else 'symmetric'} {described((size,), dtype)}"
+        return Workload(name, op, description, attributes, (np.array(size),), share_goal=0.75)
+
+    def sweep(draw: SweepChoices) -> Iterator[Workload]:
+        for dtype in FLOATS:
+            yield window(
+                labelled(f"{_stem(op)}-odd", dtype), draw.odd(draw.batched(dtype)[0]), dtype, periodic=0
+            )
+
+    small_call = window(f"{_stem(op)}_window", 400, np.float32)
+    return Benchmark([window(*_LARGE[op])], small_call, sweep, _in_torch, group="Windows")

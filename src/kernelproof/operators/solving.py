@@ -1,0 +1,44 @@
+"""Asks a case's reference."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+from ..core.case import Call, Case, OutputSpec
+from ..core.trial import Trial
+from ..references import Invalid, Undefined
+from ..references.reference import Solution
+from .blame import blamed
+from .registry import operator_of
+from .tensors import FLOAT32
+
+Objection = Invalid | Undefined
+
+
+@lru_cache(maxsize=4)
+def solve(case: Case) -> Solution:
+    """Raises `Invalid` or `Undefined` for a case that has no outputs."""
+    operator = operator_of(case)
+    with blamed(operator, "reference", case, allowed=(Invalid, Undefined)):
+        return operator.reference.solve(case.opset, case.attributes, case.inputs, case.outputs)
+
+
+def objection_to(case: Case) -> Objection | None:
+    try:
+        solve(case)
+    except (Invalid, Undefined) as error:
+        return error
+    return None
+
+
+def call_of(case: Case) -> Call:
+    operator = operator_of(case)
+    outputs = tuple(OutputSpec(result.shape, result.dtype) for result in solve(case).results)
+    return Call(case, outputs, operator.repeats, operator.shape_from_data)
+
+
+def any_call(trial: Trial) -> Call:
+    """The trial's case, with the outputs of its valid parent or, failing that, stand-ins."""
+    valid = trial.parent or trial.case
+    call = Call(valid, (OutputSpec((), FLOAT32),)) if objection_to(valid) else call_of(valid)
+    count = sum(trial.case.outputs)
+    return replace(call, case=trial.case, outputs=(call.outputs + call.outputs[-1:] * count)[:count])

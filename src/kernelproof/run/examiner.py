@@ -1,0 +1,90 @@
+"""Puts one trial to the target, to the gate's base and to onnxruntime, each in a process of its own."""
+
+import contextlib
+from collections.abc import Collection, Iterator, Sequence
+
+from ..core.errors import BuildError
+from ..core.trial import Trial
+from ..generate.plan import Draws
+from ..judge.evidence import completed
+from ..judge.finding import Finding
+from ..judge.judge import Judge
+from ..judge.oracle import Oracle
+from ..judge.solved import SolvedTrial
+from ..operators.traits import traits_of
+from ..targets.spec import TargetSpec
+from .record import Record
+from .remote import RemoteTarget
+from .settings import Settings
+
+_ORACLE_SECONDS = 10.0
+
+
+class Examiner:
+    def __init__(self, settings: Settings, device: str, has: Sequence[Collection[str] | None]) -> None:
+        """`has` gives the operators of the target, and then of the base."""
+        self._settings = settings
+        self._oracle = Oracle(RemoteTarget(TargetSpec("ort"), "host", _ORACLE_SECONDS))
+        self._unbuildable: dict[str, str] = {}
+        self.targets = [
+            RemoteTarget(
+                spec, device if spec.uses_device else settings.device, settings.timeout, settings.sanitize
+            )
+            for spec in filter(None, (settings.target, settings.base))
+        ]
+        self._judges = [
+            Judge(target, target.spec.is_ours, settings.strict, own)
+            for target, own in zip(self.targets, has, strict=False)
+        ]
+
+    def build(self, op: str, part: int, parts: int) -> None:
+        target, *base = self._judges
+        # A base that does not compile fails its cases, and whatever mends it is a fix.
+        with contextlib.suppress(BuildError):
+            for other in base:
+                if not other.lacks(op):
+                    other.target.build(op, part, parts)
+        target.target.build(op, part, parts)
+
+    def record(
+        self, trial: Trial, origin: Draws | Trial, vote: bool = False, keep_oracle: bool = False
+    ) -> Record:
+        solved, traits = SolvedTrial(trial), traits_of(trial)
+        record = Record(trial.id, traits, solved.call.elements, self._judges[0](solved), origin=origin)
+        if self._settings.base is not None:
+            record.base, record.has_house_bound = self._base_finding(solved), solved.has_house_bound
+        if vote and trial.check == "agreement":
+            record.vote, oracle = self._oracle.vote(solved, traits)
+            record.oracle = oracle if keep_oracle or record.vote == "disagreed" else None
+        return record
+
+    def examine(self, trial: Trial) -> Record:
+        """Judge one trial, and keep all that a report shows of it."""
+        with self.persisting():
+            record = self.record(trial, trial, vote=True, keep_oracle=True)
+        solved, house = SolvedTrial(trial), self._settings.target.is_ours
+        for finding in filter(None, (record.finding, record.base)):
+            finding.evidence = completed(finding.evidence, solved, house, record.oracle)
+        if record.vote != "disagreed":
+            record.oracle = None
+        return record
+
+    @contextlib.contextmanager
+    def persisting(self) -> Iterator[None]:
+        """Run a target even on an operator that it was given up on."""
+        for target in self.targets:
+            target.gives_up = False
+        try:
+            yield
+        finally:
+            for target in self.targets:
+                target.gives_up = True
+
+    def _base_finding(self, solved: SolvedTrial) -> Finding:
+        op = solved.operator.name
+        if op not in self._unbuildable:
+            try:
+                return self._judges[1](solved)
+            except BuildError as error:
+                self._unbuildable[op] = str(error)
+        return Finding("failed", "does not compile", self._unbuildable[op])

@@ -1,0 +1,51 @@
+"""Kernels that run on one of our devices."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from types import ModuleType
+from typing import Any, Protocol
+
+from onnx import NodeProto
+
+from ..core.errors import SetupError
+from ..devices import Device, Program, open_device
+from ..devices.errors import DeviceUnavailable
+
+
+class KernelObject(Protocol):
+    def execute(self, inputs: Sequence[Any], out: Any = None) -> Any:
+        """`out` and the answer are a tensor, or a tuple of them for a node with several outputs."""
+
+
+class KernelSet:
+    """A kernels package and the device that it runs on."""
+
+    def __init__(self, package: ModuleType, device_name: str) -> None:
+        self.package = package
+        """Its `Tuning`, `InvalidInput` and `Unsupported` are the ones to use: a copy has its own."""
+        self.device_name = device_name
+
+    @cached_property
+    def device(self) -> Device:
+        try:
+            return open_device(self.device_name)
+        except DeviceUnavailable as error:
+            raise SetupError(str(error)) from error
+
+    def has(self, op: str) -> bool:
+        try:
+            return bool(self.programs(op))
+        except self.package.Unsupported:
+            return False
+
+    def create(self, node: NodeProto, opset: int, tuning: Any = None) -> KernelObject:
+        kernel: KernelObject = self.package.create(
+            node, opset, device=self.device, tuning=tuning or self.package.Tuning()
+        )
+        return kernel
+
+    def programs(self, op: str | None = None) -> list[Program]:
+        return list(self.package.programs(op))
+
+    def representative_entries(self) -> list[tuple[Program, str]]:
+        return list(self.package.representative_entries())

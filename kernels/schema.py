@@ -43,6 +43,7 @@ class _Schema:
     version: int
     inputs: tuple[_Parameter, ...]
     required_inputs: int
+    is_variadic: bool
     output: _Parameter
     attribute_types: dict[str, int]
     required_attributes: tuple[str, ...]
@@ -52,7 +53,7 @@ class _Schema:
 @cache
 def _schema(op: str, opset: int) -> _Schema:
     def parameter(formal: Any) -> _Parameter:
-        names = (text.removeprefix("tensor(").removesuffix(")").upper() for text in formal.types)
+        names = (text[len("tensor(") : -1].upper() for text in formal.types if text.startswith("tensor("))
         return _Parameter(formal.name, formal.type_str, frozenset(map(TensorProto.DataType.Value, names)))
 
     schema: Any = defs.get_schema(op, opset, "")
@@ -61,6 +62,7 @@ def _schema(op: str, opset: int) -> _Schema:
         schema.since_version,
         tuple(map(parameter, schema.inputs)),
         schema.min_input,
+        schema.max_input > len(schema.inputs),
         parameter(schema.outputs[0]),
         {name: int(attribute.type) for name, attribute in attributes},
         tuple(name for name, attribute in attributes if attribute.required),
@@ -90,7 +92,9 @@ class Node:
             raise self.unsupported(
                 f"version {self.version} is newer than {known_versions[-1]}, the last known"
             )
-        self.input_names = [parameter.name for parameter in self._schema.inputs]
+        formal = self._schema.inputs
+        self._inputs = formal + formal[-1:] * (len(proto.input) - len(formal)) * self._schema.is_variadic
+        self.input_names = [parameter.name for parameter in self._inputs]
         self._check_arity([bool(name) for name in proto.input])
         if len(proto.output) != 1:
             raise self.invalid(f"expected 1 output, not {len(proto.output)}")
@@ -125,7 +129,7 @@ class Node:
     def check_inputs(self, operands: InputSpecs) -> None:
         self._check_arity([operand is not None for operand in operands])
         first_of: dict[str, tuple[str, int]] = {}
-        for parameter, operand in zip(self._schema.inputs, operands, strict=False):
+        for parameter, operand in zip(self._inputs, operands, strict=False):
             if operand is None:
                 continue
             name, dtype = first_of.setdefault(parameter.type_variable, (parameter.name, operand.dtype))

@@ -7,10 +7,16 @@ import sys
 from pathlib import Path
 
 import kernelproof
+from kernelproof import backend
 
 REPOSITORY = Path(__file__).parents[2]
 INSTALLED = Path(kernelproof.__file__).parent
-FOLDERS = {"harness": "", "kernels": "kernels", "references": "references", "tests/conformance": "suite"}
+FOLDERS = {
+    "src/kernelproof": "",
+    "kernels": "kernels",
+    "references": "references",
+    "tests/conformance": "suite",
+}
 
 
 def files(folder):
@@ -25,7 +31,7 @@ def test_the_wheel_holds_every_source_file_under_one_name():
     assert not {path.name for path in INSTALLED.parent.iterdir()} & {
         "kernels",
         "references",
-        "harness",
+        "src",
         "tests",
     }
 
@@ -46,7 +52,7 @@ def test_check_works_in_any_folder_and_writes_only_to_out_and_the_cache(tmp_path
     assert (files(INSTALLED), files(work)) == before
     assert {path.parts[:2] for path in files(home)} == {(".cache", "kernelproof")}
     sections = {s["check"]: s for s in json.loads((tmp_path / "out/results.json").read_text())["sections"]}
-    assert sections["agreement"]["counts"].keys() == {"passed"}
+    assert sections["agreement"]["counts"].keys() - {"declined"} == {"passed"}
     assert sections["compile"]["counts"].keys() == {"not run"}
 
 
@@ -64,4 +70,4 @@ def test_the_installed_package_draws_the_cases_that_a_checkout_does(tmp_path):
         )
         exported.append({path.name for path in folder.iterdir()})
     assert exported[0] == exported[1]
-    assert len(exported[0]) == 700
+    assert len(exported[0]) == 100 * len(backend.OPERATORS)

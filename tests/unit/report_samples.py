@@ -48,7 +48,7 @@ def make_fault(name="a1", op="Pad", case=None, evidence=None, **changes):
         command=f"kernelproof replay 'my reports/failures/{name}'",
         folder=f"failures/{name}",
         witness=Trial("agreement", case) if case else None,
-        evidence=evidence,
+        evidence=(evidence,) if evidence else (),
     )
     return replace(fault, **changes)
 
@@ -134,7 +134,7 @@ def varied_results():
 
 def varied_gate():
     fault = pad_fault()
-    before = exact_evidence(fault.evidence.expected, fault.evidence.expected)
+    before = (exact_evidence(fault.evidence[0].expected, fault.evidence[0].expected),)
     changes = [
         Change(
             "Pad/wrap crop", "correctness", "worse", "Pad", "now fails", "passed", "failed", "", fault, before

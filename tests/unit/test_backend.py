@@ -3,12 +3,11 @@ import warnings
 
 import numpy as np
 import pytest
-from official_cases import official_cases
-from onnx import TensorProto, helper, numpy_helper
+from official_cases import official_cases_of_our_kernels
+from onnx import TensorProto, defs, helper, numpy_helper
 from onnx.backend.test import BackendTest
 
 from kernelproof import backend
-from kernelproof.core import schema
 from kernelproof.kernels import InvalidInput, Unsupported
 
 on_both = pytest.mark.parametrize("where", ["CPU", pytest.param("CUDA", marks=pytest.mark.gpu)])
@@ -42,11 +41,13 @@ def test_onnx_own_runner_passes_every_official_case(where):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         tests = BackendTest(backend, __name__).test_cases["OnnxBackendNodeModelTest"]
-    suite = unittest.TestSuite(tests(f"{case.name}_{where.lower()}") for case in official_cases())
+    suite = unittest.TestSuite(
+        tests(f"{case.name}_{where.lower()}") for case in official_cases_of_our_kernels()
+    )
     result = suite.run(unittest.TestResult())
     assert (result.errors, result.failures, result.skipped) == ([], [], [])
-    assert result.testsRun == len(official_cases())
-    assert result.testsRun == 47 or schema.NEWEST_OPSET != 29  # The count is that of onnx 1.24.
+    assert result.testsRun == len(official_cases_of_our_kernels())
+    assert {test.case.op for test in official_cases_of_our_kernels()} == set(backend.OPERATORS)
 
 
 @on_both
@@ -85,8 +86,8 @@ def test_strings_and_newer_opsets_are_declined():
     with pytest.raises(Unsupported, match="strings"):
         backend.run_model(model, [np.array(["a"])])
     future = chain()
-    future.opset_import[0].version = schema.NEWEST_OPSET + 1
-    with pytest.raises(Unsupported, match=str(schema.NEWEST_OPSET + 1)):
+    future.opset_import[0].version = defs.onnx_opset_version() + 1
+    with pytest.raises(Unsupported, match=str(defs.onnx_opset_version() + 1)):
         backend.prepare(future)
 
 

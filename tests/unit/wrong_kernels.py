@@ -45,4 +45,4 @@ def identity_call(size=10, first=1, dtype=np.float32, **placement):
     """A Pad that adds nothing, which a copy implements."""
     data = np.arange(first, first + size).astype(dtype)
     case = Case("Pad", 25, {}, (data, np.zeros(2, np.int64)), Placement(**placement))
-    return Call(case, OutputSpec(data.shape, data.dtype))
+    return Call(case, (OutputSpec(data.shape, data.dtype),))

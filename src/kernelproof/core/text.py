@@ -45,7 +45,7 @@ def tensor_text(array: Array) -> str:
 
 def input_name(case: Case, position: int) -> str:
     signature = signature_at(case.op, case.opset, case.domain)
-    return name_at(signature.inputs if signature else (), position) or "extra input"
+    return name_at(signature.inputs if signature else (), position) or f"input_{position}"
 
 
 def output_labels(case: Case) -> list[str]:
@@ -54,7 +54,7 @@ def output_labels(case: Case) -> list[str]:
         return [""]
     signature = signature_at(case.op, case.opset, case.domain)
     ports = signature.outputs if signature else ()
-    return [name_at(ports, position) or "extra output" for position in case.output_positions]
+    return [name_at(ports, position) or f"output_{position}" for position in case.output_positions]
 
 
 def case_text(case: Case) -> str:

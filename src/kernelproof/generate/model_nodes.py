@@ -12,7 +12,6 @@ from ..core.case_folder import read_model
 from ..core.dtypes import BY_CODE
 from ..core.errors import SetupError
 from ..core.onnx_form import (
-    ONNX_DOMAINS,
     attribute_value,
     constant_value,
     declared_shape,
@@ -82,7 +81,14 @@ def _stored(tensor: TensorProto) -> KnownInput:
     return KnownInput(BY_CODE.get(tensor.data_type), tuple(tensor.dims), constant)
 
 
-def _constant(node: NodeProto) -> KnownInput | TensorProto | None:
+def _passed_on(
+    node: NodeProto, known: Mapping[str, KnownInput | TensorProto]
+) -> KnownInput | TensorProto | None:
+    """What a node gives without computing: how a model holds a constant, or hands a value on."""
+    if node.op_type == "Identity":
+        return known.get(node.input[0]) if node.input else None
+    if node.op_type != "Constant":
+        return None
     if node.attribute and node.attribute[0].name == "value":
         tensor: TensorProto = node.attribute[0].t
         return tensor
@@ -100,20 +106,12 @@ def _walk(
     own |= {tensor.name: tensor for tensor in graph.initializer}
     known = ChainMap(own, dict(outer))
     for index, node in enumerate(graph.node):
-        name, standard = prefix + (node.name or f"{node.op_type}#{index}"), node.domain in ONNX_DOMAINS
-        if standard and node.op_type == "Constant" and node.output and (value := _constant(node)) is not None:
-            own[node.output[0]] = value
-        elif (
-            standard and node.op_type == "Identity" and node.output and node.input and node.input[0] in known
-        ):
-            own[node.output[0]] = known[node.input[0]]
-        elif (operator := find(node.op_type, domain_of(node))) and operator.name in ops:
+        name = prefix + (node.name or f"{node.op_type}#{index}")
+        if (operator := find(node.op_type, domain_of(node))) and operator.name in ops:
             found = (known.get(source, KnownInput()) if source else None for source in node.input)
-            yield (
-                name,
-                node,
-                tuple(_stored(one) if isinstance(one, TensorProto) else one for one in found),
-            )
+            yield name, node, tuple(_stored(one) if isinstance(one, TensorProto) else one for one in found)
+        if not domain_of(node) and node.output and (value := _passed_on(node, known)) is not None:
+            own[node.output[0]] = value
         for attribute in node.attribute:
             for body in [attribute.g] if attribute.HasField("g") else attribute.graphs:
                 yield from _walk(body, ops, known, f"{name}/{attribute.name}/")

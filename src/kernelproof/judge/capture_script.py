@@ -3,6 +3,7 @@
 Each change is tried on the reference, so that an index stays in range and shapes go on fitting.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -26,8 +27,12 @@ def capture_script(case: Case) -> CaptureScript:
             earlier.case.with_input(index, other) for other in _other_data(case.given(index))
         )
         earlier = next((call for call in changed if call.outputs == final.outputs), earlier)
-    resized = _valid_calls(_resized(case, data, shape_inputs))
-    other = next((call for call in resized if call.outputs != final.outputs), final)
+    other = final
+    for other in _valid_calls(
+        _resized(case, data, shape_inputs)
+    ):  # If no output changes, an input still does.
+        if other.outputs != final.outputs:
+            break
     return CaptureScript(final, earlier, other, shape_inputs, operator.capture if shape_inputs else "always")
 
 
@@ -48,17 +53,23 @@ def _other_data(array: Array) -> Iterator[Array]:
 
 
 def _resized(case: Case, data: list[int], shape_inputs: tuple[int, ...]) -> Iterator[Case]:
-    """With one axis longer, in all the data or in one input, or with a shape input changed."""
-    for together in [data, *([index] for index in (*data, *shape_inputs))]:
-        for axis in range(min((case.given(index).ndim for index in together), default=0)):
-            grown = case
-            for index in together:
-                grown = grown.with_input(index, _longer(case.given(index), axis))
-            yield grown
+    """With an axis longer, in one input or in all that may share it, or with a shape input changed."""
+    axes = [(index, axis) for index in data for axis in range(case.given(index).ndim)]
+    from_front = [[one for one in axes if one[1] == axis] for axis in dict.fromkeys(axis for _, axis in axes)]
+    from_back = defaultdict(list)
+    for index, axis in axes:
+        shape = case.given(index).shape
+        from_back[axis - len(shape), shape[axis]].append((index, axis))
+    for together in (*from_front, *([one] for one in axes), *from_back.values()):
+        grown = case
+        for index, axis in together:
+            grown = grown.with_input(index, _longer(case.given(index), axis))
+        yield grown
     for index in shape_inputs:
         array = case.given(index)
-        for step in (1, -1):
-            yield case.with_input(index, cast(cast(array, INT64) + step, array.dtype))
+        if array.ndim:
+            yield from (case.with_input(index, other) for other in (_longer(array, 0), np.roll(array, 1)))
+        yield from (case.with_input(index, cast(cast(array, INT64) + step, array.dtype)) for step in (1, -1))
 
 
 def _longer(array: Array, axis: int) -> Array:

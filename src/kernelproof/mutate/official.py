@@ -41,7 +41,8 @@ def official_tests(ops: Collection[str]) -> list[OfficialTest]:
     for test in listed:
         assert test.model is not None
         graph = test.model.graph
-        if len(graph.node) == 1 and graph.node[0].op_type in ops:
+        of_tensors = all(value.type.HasField("tensor_type") for value in graph.input)
+        if len(graph.node) == 1 and graph.node[0].op_type in ops and of_tensors:
             for inputs, expected in test.data_sets or ():
                 values = {port.name: _array(value) for port, value in zip(graph.input, inputs, strict=True)}
                 case = from_node(graph.node[0], onnx_opset(test.model), values)

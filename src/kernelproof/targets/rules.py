@@ -150,15 +150,18 @@ class RuleKernels(KernelSet):
 
     def create(self, node: NodeProto, opset: int, tuning: Any = None) -> RuleKernel:
         """`tuning` is ignored: the launch shape is the rule's."""
-        if not self.has(node.op_type):
-            raise kernels.Unsupported(f"{node.op_type}: there are no launch rules for this operator")
-        return RuleKernel(self._rules[node.op_type]()[1], node, opset, self.device)
+        return RuleKernel(self._load(node.op_type)[1], node, opset, self.device)
 
     def programs(self, op: str | None = None) -> list[Program]:
-        return list(dict.fromkeys(self._rules[name]()[0] for name in ([op] if op else self._rules)))
+        return list(dict.fromkeys(self._load(name)[0] for name in ([op] if op else self._rules)))
 
     def representative_entries(self) -> list[tuple[Program, str]]:
         return [(program, entry) for program in self.programs() for entry in program.entries]
+
+    def _load(self, op: str) -> tuple[Program, Rule]:
+        if not self.has(op):
+            raise kernels.Unsupported(f"{op}: there are no launch rules for this operator")
+        return self._rules[op]()
 
 
 def _check_outputs(planned: Sequence[TensorSpec], outs: Sequence[Tensor]) -> None:

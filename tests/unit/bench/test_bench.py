@@ -10,20 +10,29 @@ import pytest
 from ml_dtypes import bfloat16
 
 from kernelproof import kernels
-from kernelproof.bench import contenders, interleaved, latency, report, timing, workloads
+from kernelproof.bench import contenders, interleaved, latency, measure, report, timing
 from kernelproof.bench.buffers import Buffers
 from kernelproof.bench.results import TORCH_COMPILED, TORCH_EAGER, BenchResults, Row, Timing
-from kernelproof.bench.sweep import sweep_cases
+from kernelproof.bench.workloads import sweep_cases, workloads
 from kernelproof.cli import bench as command
-from kernelproof.core.errors import SetupError
+from kernelproof.cli import main
+from kernelproof.operators.families.index.one_hot_workloads import one_hot
+from kernelproof.operators.families.layout.constant_of_shape_workloads import fill
+from kernelproof.operators.families.layout.pad_workloads import pad
+from kernelproof.operators.families.sample.grid_sample_workloads import grid
+from kernelproof.operators.registry import OPERATORS
 from kernelproof.targets.spec import TargetSpec
 
 TINY = (
-    workloads.fill("fill", (5, 99), np.float32),
-    workloads.pad("crop", (2, 9, 30), np.uint8, "edge", {1: (-3, 2), 2: (1, -10)}),
-    workloads.one_hot("deep", (3,), 9000, -1, np.float16),
-    workloads.grid("cubic", (2, 3, 9, 11), np.float32, "cubic", "zeros"),
+    fill("fill", (5, 99), np.float32),
+    pad("crop", (2, 9, 30), np.uint8, "edge", {1: (-3, 2), 2: (1, -10)}),
+    one_hot("deep", (3,), 9000, -1, np.float16),
+    grid("cubic", (2, 3, 9, 11), np.float32, "cubic", "zeros"),
 )
+
+
+def bench(out, *arguments):
+    return main(["bench", f"--out={out}", *arguments])
 
 
 @pytest.fixture
@@ -31,9 +40,10 @@ def on_host(monkeypatch):
     host = kernels.open_device("host")
     for module in (command, interleaved):
         monkeypatch.setattr(module, "open_gpu", lambda: host)
-        monkeypatch.setattr(module, "WORKLOADS", TINY)
-    monkeypatch.setattr(command, "measure_rates", partial(timing.measure_rates, nbytes=4096))
-    monkeypatch.setattr(command, "sweep_cases", partial(sweep_cases, nbytes=4096))
+    for module in (measure, interleaved):
+        monkeypatch.setattr(module, "workloads", lambda ops: [one for one in TINY if one.op in ops])
+    monkeypatch.setattr(measure, "measure_rates", partial(timing.measure_rates, nbytes=4096))
+    monkeypatch.setattr(measure, "sweep_cases", partial(sweep_cases, nbytes=4096))
     monkeypatch.setattr(latency, "_CALLS", 1)
     return host
 
@@ -47,19 +57,19 @@ def wrong_fill(tmp_path):
     return f"kernels:{folder}"
 
 
-def test_without_a_gpu_it_says_so(monkeypatch, tmp_path):
+def test_without_a_gpu_it_says_so(monkeypatch, tmp_path, capsys):
     def no_gpu(name):
         raise kernels.DeviceUnavailable("no GPU was found")
 
     monkeypatch.setattr(contenders, "open_device", no_gpu)
-    with pytest.raises(SetupError, match="timing needs a GPU: no GPU was found"):
-        command.run_bench("builtin", [], [], tmp_path / "out", False, 0)
+    assert bench(tmp_path / "out") == 2
+    assert "timing needs a GPU: no GPU was found" in capsys.readouterr().err
     assert not (tmp_path / "out").exists()
 
 
 @pytest.mark.usefixtures("on_host")
 def test_a_wrong_peer_gets_no_time_and_its_name_stays_text(wrong_fill, tmp_path, capsys):
-    assert command.run_bench("builtin", [wrong_fill], ["ConstantOfShape"], tmp_path, True, 0) == 0
+    assert bench(tmp_path, "--against", wrong_fill, "--op=ConstantOfShape", "--sweep") == 0
     written = json.loads((tmp_path / "bench.json").read_text())
     assert [row["in_sweep"] for row in written["rows"]] == [False] + [True] * 4
     assert [call["function"] for call in written["latencies"]] == ["constant_of_shape"]
@@ -74,14 +84,12 @@ def test_a_wrong_peer_gets_no_time_and_its_name_stays_text(wrong_fill, tmp_path,
 
 @pytest.mark.usefixtures("on_host")
 def test_a_wrong_target_fails_the_run(wrong_fill, tmp_path):
-    assert command.run_bench(wrong_fill, [], ["ConstantOfShape"], tmp_path, False, 0) == 1
+    assert bench(tmp_path, "--target", wrong_fill, "--op=ConstantOfShape") == 1
 
 
 @pytest.mark.usefixtures("on_host")
 def test_upstream_is_timed_where_it_does_not_decline(upstream_dir, tmp_path):
-    command.run_bench(
-        "builtin", [f"upstream:{upstream_dir}"], ["Pad", "OneHot", "GridSample"], tmp_path, False, 0
-    )
+    bench(tmp_path, f"--against=upstream:{upstream_dir}", "--op=Pad", "--op=OneHot", "--op=GridSample")
     rows = json.loads((tmp_path / "bench.json").read_text())["rows"]
     assert [row["peers"]["upstream"]["status"] for row in rows] == ["timed", "timed", "declined"]
 
@@ -103,7 +111,7 @@ def test_the_sample_sees_a_one_hot_that_is_all_off(on_host):
 
 
 def test_only_our_own_kernels_are_held_to_the_ruling_on_reflected_ties(on_host, upstream_dir):
-    buffers = Buffers(workloads.grid("ties", (2, 3, 64, 128), bfloat16, "nearest", "reflection"), on_host)
+    buffers = Buffers(grid("ties", (2, 3, 64, 128), bfloat16, "nearest", "reflection"), on_host)
     upstream = contenders.KernelContender("upstream", TargetSpec("upstream", str(upstream_dir)), on_host)
     with on_host.new_stream():
         assert upstream.time(buffers).status == "timed"
@@ -123,9 +131,10 @@ def test_a_smooth_grid_is_the_identity_plus_a_ripple(on_host):
 
 
 def test_the_sweep_depends_on_its_seed_alone():
-    def described(seed):
-        return [(case.name, case.description, case.offset) for case in sweep_cases(seed)]
+    def described(seed, ops=OPERATORS):
+        return [(case.name, case.description, case.offset) for case in sweep_cases(ops, seed)]
 
+    assert described(1) == [case for op in OPERATORS for case in described(1, [op])]
     assert described(1) == described(1) != described(2)
     assert len({name for name, _, _ in described(1)}) >= 40
 
@@ -144,14 +153,15 @@ def test_the_sweep_depends_on_its_seed_alone():
     ],
 )
 def test_goals(name, family, us, peer_us, in_sweep, verdict):
-    row = Row(name, family, "", 100, Timing(us), {TORCH_EAGER: Timing(peer_us)}, in_sweep)
+    goal = {workload.name: workload.share_goal for workload in workloads(OPERATORS)}.get(name)
+    row = Row(name, family, "", 100, Timing(us), {TORCH_EAGER: Timing(peer_us)}, in_sweep, goal)
     assert row.verdict == verdict
 
 
 def test_means_use_the_faster_pytorch_and_leave_out_what_a_peer_declined():
     def row(eager, compiled, upstream):
         peers = {"upstream": upstream, TORCH_EAGER: Timing(eager), TORCH_COMPILED: Timing(compiled)}
-        return Row("name", "Pad", "", 5, Timing(10), peers)
+        return Row("name", "Pad", "", 5, Timing(10), peers, share_goal=0.85)
 
     rows = [row(20, 90, Timing(50)), row(900, 80, Timing(None, "declined"))]
     (means,) = [

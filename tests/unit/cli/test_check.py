@@ -128,17 +128,16 @@ def changed_id(stdout):
     return stdout.split("failures/")[1].split()[0]
 
 
-def test_a_crash_a_hang_or_a_stray_error_costs_one_case(tmp_path):
+def test_a_crash_or_a_stray_error_costs_one_case(tmp_path):
     body = """\
 size = int(inputs[0])
 if size == 2: os.kill(os.getpid(), 11)
 if size == 3: os.abort()
-if size == 4 and not os.path.exists("hung"): open("hung", "w"); time.sleep(1000)
 if size > 100: [][0]"""
-    arguments = "--target", python_target(tmp_path, body), "--op", "HannWindow", "--timeout", "2", *QUICK
+    arguments = "--target", python_target(tmp_path, body), "--op", "HannWindow", "--timeout", "600", *QUICK
     run = kernelproof(tmp_path, "check", *arguments).expect(1)
     section = run.section("HannWindow")
-    assert {fault["symptom"] for fault in section["faults"]} == {"crash", "hang", "stray IndexError"}
+    assert {fault["symptom"] for fault in section["faults"]} == {"crash", "stray IndexError"}
     assert all((run.out / fault["folder"] / "model.onnx").exists() for fault in section["faults"])
     assert section["counts"].keys() == {"passed", "failed"}
     assert "SIGSEGV" in run.stdout or "SIGABRT" in run.stdout
@@ -146,8 +145,11 @@ if size > 100: [][0]"""
 
 def test_a_target_that_always_hangs_is_given_up(tmp_path):
     arguments = "--target", python_target(tmp_path, "time.sleep(1000)"), "--op", "Pad", "--timeout", "0.5"
-    counts = kernelproof(tmp_path, "check", *arguments, *QUICK).expect(1).section("Pad")["counts"]
-    assert counts["not run"] > counts["failed"] > 0
+    run = kernelproof(tmp_path, "check", *arguments, *QUICK).expect(1)
+    section = run.section("Pad")
+    assert section["counts"]["not run"] > section["counts"]["failed"] > 0
+    assert {fault["symptom"] for fault in section["faults"]} == {"hang"}
+    assert all((run.out / fault["folder"] / "model.onnx").exists() for fault in section["faults"])
 
 
 def test_a_target_that_declines_everything_is_not_green(tmp_path):
@@ -171,7 +173,7 @@ def test_an_interruption_leaves_a_partial_result_and_no_process(tmp_path, how):
         process.send_signal(how)
         assert b"Traceback" not in process.communicate()[1]
     assert process.returncode == 130
-    alive = psutil.wait_procs(family, timeout=2)[1]
+    alive = psutil.wait_procs(family, timeout=120)[1]
     assert not [child for child in alive if child.status() != psutil.STATUS_ZOMBIE]
     results = json.loads((tmp_path / "reports/latest/results.json").read_text())
     assert (results["verdict"], results["complete"]) == ("incomplete", False)

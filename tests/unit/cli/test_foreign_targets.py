@@ -1,3 +1,4 @@
+import math
 import shlex
 import sys
 from contextlib import closing
@@ -39,6 +40,15 @@ if size == 4: raise ValueError("too even")"""
         assert isinstance(target.run(hann(5)), Output)
 
 
+def test_a_hang_costs_one_case(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    # Only the case that sleeps has a limit, so a slow machine changes nothing.
+    monkeypatch.setattr(remote, "time_limit", lambda call, *_: 0.2 if call.case.inputs[0] == 4 else math.inf)
+    with started(python_target(tmp_path, "if inputs[0] == 4: time.sleep(1000)")) as target:
+        assert target.run(hann(4)).symptom == "hang"
+        assert isinstance(target.run(hann(5)), Output)
+
+
 @pytest.mark.parametrize(
     ("script", "outcome"),
     [
@@ -61,7 +71,7 @@ def test_the_answers_of_a_process(script, outcome):
 def test_backends(module):
     with started(f"backend:{module}", "host") as target:
         assert target.info().device == "cpu"
-        np.testing.assert_allclose(target.run(hann(4)).array, [0, 0.5, 1, 0.5], atol=1e-6)
+        np.testing.assert_allclose(target.run(hann(4)).arrays[0], [0, 0.5, 1, 0.5], atol=1e-6)
 
 
 def test_a_provider_gets_no_credit_for_what_the_cpu_would_run():

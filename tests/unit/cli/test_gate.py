@@ -1,5 +1,6 @@
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -67,6 +68,39 @@ def test_a_comment_passes_and_the_repository_is_untouched(tmp_path):
     source.write_text(source.read_text() + "int broken(\n")
     broken = kernelproof(tmp_path, "gate", *arguments, *QUICK).expect(1)
     assert {change["aspect"] for change in changes(broken)} == {"compilation"}
+
+
+def test_a_change_that_adds_an_operator_passes_unless_it_is_wrong_and_one_that_loses_it_fails(tmp_path):
+    folder, added = (
+        committed(tmp_path, REPOSITORY / "kernels", "kernels"),
+        Path(__file__).with_name("new_operator"),
+    )
+    # One operator keeps the gate short, and shows that it runs what either side has.
+    launchers = folder / "launchers" / "__init__.py"
+    only_one = launchers.read_text() + 'LAUNCHERS = {"ConstantOfShape": ConstantOfShape}\n'
+    launchers.write_text(only_one)
+    git(tmp_path, "commit", "-am", "Keep one operator")
+    shutil.copy(added / "identity.cu", folder / "cuda")
+    shutil.copy(added / "identity.py", folder / "launchers")
+    launchers.write_text(only_one + 'from .identity import Identity\nLAUNCHERS["Identity"] = Identity\n')
+    arguments = "gate", "--target", "kernels:kernels", "--base", "git:main", "--device", "host", *QUICK
+
+    run = kernelproof(tmp_path, *arguments).expect(0)
+    assert {change["op"] for change in changes(run, "better")} == {"Identity"}
+    assert all(
+        run.section("Identity", check)["counts"]["passed"] for check in ("agreement", "capture", "rejection")
+    )
+
+    edit(folder / "cuda" / "identity.cu", "byte < count", "byte < count - 1")
+    worse = changes(kernelproof(tmp_path, *arguments, "--op", "Identity").expect(1))
+    assert {(change["op"], change["base"]) for change in worse} == {("Identity", "declined")}
+
+    git(tmp_path, "add", ".")
+    git(tmp_path, "commit", "-m", "Add Identity")
+    launchers.write_text(only_one)
+    assert [change["key"] for change in changes(kernelproof(tmp_path, *arguments).expect(1))] == [
+        "Identity is lost"
+    ]
 
 
 OLD_FAULT = 'if node.attributes.get("mode") == "edge" and output.dtype == np.float32: output += 1\n'

@@ -1,9 +1,10 @@
 import numpy as np
-import onnx
+import onnx.parser
 import pytest
 from command_line import QUICK, kernelproof, python_target
 from onnx import TensorProto, helper, numpy_helper
 
+from kernelproof import backend
 from kernelproof.core.errors import SetupError
 from kernelproof.core.trial import Trial
 from kernelproof.generate.draws import generate
@@ -120,7 +121,7 @@ def test_results_name_the_nodes(model):
 def test_our_kernels_pass_the_model(model):
     run = kernelproof(model.parent, "check", "model.onnx", *QUICK).expect(0)
     assert run.read()["counts"]["not run"] == 0
-    assert {section["op"] for section in run.read()["sections"]} == set(OPERATORS) - {
+    assert {section["op"] for section in run.read()["sections"]} == set(backend.OPERATORS) - {
         "HammingWindow",
         "BlackmanWindow",
     }
@@ -191,3 +192,35 @@ def test_an_output_that_the_reference_cannot_hold_is_not_our_kernels_fault(tmp_p
     model = one_node(tmp_path, "ConstantOfShape", [[1] * 100])
     run = kernelproof(tmp_path, "check", model, *QUICK).expect(1)
     assert run.section("ConstantOfShape")["counts"].keys() == {"not run"}
+
+
+MANY = """
+<ir_version: 8, opset_import: ["": 18]>
+many (float[N, 6] x, float[N, 1] column, int64[M, 1] rows, float[M, 6] updates, int64[1] k)
+=> (float[N, 6] out)
+<float[6] bias = {1, 2, 3, 4, 5, 6}, int64[2] sizes = {2, 4}, int64[1] last = {-1}> {
+    sum = Add (x, bias)
+    same = Equal (sum, column)
+    chosen = Where (same, x, column)
+    left, right = Split <axis = 1> (chosen, sizes)
+    joined = Concat <axis = -1> (right, left, column)
+    total = ReduceSum (joined, last)
+    values, indices = TopK <sorted = 0> (joined, k)
+    found = NonZero (same)
+    scattered = ScatterND <reduction = "add"> (x, rows, updates)
+    padded = Pad (x, sizes, , last)
+    out = Identity (scattered)
+}"""
+
+
+def test_a_models_other_operators_are_checked_when_asked_for(tmp_path):
+    made = onnx.parser.parse_model(MANY)
+    onnx.save(made, tmp_path / "many.onnx")
+    arguments = "check", "many.onnx", "--target", "ort", "--check", "agreement", *QUICK
+    assert [section["op"] for section in kernelproof(tmp_path, *arguments).read()["sections"]] == ["Pad"]
+    sections = kernelproof(tmp_path, *arguments, "--op", "all").read()["sections"]
+    assert {section["op"] for section in sections} == {node.op_type for node in made.graph.node}
+    for section in sections:
+        assert section["counts"]["passed"] > 5, section["op"]
+        assert "not run" not in section["counts"], section["reasons"]
+        assert not section["oracle_faults"]

@@ -1,8 +1,11 @@
+import json
+
 import numpy as np
 import pytest
 from command_line import kernelproof
-from official_cases import official_cases
+from official_cases import official_cases, official_cases_of_our_kernels
 
+from kernelproof import backend
 from kernelproof.cli import main
 from kernelproof.core.case import Case
 from kernelproof.core.case_folder import read_tensor, read_trials, write_call
@@ -12,27 +15,42 @@ from kernelproof.operators.solving import call_of
 
 
 def test_exported_cases_hold_their_answers_and_replay(tmp_path):
-    assert main(["export", str(tmp_path / "cases"), "--count", "12", "--seed", "3"]) == 0
+    assert main(["export", str(tmp_path / "cases"), "--op", "all", "--count", "12", "--seed", "3"]) == 0
     folders = list((tmp_path / "cases").iterdir())
     assert len(folders) == 12 * len(OPERATORS)
-    bounded = 0
+    bounded = ours = 0
     for folder in folders:
         (trial,) = read_trials(folder)
-        expectation, data = SolvedTrial(trial).expectation(house=False), folder / "test_data_set_0"
-        assert not expectation.wrong(read_tensor(data / "output_0.pb")).any()
-        if expectation.low is not None:
-            bounded += 1
-            np.testing.assert_array_equal(read_tensor(data / "low_0.pb"), expectation.low)
-            np.testing.assert_array_equal(read_tensor(data / "high_0.pb"), expectation.high)
+        assert folder.name.endswith(trial.id)
+        solved, data = SolvedTrial(trial), folder / "test_data_set_0"
+        ours += trial.case.op in backend.OPERATORS and not solved.beyond_our_kernels
+        assert (
+            json.loads((folder / "case.json").read_text()).get("several_answers", False)
+            != solved.solution.is_unique
+        )
+        for index, expectation in enumerate(solved.expectations(house=False)):
+            assert not expectation.wrong(read_tensor(data / f"output_{index}.pb")).any()
+            if expectation.low is not None:
+                bounded += 1
+                np.testing.assert_array_equal(read_tensor(data / f"low_{index}.pb"), expectation.low)
+                np.testing.assert_array_equal(read_tensor(data / f"high_{index}.pb"), expectation.high)
     assert bounded > 30
-    assert f"\n{len(folders)} passed" in kernelproof(tmp_path, "replay", "cases").expect(0).stdout
+    replayed = kernelproof(tmp_path, "replay", "cases").expect(0).stdout
+    assert f"\n{ours} passed, {len(folders) - ours} declined" in replayed
 
 
 def test_folders_from_elsewhere_replay(tmp_path):
     for official in official_cases():
-        case = Case(official.op, official.opset, official.attributes, official.inputs)
-        write_call(tmp_path / "node" / official.name, call_of(case), {"output_0": official.expected})
-    assert f"\n{len(official_cases())} passed" in kernelproof(tmp_path, "replay", "node").expect(0).stdout
+        write_call(
+            tmp_path / "node" / official.name, call_of(official.case), {"output_0": official.expected[0]}
+        )
+    ours = len(official_cases_of_our_kernels())
+    assert f"\n{ours} passed\n" in kernelproof(tmp_path, "replay", "node").expect(0).stdout
+    splits = sum(official.case.op == "Split" for official in official_cases())
+    replayed = kernelproof(tmp_path, "replay", "node", "--op", "Split", "--target", "ort").expect(0)
+    assert f"\n{splits} passed\n" in replayed.stdout
+    lacking = kernelproof(tmp_path, "replay", "node", "--op", "Split", "--op", "Pad").expect(1)
+    assert "the target ran no case of Split" in lacking.stdout
 
 
 @pytest.mark.parametrize(("path", "cause"), [("absent", "does not exist"), (".", "no model.onnx")])

@@ -2,8 +2,7 @@
 
 import pytest
 from command_line import QUICK, kernelproof
-
-from kernelproof.core import schema
+from onnx import defs
 
 
 def test_ci_finds_the_real_faults_and_no_others(tmp_path, upstream_dir):
@@ -11,7 +10,7 @@ def test_ci_finds_the_real_faults_and_no_others(tmp_path, upstream_dir):
     faults = {fault["op"]: fault for fault in run.faults}
     assert len(faults) == len(run.faults)
     assert faults.keys() == {"Pad", "GridSample"} | (
-        {"HammingWindow"} if schema.NEWEST_OPSET >= 29 else set()
+        {"HammingWindow"} if defs.onnx_opset_version() >= 29 else set()
     )
     assert "data: float32[2] = [1.0, 2.0]" in faults["Pad"]["case"]
     assert faults["Pad"]["where"]["mode"] == ["wrap"]

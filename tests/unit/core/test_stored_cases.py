@@ -1,17 +1,20 @@
 import json
 import tomllib
+from dataclasses import dataclass, replace
 
+import numpy as np
 import onnx
 import pytest
 from generated import trials
 
+from kernelproof.core.case import Case, Placement
 from kernelproof.core.case_folder import read_trials, write_call, write_notes
 from kernelproof.core.errors import SetupError
 from kernelproof.core.literal import trial_from, trial_literal
 from kernelproof.core.onnx_form import to_model
 from kernelproof.judge.known_writer import toml_value
 from kernelproof.operators.registry import OPERATORS
-from kernelproof.operators.traits import any_call
+from kernelproof.operators.solving import any_call
 
 
 def some(op):
@@ -72,3 +75,15 @@ def test_a_damaged_file_is_named(saved, name, content, cause):
     (saved / name).write_bytes(content)
     with pytest.raises(SetupError, match=f"{name}.*{cause}"):
         read_trials(saved)
+
+
+def test_a_new_placement_field_changes_no_id_until_it_is_set():
+    @dataclass(frozen=True)
+    class Later(Placement):
+        strides: int = 0
+
+    case = Case("Pad", 19, {}, (np.ones(2),), Placement(out_offset=3))
+    assert replace(case, placement=Later(out_offset=3)).id == case.id
+    others = [replace(case, placement=Later(out_offset=3, strides=2)), replace(case, domain="other")]
+    others += [replace(case, outputs=(True, True)), replace(case, outputs=(False, True))]
+    assert len({one.id for one in (case, *others)}) == 5

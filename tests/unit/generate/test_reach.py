@@ -1,22 +1,19 @@
 """Small cases reach the code that large inputs run."""
 
 import re
+from collections import defaultdict
 
 import pytest
 from generated import trials
 
-from kernelproof import kernels
+from kernelproof import backend, kernels
 from kernelproof.devices.host import HostDevice
 from kernelproof.judge.solved import SolvedTrial
-from kernelproof.operators.registry import OPERATORS
 
-FAMILIES = [
-    ["ConstantOfShape"],
-    ["Pad"],
-    ["OneHot"],
-    [op for op in OPERATORS if "Window" in op],
-    ["GridSample"],
-]
+# Operators that share their programs reach them together.
+SHARING = defaultdict(list)
+for name in backend.OPERATORS:
+    SHARING[tuple(kernels.programs(name))].append(name)
 
 
 def arguments(entries):
@@ -35,7 +32,7 @@ class Recorder(HostDevice):
         self.entries.add(function)
 
 
-@pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family[0])
+@pytest.mark.parametrize("family", SHARING.values(), ids=lambda family: family[0])
 def test_ci_launches_every_template_with_every_argument(family):
     device = Recorder()
     device.entries = set()

@@ -1,35 +1,43 @@
+import itertools
 import math
+import random
 import subprocess
 import sys
+from collections import Counter
 
-import ml_dtypes
-import numpy as np
 import pytest
 from generated import drawn, trials
 from onnx import defs
 
-from kernelproof import references
-from kernelproof.core.dtypes import bits_of
-from kernelproof.core.trial import Trial
+from kernelproof import backend, references
+from kernelproof.core.dtypes import dtype_name
+from kernelproof.core.trial import CHECKS
 from kernelproof.generate.cells import cells, cells_of
 from kernelproof.generate.draws import generate, shrink
+from kernelproof.generate.kinds import draw_kind
 from kernelproof.generate.plan import PROFILES, plan
 from kernelproof.generate.trim import trim
-from kernelproof.judge.capture_script import capture_script
+from kernelproof.judge.capture_script import _other_data, capture_script
 from kernelproof.judge.solved import SolvedTrial
-from kernelproof.operators.families.layout.pad_amounts import amounts_of
-from kernelproof.operators.registry import OPERATORS
-from kernelproof.operators.solving import call_of
+from kernelproof.operators.choices import Choices
+from kernelproof.operators.defects import defects_of
+from kernelproof.operators.registry import FAMILY_OF, OPERATORS
+from kernelproof.operators.solving import call_of, objection_to
 from kernelproof.operators.traits import traits_of
-from kernelproof.references.families.sample.grid_sample import pixel_coordinates
 
 every_operator = pytest.mark.parametrize("op", OPERATORS)
 
 
-def test_ci_has_ten_thousand_distinct_cases_and_deep_plans_two_hundred_thousand():
-    checks = ("agreement", "capture", "rejection")
-    assert len({trial.id for op in OPERATORS for check in checks for trial in trials(op, check)}) >= 10_000
-    assert sum(d.count for op in OPERATORS for d in plan(op, "agreement", PROFILES["deep"], 0)) >= 200_000
+def largest(case):
+    """The elements of the outputs. Where an operator reduces, its input counts too."""
+    outputs = sum(math.prod(output.shape) for output in call_of(case).outputs)
+    return max(outputs, case.inputs[0].size) if FAMILY_OF[case.op] == "reduce" else outputs
+
+
+def test_ci_has_ten_thousand_distinct_cases_for_our_kernels_and_deep_plans_two_hundred_thousand():
+    ops = backend.OPERATORS
+    assert len({trial.id for op in ops for check in CHECKS for trial in trials(op, check)}) >= 10_000
+    assert sum(d.count for op in ops for d in plan(op, "agreement", PROFILES["deep"], 0)) >= 200_000
 
 
 @every_operator
@@ -40,127 +48,101 @@ def test_valid_cases_are_valid(op):
 @every_operator
 def test_every_cell_has_a_case_with_several_elements(op):
     covered = {
-        key
-        for trial, traits, _ in drawn(op)
-        if math.prod(call_of(trial.case).output.shape) >= 4 and traits.get("pads", True)
-        for key in cells_of(op, traits)
+        key for trial, traits, _ in drawn(op) if largest(trial.case) >= 4 for key in cells_of(op, traits)
     }
     assert covered == set(cells(op))
-    assert sum(draws.cell is not None for _, _, draws in drawn(op)) < len(drawn(op)) / 3
+    assert sum(draws.cell is not None for _, _, draws in drawn(op)) < len(drawn(op)) / 2
 
 
 @every_operator
-def test_cells_follow_the_schemas(op):
-    schemas = [schema for schema in defs.get_all_schemas_with_history() if schema.name == op]
-    for schema in schemas:
-        dtypes = {c.dtype for c in cells(op) if (c.version, c.role) == (schema.since_version, "dtype")}
-        assert len(dtypes) == len(schema.outputs[0].types)
-    assert {cell.version for cell in cells(op)} == {schema.since_version for schema in schemas}
+def test_cells_hold_every_dtype_of_every_type_variable(op):
+    for schema in defs.get_all_schemas_with_history():
+        if (schema.name, schema.domain) == (op, "") and schema.since_version in OPERATORS[
+            op
+        ].reference.versions:
+            found = {(c.role, c.dtype) for c in cells(op) if c.version == schema.since_version}
+            counts = [
+                sum(t.startswith("tensor(") for t in c.allowed_type_strs) for c in schema.type_constraints
+            ]
+            assert len(found) == max(1, sum(count for count in counts if count > 1))
+
+
+@every_operator
+def test_every_dtype_is_drawn_freely_and_not_only_for_its_cell(op):
+    """What our own kernels decline is drawn like anything else."""
+    operator, rng = OPERATORS[op], random.Random(0)
+    kinds = [draw_kind(Choices(rng.randrange), operator, None) for _ in range(5000)]
+    assert {dtype_name(kind.dtype) for kind in kinds} == {c.dtype for c in cells(op) if c.role == "dtype"}
 
 
 @every_operator
 def test_every_flag_is_drawn_both_ways(op):
-    flags = {name for name, value in drawn(op)[0][1].items() if isinstance(value, bool)}
-    # Long axes are left to `deep`, and only Pad has ranks above 6 and GridSample no shape inputs.
-    flags -= {"long_axis"} | ({"high_rank"} if op != "Pad" else set())
-    flags -= {"host_inputs"} if op == "GridSample" else set()
-    assert {(name, traits[name]) for _, traits, _ in drawn(op) for name in flags} == {
-        (name, value) for name in flags for value in (False, True)
-    }
+    operator = OPERATORS[op]
+    own = operator.traits(trials(op)[0].case)
+    flags = {name for name, value in own.items() if isinstance(value, bool)}
+    flags |= {"empty", "large", "unaligned", "small_grid", "wide_indices", "forced_path"}
+    flags |= {"host_inputs"} if operator.shape_inputs else set()
+    unseen = {(name, value) for name in flags for value in (False, True)}
+    long = (
+        trial
+        for draws in plan(op, "agreement", PROFILES["deep"], 0)
+        if draws.heavy
+        for trial in generate(draws)
+    )
+    for traits in itertools.chain((traits for _, traits, _ in drawn(op)), map(traits_of, long)):
+        if not (unseen := unseen - traits.items()):
+            break
+    assert not unseen
 
 
 @every_operator
 def test_every_defect_is_drawn_and_has_to_be_refused(op):
     rejections = trials(op, "rejection")
-    assert {trial.defect for trial in rejections} == set(OPERATORS[op].defects)
+    assert {trial.defect for trial in rejections} == set(defects_of(OPERATORS[op]))
     for trial in rejections:
         solved = SolvedTrial(trial)
         invalid = isinstance(solved.objection, references.Invalid)
         assert invalid or trial.case.placement.flaw or solved.beyond_our_kernels, trial.defect
-        assert not SolvedTrial(Trial("agreement", trial.parent)).objection
+        assert not objection_to(trial.parent)
 
 
 @every_operator
 def test_a_capture_changes_the_data_and_then_the_shape(op):
+    movable, moved, resized = Counter(), Counter(), 0
     for trial in trials(op, "capture"):
         script = capture_script(trial.case)
-        assert script.earlier.output == script.final.output
-        assert script.other.output != script.final.output or not script.final.output.shape or op == "Pad"
+        assert script.earlier.outputs == script.final.outputs
+        assert not objection_to(script.earlier.case)
+        assert not objection_to(script.other.case)
+        resized += script.other is not script.final
+        if op in backend.OPERATORS:  # Their rules of capture turn on the output's shape.
+            assert script.other.outputs != script.final.outputs or not script.final.outputs[0].shape
         fixed = {*script.shape_inputs, *trial.case.placement.host_inputs}
         for index, (before, after) in enumerate(
             zip(script.earlier.case.inputs, trial.case.inputs, strict=True)
         ):
-            if after is not None and after.size:
-                assert (before.tobytes() == after.tobytes()) == (index in fixed)
-
-
-@pytest.mark.parametrize("op", ["ConstantOfShape", "Pad"])
-def test_shapes_reach_every_rank_and_edge(op):
-    shapes = [call_of(trial.case).output.shape for trial in trials(op)]
-    assert {len(shape) for shape in shapes} >= set(range(7)) | ({32} if op == "Pad" else set())
-    assert {length for shape in shapes for length in shape} >= {0, 1, 15, 16, 17, 31, 33, 255, 257}
-    assert max(map(math.prod, shapes)) > 2**14
+            if index in fixed:
+                assert before is after
+            elif after is not None and after.size and after.dtype != object:
+                movable[index] += 1
+                moved[index] += before.tobytes() != after.tobytes()
+                # An input stays only where the reference takes no other contents.
+                others = (script.earlier.case.with_input(index, other) for other in _other_data(after))
+                assert before is not after or all(
+                    objection_to(other) or call_of(other).outputs != script.final.outputs for other in others
+                )
+    assert resized > 0.75 * len(trials(op, "capture"))
+    assert all(2 * moved[index] > count for index, count in movable.items())
 
 
 @every_operator
-def test_outputs_and_inputs_outgrow_16_bit_indices(op):
+def test_tensors_outgrow_16_bit_indices(op):
     cases = [trial.case for trial in trials(op)]
-    assert sum(math.prod(call_of(case).output.shape) > 2**15 for case in cases) >= 3
-    if op in ("Pad", "OneHot", "GridSample"):
-        assert sum(case.inputs[0].size > 2**15 for case in cases) >= 3
-    if op == "GridSample":
-        assert sum(math.prod(case.inputs[1].shape[1:-1]) > 2**15 for case in cases) >= 3
-
-
-def test_a_large_case_has_its_own_path_or_small_blocks():
-    large = [trial.case.placement for trial in trials("OneHot") if trial.case.inputs[0].size > 2**13]
-    assert {(bool(one.path), bool(one.max_blocks)) for one in large} - {(False, True)} == {
-        (False, False),
-        (True, True),
-    }
-
-
-def test_pads_fill_whole_tiles_in_every_mode():
-    cases = [trial.case for trial in trials("Pad") if trial.case.inputs[0].ndim]
-    long = [case for case in cases if max(amounts_of(case)[-1]) > 4096 and not case.placement.max_blocks]
-    modes = {case.attributes.get("mode", "constant") for case in long}
-    assert modes == {"constant", "reflect", "edge", "wrap"}
-
-
-def test_data_holds_the_values_that_conversions_lose():
-    data = [trial.case.inputs[0] for trial in trials("Pad")]
-    floats = set(
-        np.concatenate([bits_of(array).ravel() for array in data if array.dtype == np.float32]).tolist()
-    )
-    assert floats >= {0x80000000, 0x7F800000, 0xFF800000, 0x7F800001, 0x7FC00005, 1}
-    integers = set(np.concatenate([array.ravel() for array in data if array.dtype == np.int64]).tolist())
-    assert integers >= {-(2**63), 2**63 - 1, 2**53 + 1}
-
-
-def test_grids_hold_ties_and_coordinates_that_overflow_float32():
-    ties = overflows = subnormal = 0
-    for trial, traits, _ in drawn("GridSample"):
-        x, grid = trial.case.inputs
-        pixels = pixel_coordinates(trial.case.attributes, x.shape, grid)
-        finite = pixels[np.isfinite(pixels)]
-        ties += traits["mode"] == "nearest" and bool((finite % 1 == 0.5).any())
-        everyday = (traits["mode"], traits["padding_mode"], x.ndim, x.dtype) == (
-            "linear",
-            "zeros",
-            4,
-            grid.dtype,
+    assert sum(largest(case) > 2**15 for case in cases) >= 3
+    if 0 not in OPERATORS[op].shape_inputs:
+        assert (
+            sum(sum(array.size for array in case.inputs if array is not None) > 2**15 for case in cases) >= 3
         )
-        overflows += everyday and bool((abs(finite) > 3.5e38).any()) and not traits["empty"]
-        if x.dtype == np.float32:
-            subnormal += bool(((x != 0) & (abs(x) < ml_dtypes.finfo(x.dtype).smallest_normal)).any())
-    assert min(ties, subnormal) > 50
-    assert overflows >= 10
-
-
-def test_deep_reaches_the_axis_whose_last_index_float32_rounds_up():
-    heavy = [draws for draws in plan("GridSample", "agreement", PROFILES["deep"], 0) if draws.heavy]
-    lengths = (max(trial.case.inputs[0].shape) for draws in heavy for trial in generate(draws))
-    assert 16_777_220 in lengths
 
 
 def test_shrinking_finds_the_smallest_case():

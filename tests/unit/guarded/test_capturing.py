@@ -13,7 +13,7 @@ from kernelproof.core.outcomes import CaptureScript
 
 def one_hot(indices, depth):
     inputs = (np.array(indices), np.array(depth), np.array([0, 1], np.float32))
-    return Call(Case("OneHot", 11, {}, inputs), OutputSpec((len(indices), depth), np.dtype(np.float32)))
+    return Call(Case("OneHot", 11, {}, inputs), (OutputSpec((len(indices), depth), np.dtype(np.float32)),))
 
 
 def old_pad(size, first):
@@ -31,7 +31,7 @@ WARMED = CaptureScript(one_hot([2, 0], 3), one_hot([1, 1], 3), one_hot([0, 1], 5
     [(ALWAYS, [*range(50, 60)]), (NEVER, [*range(50, 60)]), (WARMED, [[0, 0, 1], [1, 0, 0]])],
 )
 def test_our_kernels_replay_the_final_inputs(device, script, expected):
-    assert target_with(device.name).capture(script).array.tolist() == expected
+    assert target_with(device.name).capture(script).arrays[0].tolist() == expected
 
 
 class Wrong:

@@ -21,9 +21,9 @@ def copied(tmp_path):
 
 def test_a_copy_runs_with_its_own_classes_and_leaves_no_bytecode(copied, device):
     target, call = open_guarded_target(copied, device.name), identity_call()
-    assert np.array_equal(target.run(call).array, call.case.inputs[0])
+    assert np.array_equal(target.run(call).arrays[0], call.case.inputs[0])
     assert target.reject(identity_call(flaw="out_shape")).kind == "invalid"
-    assert load_kernel_set(copied, device.name).package.Tensor is not kernels.Tensor
+    assert load_kernel_set(copied, device.name).package.InvalidInput is not kernels.InvalidInput
     assert not list(copied.folder.rglob("__pycache__"))
 
 

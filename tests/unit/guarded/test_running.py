@@ -15,7 +15,7 @@ from kernelproof.core.outcomes import NotRun, Output, Refusal
 def test_a_right_kernel_passes(device, placement, size):
     call = identity_call(size, **placement)
     outcome = copying(device.name, "none").run(call)
-    assert np.array_equal(outcome.array, call.case.inputs[0])
+    assert np.array_equal(outcome.arrays[0], call.case.inputs[0])
     assert outcome.launched == ("copy",)
 
 
@@ -23,13 +23,13 @@ def test_a_right_kernel_passes(device, placement, size):
 @pytest.mark.parametrize("dtype", [np.uint8, ml_dtypes.uint4])
 def test_empty_packed_and_large_tensors(device, size, dtype):
     call = identity_call(size, dtype=dtype)
-    assert np.array_equal(target_with(device.name).run(call).array, call.case.inputs[0])
+    assert np.array_equal(target_with(device.name).run(call).arrays[0], call.case.inputs[0])
 
 
 def test_outputs_that_equal_a_poison_are_not_unwritten(device):
     for byte in (0xFF, 0x5A):
         call = identity_call(1, byte, np.uint8)
-        assert target_with(device.name).run(call).array.tolist() == [byte]
+        assert target_with(device.name).run(call).arrays[0].tolist() == [byte]
 
 
 def test_placement_is_honoured(device):

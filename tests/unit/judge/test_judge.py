@@ -1,15 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
 import onnxruntime
 import pytest
 
-from kernelproof import references
 from kernelproof.core.case import Case
-from kernelproof.core.outcomes import Misbehaviour, Output, Refusal
+from kernelproof.core.outcomes import Misbehaviour, Output, Refusal, Rerun
 from kernelproof.core.trial import Trial
 from kernelproof.judge.judge import Judge
 from kernelproof.judge.known import load_known
 from kernelproof.judge.oracle import KNOWN_FAULTS, Oracle
 from kernelproof.judge.solved import SolvedTrial
+from kernelproof.operators.registry import OPERATORS
 from kernelproof.operators.traits import traits_of
 from kernelproof.targets.base import Target, TargetInfo
 from kernelproof.targets.ort import OrtTarget
@@ -35,7 +37,7 @@ def pad(data, pads, mode="constant", opset=19, dtype=np.float32):
 
 
 def floats(*values):
-    return Output(np.float32(values))
+    return Output((np.float32(values),))
 
 
 def judged(trial, answer, ours=False, strict=False, to_parent=None):
@@ -56,7 +58,7 @@ TOO_EARLY = Trial("rejection", pad([1], [1, 0], "wrap", 18), PLAIN.case, "wrap b
         (PLAIN, floats(0, 1, 2), "passed", "passed", "passed"),
         (PLAIN, floats(-0.0, 1, 2), "failed", "failed", "failed"),
         (PLAIN, floats(0, 1), "failed", "failed", "failed"),
-        (PLAIN, Output(np.float64([0, 1, 2])), "failed", "failed", "failed"),
+        (PLAIN, Output((np.float64([0, 1, 2]),)), "failed", "failed", "failed"),
         (PLAIN, UNSUPPORTED, "declined", "declined", "failed"),
         (PLAIN, Misbehaviour("crash", ""), "failed", "failed", "failed"),
         (STRINGS, UNSUPPORTED, "declined", "declined", "declined"),
@@ -91,7 +93,7 @@ def test_a_mismatch_says_how_many_where_and_what():
     assert (
         "at [1]: got 0.51, expected 0.5, allowed 0.49999" in judged(window, floats(0, 0.51, 1, 0.5)).message
     )
-    payload = Output(np.uint32([0x7FC00001]).view(np.float32))
+    payload = Output((np.uint32([0x7FC00001]).view(np.float32),))
     assert (
         "got nan (0x7fc00001), expected nan (0x7fc00000)"
         in judged(Trial("agreement", pad([np.nan], [0, 0])), payload).message
@@ -99,9 +101,18 @@ def test_a_mismatch_says_how_many_where_and_what():
 
 
 def test_a_version_newer_than_the_references_is_never_judged_by_older_rules(monkeypatch):
-    monkeypatch.setitem(references.KNOWN_VERSIONS, "Pad", (1, 2, 11, 13, 18))
-    assert judged(PLAIN, floats(0, 1, 2), ours=True).verdict == "not run"
-    assert judged(PLAIN, UNSUPPORTED, ours=True).verdict == "declined"
+    monkeypatch.setitem(vars(OPERATORS["Pad"].reference), "versions", (1, 2, 11, 13, 18))
+    trial = Trial("agreement", pad([1, 2], [1, 0]))
+    assert judged(trial, floats(0, 1, 2), ours=True).verdict == "not run"
+    assert judged(trial, UNSUPPORTED, ours=True).verdict == "declined"
+
+
+@pytest.mark.parametrize(("second", "verdict"), [((0, 1, 2), "passed"), ((0, 1, 3), "failed")])
+def test_every_run_of_a_result_that_need_not_repeat_is_judged(second, verdict):
+    rerun = Rerun(PLAIN.case, floats(*second).arrays, "on the second run")
+    finding = judged(PLAIN, replace(floats(0, 1, 2), reruns=(rerun,)))
+    assert finding.verdict == verdict
+    assert finding.message.startswith("on the second run") == (verdict == "failed")
 
 
 @pytest.mark.parametrize("entry", load_known(KNOWN_FAULTS).faults, ids=lambda entry: entry.reason[:40])

@@ -8,7 +8,7 @@ from onnx import TensorProto, defs, helper
 
 from kernelproof import kernels
 from kernelproof.kernels import CaptureError, InvalidInput, Tensor, Unsupported
-from kernelproof.kernels.launchers import OPERATORS
+from kernelproof.kernels.launchers import LAUNCHERS
 
 F32, I64 = TensorProto.FLOAT, TensorProto.INT64
 
@@ -48,7 +48,7 @@ def test_create_and_the_claim_refuse_alike(proto, opset, error, words):
 
 
 def test_a_schema_newer_than_we_know_is_not_run_under_older_rules(monkeypatch):
-    monkeypatch.setattr(OPERATORS["GridSample"], "versions", (16, 20))
+    monkeypatch.setattr(LAUNCHERS["GridSample"], "versions", (16, 20))
     with pytest.raises(Unsupported, match="version 22 is newer than 20"):
         kernels.create(node("GridSample", 2), 22)
 
@@ -155,7 +155,7 @@ def test_the_representative_entries_cover_every_template():
         return {entry.partition("<")[0] for entry in entries}
 
     chosen = [entry for _, entry in kernels.representative_entries()]
-    assert set(chosen) == {entry for kind in OPERATORS.values() for entry in kind.representative_entries}
+    assert set(chosen) == {entry for kind in LAUNCHERS.values() for entry in kind.representative_entries}
     assert templates(chosen) == templates(
         entry for program in kernels.programs() for entry in program.entries
     )

@@ -7,13 +7,18 @@ import pytest
 from onnx import TensorProto
 
 from kernelproof import kernels, references
-from kernelproof.bench.workloads import OPSET, WORKLOADS, Generated, grid, pad, window
+from kernelproof.bench.workloads import node_of, workloads
 from kernelproof.devices.tensor import ONNX_DTYPES
 from kernelproof.kernels import Tuning
 from kernelproof.kernels.claim import check_operands
 from kernelproof.kernels.launch import I32, I64
 from kernelproof.kernels.launchers import launcher_for
-from kernelproof.kernels.schema import Operand
+from kernelproof.kernels.schema import InputSpec
+from kernelproof.operators.families.layout.pad_workloads import pad
+from kernelproof.operators.families.sample.grid_sample_workloads import grid
+from kernelproof.operators.families.signal.window_workloads import window
+from kernelproof.operators.registry import OPERATORS
+from kernelproof.operators.workloads import OPSET, Generated
 
 
 class Hopper:
@@ -22,12 +27,12 @@ class Hopper:
 
 
 def entry_for(workload):
-    operator = launcher_for(workload.node(), OPSET)
+    operator = launcher_for(node_of(workload), OPSET)
     operands = check_operands(
-        operator, [Operand(given.shape, ONNX_DTYPES[given.dtype]) for given in workload.inputs]
+        operator, [InputSpec(given.shape, ONNX_DTYPES[given.dtype]) for given in workload.inputs]
     )
     values = [None if isinstance(given, Generated) else given for given in workload.inputs] + [None] * 2
-    launch = operator.launch(operands, values, operator.output(operands, values)[0], Hopper, Tuning())
+    (launch,) = operator.launches(operands, values, operator.output(operands, values)[0], Hopper, Tuning())
     assert launch.entry in launch.program.entries
     assert launch.program in kernels.programs(workload.op)
     return launch.entry
@@ -46,7 +51,7 @@ def test_division_by_multiplication_is_exact_up_to_the_largest_index(index):
 
 
 def test_no_workload_falls_back_to_a_general_kernel():
-    entries = {workload.name: entry_for(workload) for workload in WORKLOADS}
+    entries = {workload.name: entry_for(workload) for workload in workloads(OPERATORS)}
     assert not [
         entry for entry in entries.values() if "general" in entry or "elements" in entry or "i64" in entry
     ]

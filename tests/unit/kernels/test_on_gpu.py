@@ -8,8 +8,14 @@ import numpy as np
 import pytest
 
 from kernelproof import kernels
-from kernelproof.bench import workloads
 from kernelproof.bench.buffers import Buffers
+from kernelproof.bench.workloads import node_of
+from kernelproof.operators.families.index.one_hot_workloads import one_hot
+from kernelproof.operators.families.layout.constant_of_shape_workloads import fill
+from kernelproof.operators.families.layout.pad_workloads import pad
+from kernelproof.operators.families.sample.grid_sample_workloads import grid
+from kernelproof.operators.families.signal.window_workloads import window
+from kernelproof.operators.workloads import OPSET
 
 pytestmark = pytest.mark.gpu
 
@@ -103,8 +109,8 @@ def test_two_threads_on_two_streams(cupy):
 
 
 def _with_grid_dtype(workload, dtype):
-    image, grid = workload.inputs
-    return replace(workload, inputs=(image, replace(grid, dtype=np.dtype(dtype))))
+    image, points = workload.inputs
+    return replace(workload, inputs=(image, replace(points, dtype=np.dtype(dtype))))
 
 
 def _with_indices(workload, dtype, low=0):
@@ -114,34 +120,34 @@ def _with_indices(workload, dtype, low=0):
 
 _HALO = {1: (2, 1), 2: (1, 3)}
 LARGE = [
-    workloads.fill("fill", (2**32 + 5,), np.uint8),
-    workloads.pad("pad-rows", (3, 40001, 40003), np.uint8, "reflect", _HALO),
-    workloads.pad("pad-elements", (2**26 + 1, 3, 2), np.float16, "wrap", _HALO),
-    workloads.pad("pad-one-axis", (2**31 + 9,), np.float16, "reflect", {0: (7, 2**20)}),
-    workloads.pad("pad-just-32-bit", (2**31 - 2**21,), np.uint8, "constant", {0: (3, 5)}),
-    workloads.pad("pad-crop", (2**32 + 99,), np.uint8, "edge", {0: (-(2**32), 5)}),
+    fill("fill", (2**32 + 5,), np.uint8),
+    pad("pad-rows", (3, 40001, 40003), np.uint8, "reflect", _HALO),
+    pad("pad-elements", (2**26 + 1, 3, 2), np.float16, "wrap", _HALO),
+    pad("pad-one-axis", (2**31 + 9,), np.float16, "reflect", {0: (7, 2**20)}),
+    pad("pad-just-32-bit", (2**31 - 2**21,), np.uint8, "constant", {0: (3, 5)}),
+    pad("pad-crop", (2**32 + 99,), np.uint8, "edge", {0: (-(2**32), 5)}),
     # The most axes that Pad takes, alternating so that none can be merged.
-    workloads.pad("pad-32-axes", (2, 1) * 16, np.uint8, "edge", dict.fromkeys(range(1, 32, 2), (0, 1))),
-    workloads.one_hot("one-hot-runs", (70001,), 32003, -1, np.float16),
-    workloads.one_hot("one-hot-deep", (1,), 2**32 + 3, -1, np.uint8),
-    workloads.one_hot("one-hot-planes", (3, 2**25 + 1), 23, 1, np.float16),
-    _with_indices(workloads.one_hot("one-hot-float", (1,), 2**32 + 3, -1, np.uint8), np.float64, low=2**31),
-    _with_indices(workloads.one_hot("one-hot-inner", (2**31 + 2**24,), 2, 0, np.uint8), np.int8),
-    workloads.window("hann", "HannWindow", 2**31 + 7, np.float16),
-    workloads.window("hamming", "HammingWindow", 2**30 - 2**20, np.float32),
-    workloads.window("blackman", "BlackmanWindow", 2**31 + 1, np.float32, periodic=0),
-    workloads.grid("grid-output", (3, 700, 1024, 1027), np.float16, "linear", "zeros"),
-    workloads.grid("grid-staged", (3, 700, 30, 40), np.float16, "nearest", "border", (1024, 1027)),
-    workloads.grid("grid-staged-input", (3, 90000, 96, 96), np.float16, "nearest", "border", (70, 70)),
-    workloads.grid("grid-points", (1, 1, 9, 9), np.float16, "linear", "border", (46349, 46351)),
-    workloads.grid("grid-plane", (1, 1, 46349, 46351), np.float32, "nearest", "zeros", (99, 99)),
-    workloads.grid("grid-batch", (70001, 2, 5, 6), np.float32, "cubic", "reflection"),
-    workloads.grid("grid-channels", (2, 70001, 5, 6), np.float32, "linear", "border"),
+    pad("pad-32-axes", (2, 1) * 16, np.uint8, "edge", dict.fromkeys(range(1, 32, 2), (0, 1))),
+    one_hot("one-hot-runs", (70001,), 32003, -1, np.float16),
+    one_hot("one-hot-deep", (1,), 2**32 + 3, -1, np.uint8),
+    one_hot("one-hot-planes", (3, 2**25 + 1), 23, 1, np.float16),
+    _with_indices(one_hot("one-hot-float", (1,), 2**32 + 3, -1, np.uint8), np.float64, low=2**31),
+    _with_indices(one_hot("one-hot-inner", (2**31 + 2**24,), 2, 0, np.uint8), np.int8),
+    window("hann", "HannWindow", 2**31 + 7, np.float16),
+    window("hamming", "HammingWindow", 2**30 - 2**20, np.float32),
+    window("blackman", "BlackmanWindow", 2**31 + 1, np.float32, periodic=0),
+    grid("grid-output", (3, 700, 1024, 1027), np.float16, "linear", "zeros"),
+    grid("grid-staged", (3, 700, 30, 40), np.float16, "nearest", "border", (1024, 1027)),
+    grid("grid-staged-input", (3, 90000, 96, 96), np.float16, "nearest", "border", (70, 70)),
+    grid("grid-points", (1, 1, 9, 9), np.float16, "linear", "border", (46349, 46351)),
+    grid("grid-plane", (1, 1, 46349, 46351), np.float32, "nearest", "zeros", (99, 99)),
+    grid("grid-batch", (70001, 2, 5, 6), np.float32, "cubic", "reflection"),
+    grid("grid-channels", (2, 70001, 5, 6), np.float32, "linear", "border"),
     _with_grid_dtype(
-        workloads.grid("grid-axis", (1, 2, 2, 2**24 + 4), np.float64, "linear", "reflection", (9, 999)),
+        grid("grid-axis", (1, 2, 2, 2**24 + 4), np.float64, "linear", "reflection", (9, 999)),
         np.float32,
     ),
-    workloads.grid("grid-axis-f32", (1, 2, 2, 2**24 + 4), np.float32, "linear", "reflection", (9, 999)),
+    grid("grid-axis-f32", (1, 2, 2, 2**24 + 4), np.float32, "linear", "reflection", (9, 999)),
 ]
 
 
@@ -152,5 +158,5 @@ def test_sizes_beyond_32_bits(workload, cupy):
         pytest.skip("needs 14 GiB of free GPU memory")
     buffers = Buffers(workload, kernels.open_device("cuda"))
     buffers.poison()
-    kernels.create(workload.node(), workloads.OPSET).execute(buffers.inputs, buffers.out)
+    kernels.create(node_of(workload), OPSET).execute(buffers.inputs, buffers.out)
     assert buffers.mistakes() == ""

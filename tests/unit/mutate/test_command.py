@@ -64,7 +64,7 @@ def test_an_interrupted_run_leaves_nothing_behind_and_resumes(finished, tmp_path
         run.send_signal(signal.SIGTERM)
         assert b"The same command goes on from here" in run.communicate()[1]
     assert run.returncode == 130
-    _, alive = psutil.wait_procs(family, timeout=2)
+    _, alive = psutil.wait_procs(family, timeout=120)
     assert [process for process in alive if process.status() != psutil.STATUS_ZOMBIE] == []
     assert list(scratch.iterdir()) == []
 

@@ -5,7 +5,7 @@ import itertools
 
 import pytest
 
-from kernelproof import kernels
+from kernelproof import backend, kernels
 from kernelproof.core.errors import SetupError
 from kernelproof.generate.draws import generate
 from kernelproof.generate.plan import PROFILES, plan
@@ -13,7 +13,6 @@ from kernelproof.judge.judge import Judge
 from kernelproof.judge.solved import SolvedTrial
 from kernelproof.mutate.mutants import mutants_of, ranked
 from kernelproof.mutate.snapshot import Snapshot, WorkingCopy, cuda_sources
-from kernelproof.operators.registry import OPERATORS
 from kernelproof.run.remote import RemoteTarget
 from kernelproof.run.settings import BUILTIN
 from kernelproof.targets.spec import TargetSpec
@@ -35,7 +34,9 @@ def targets():
 @pytest.mark.parametrize("file", [name for name in SOURCES if name.endswith(".cu")])
 def test_a_wrong_edit_fails_a_case_that_the_right_source_passes(file, targets, tmp_path):
     right, edited = targets
-    op = next(op for op in OPERATORS if any(program.label == file for program in kernels.programs(op)))
+    op = next(
+        op for op in backend.OPERATORS if any(program.label == file for program in kernels.programs(op))
+    )
     runs = plan(op, "agreement", PROFILES["quick"], 0)[:5]
     solved_trials = [SolvedTrial(trial) for draws in runs for trial in generate(draws)]
     copy = WorkingCopy(Snapshot(BUILTIN.folder, tmp_path / "snapshot"), tmp_path / "edited")

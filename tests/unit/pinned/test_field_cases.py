@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from generated import drawn
+from onnx import defs
 
 from kernelproof import references
-from kernelproof.core import schema
 from kernelproof.core.literal import case_from, tensor_from
 from kernelproof.core.predicates import matches
 from kernelproof.core.trial import Trial
@@ -76,7 +76,7 @@ KINDS = {
 @cache
 def pinned(name):
     entry = FIELD[name]
-    if entry["opset"] > schema.NEWEST_OPSET:
+    if entry["opset"] > defs.onnx_opset_version():
         pytest.skip(f"the installed onnx lacks opset {entry['opset']}")
     case = case_from(entry["op"], {key: entry[key] for key in ("opset", "attributes", "inputs")})
     return Trial("rejection" if entry["expect"] == "reject" else "agreement", case)

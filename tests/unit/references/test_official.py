@@ -1,30 +1,33 @@
-import numpy as np
 import pytest
 from official_cases import official_cases
-from onnx import defs
 
-from kernelproof.references import KNOWN_VERSIONS, expect, output_spec
+from kernelproof.core.outcomes import Output
+from kernelproof.core.signature import signatures
+from kernelproof.core.trial import Trial
+from kernelproof.judge.compare import compare
+from kernelproof.judge.solved import SolvedTrial
+from kernelproof.operators.registry import OPERATORS
 
 # ONNX prints this case's expected values to four decimals.
 ROUNDED = {"test_gridsample_bicubic"}
+FIRST_OPSET_COVERED = 11
 
 
-def test_every_official_case_agrees():
-    cases = official_cases()
-    for case in cases:
-        call = case.op, case.opset, case.attributes, case.inputs
-        expectation = expect(*call)
-        assert output_spec(*call) == (case.expected.shape, case.expected.dtype), case.name
-        value, expected = expectation.value.astype(float), case.expected.astype(float)
-        np.testing.assert_allclose(value, expected, case.rtol, case.atol, err_msg=case.name)
-        assert expectation.wrong(case.expected).any() == (case.name in ROUNDED), case.name
-    assert {case.op for case in cases} == set(KNOWN_VERSIONS)
-    if defs.onnx_opset_version() == 29:
-        assert len(cases) == 47
-    assert len(cases) >= 36
+@pytest.mark.parametrize("op", OPERATORS)
+def test_every_official_case_agrees(op):
+    tests = [test for test in official_cases() if test.case.op == op]
+    assert tests
+    for test in tests:
+        solved = SolvedTrial(Trial("agreement", test.case))
+        assert test.accepts(Output(tuple(one.value for one in solved.expectations(house=True)))), test.name
+        finding = compare(solved, test.expected, house_bounds=True, house_rules=True)
+        assert finding.verdict == ("failed" if test.name in ROUNDED else "passed"), test.name
 
 
-@pytest.mark.parametrize("op", KNOWN_VERSIONS)
-def test_known_versions_are_those_of_onnx(op):
-    versions = {s.since_version for s in defs.get_all_schemas_with_history() if s.name == op and not s.domain}
-    assert versions == {version for version in KNOWN_VERSIONS[op] if version <= defs.onnx_opset_version()}
+@pytest.mark.parametrize("op", OPERATORS)
+def test_the_reviewed_versions_are_onnx_own_and_cover_all_that_is_in_force(op):
+    every, reviewed = signatures(op), set(OPERATORS[op].reference.versions)
+    assert {found.version for found in every if found.opsets[-1] >= FIRST_OPSET_COVERED} <= reviewed
+    assert {version for version in reviewed if version <= every[-1].opsets[-1]} <= {
+        one.version for one in every
+    }

@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 from onnx import defs
 
-from kernelproof.references import KNOWN_VERSIONS, Invalid, Undefined, expect, output_spec
+from kernelproof.references import Invalid, Undefined, expect, output_spec
+from kernelproof.references.families import REFERENCES
 
 
 def i64(*values):
@@ -118,7 +119,7 @@ def test_calls_without_a_known_result(call):
 
 
 def test_a_newer_version_is_not_judged_by_older_rules(monkeypatch):
-    monkeypatch.setitem(KNOWN_VERSIONS, "OneHot", (9,))
+    monkeypatch.setitem(vars(REFERENCES["OneHot"]), "versions", (9,))
     with pytest.raises(Undefined, match="OneHot-11 is newer"):
         expect("OneHot", 12, {}, [i64(0), FOUR, f32(2)])
 

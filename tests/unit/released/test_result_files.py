@@ -120,7 +120,9 @@ def test_gate(wrong_gate):
 
 def test_cell_roles_and_modes(adapter_check):
     for op, expected in ROLES_AND_MODES.items():
-        assert {(role, mode) for _, role, _, mode in cells(adapter_check.section(op))} == expected
+        found = {(role, mode) for _, role, _, mode in cells(adapter_check.section(op))}
+        # A later release may add a role, as it may add a key.
+        assert {(role, mode) for role, mode in found if role in dict(expected)} == expected
 
 
 def test_the_support_table_reads_stored_results():

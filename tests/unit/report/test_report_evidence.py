@@ -199,15 +199,15 @@ def test_a_rejection_shows_the_defect_the_launch_and_the_valid_case():
 
 def test_a_window_has_curves_that_leave_out_what_is_not_finite():
     fault = window_fault(5)
-    fault.evidence.got[2] = np.nan
+    fault.evidence[0].got[2] = np.nan
     values, difference = card(fault).iterfind(".//figure[@class='chart']/svg")
     reference = values.find("path[@class='line reference']").get("d")
     xs, ys = np.array(re.findall(r"[ML]([\d.]+) ([\d.]+)", reference), float).T
     assert xs.tolist() == [0, 100, 200, 300, 400]
-    expected = fault.evidence.expected
+    expected = fault.evidence[0].expected
     np.testing.assert_allclose(1 - ys / 140, expected / expected.max(), atol=0.002)
     assert values.find("path[@class='line target']").get("d").count("M") == 2
-    assert len(difference.findall("use")) == fault.evidence.wrong.sum()
+    assert len(difference.findall("use")) == fault.evidence[0].wrong.sum()
     assert difference.find("polygon") is not None
 
 
@@ -238,7 +238,7 @@ def test_sample_points_lie_where_the_grid_points():
 @pytest.mark.parametrize("crashed", [False, True])
 def test_sample_points_of_other_images(image, note, crashed):
     fault = grid_fault(image, (2,) * len(image), wrong_share=1)
-    figure = card(replace(fault, evidence=None) if crashed else fault).find(".//*[@class='sampling']")
+    figure = card(replace(fault, evidence=()) if crashed else fault).find(".//*[@class='sampling']")
     assert note in words(figure)
     assert len(figure.findall("div/svg/use")) == 2 ** len(image)
 
@@ -257,3 +257,11 @@ def test_evidence_that_cannot_be_drawn_costs_only_its_own_figure():
     page = read_html(html_page(results_of(broken, pad_fault())))
     assert "could not be drawn" in words(page.find(".//*[@id='fault-a1']"))
     assert cells(page, "target", "wrong") == ["0", "1"]
+
+
+def test_of_several_outputs_the_wrong_ones_are_shown_first_and_by_name():
+    right, wrong = np.zeros(2), np.ones(2)
+    evidence = [exact_evidence(right, wrong if n == 5 else right, name=f"outputs[{n}]") for n in range(6)]
+    shown = card(replace(make_fault(op="Split"), evidence=tuple(evidence)))
+    assert [words(title) for title in shown.iter("h3")][:-1] == [f"Output outputs[{n}]" for n in (5, 0, 1, 2)]
+    assert "2 more outputs left out" in words(shown)

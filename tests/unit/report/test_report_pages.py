@@ -22,7 +22,7 @@ from report_samples import (
 from kernelproof.core.case import Case
 from kernelproof.core.gate_results import GateResults
 from kernelproof.report import gate_page, html_page, pages
-from kernelproof.report.evidence import drawing as exhibit
+from kernelproof.report.evidence import drawing
 
 
 @pytest.fixture(scope="module")
@@ -155,7 +155,7 @@ def test_200_large_failures_are_all_drawn_within_10_mb():
 
 
 def test_what_does_not_fit_is_said_to_be_left_out(monkeypatch):
-    monkeypatch.setattr(exhibit, "PAGE_BYTES", 1)
+    monkeypatch.setattr(drawing, "PAGE_BYTES", 1)
     monkeypatch.setattr(pages, "MAX_LISTED", 2)
     failures = section(read_html(html_page(results_of(*map(pad_fault, "abcd")))), "failed")
     assert ["left out" in words(card) for card in failures.iterfind("details")] == [False, True]

@@ -59,12 +59,12 @@ def spec(upstream_dir):
 
 
 def run(spec, device_name, case, like):
-    return open_guarded_target(spec, device_name).run(Call(case, OutputSpec(like.shape, like.dtype)))
+    return open_guarded_target(spec, device_name).run(Call(case, (OutputSpec(like.shape, like.dtype),)))
 
 
 @pytest.mark.parametrize(("case", "expected"), RIGHT)
 def test_launch_rules(spec, device, case, expected):
-    assert np.array_equal(run(spec, device.name, case, expected).array, expected)
+    assert np.array_equal(run(spec, device.name, case, expected).arrays[0], expected)
 
 
 @pytest.mark.parametrize("case", DECLINED)

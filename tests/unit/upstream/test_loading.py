@@ -12,6 +12,7 @@ from kernelproof.core.errors import SetupError
 from kernelproof.core.outcomes import NotRun
 from kernelproof.devices.nvrtc import compile_entry, nvrtc_version
 from kernelproof.kernels import CompileError, DeviceUnavailable
+from kernelproof.targets.catalogue import listed_operators
 from kernelproof.targets.guarded import open_guarded_target
 from kernelproof.targets.loading import load_kernel_set
 from kernelproof.targets.spec import TargetSpec
@@ -28,7 +29,7 @@ RAMP(window_f32) RAMP(window_f16) RAMP(window_bf16) RAMP(window_f64)
 fn address<'a>(text: &'a str) -> &'a str { "scheme://host" }
 """
 DECOY = 'const SOURCE: &str = r#"__global__ broken"#;'
-CALL = Call(Case("HannWindow", 17, {}, (np.array(4),)), OutputSpec((4,), np.dtype(np.float32)))
+CALL = Call(Case("HannWindow", 17, {}, (np.array(4),)), (OutputSpec((4,), np.dtype(np.float32)),))
 
 
 def crate(folder, text=RUST):
@@ -38,7 +39,7 @@ def crate(folder, text=RUST):
 
 
 def ramp(spec, device_name="host"):
-    return open_guarded_target(spec, device_name).run(CALL).array.tolist()
+    return open_guarded_target(spec, device_name).run(CALL).arrays[0].tolist()
 
 
 def test_the_root_or_the_kernels_folder(tmp_path, device):
@@ -128,8 +129,7 @@ def test_missing_files(tmp_path):
     for folder, message in ((tmp_path / "absent", "is not a folder"), (tmp_path, r"holds any of .*pad\.rs")):
         with pytest.raises(SetupError, match=message):
             open_guarded_target(TargetSpec("upstream", str(folder)), "host")
-    with pytest.raises(SetupError, match=r"pad\.rs: No such file"):
-        open_guarded_target(crate(tmp_path), "host").build("Pad", 0, 1)
+    assert listed_operators(crate(tmp_path), ["Pad", "HannWindow"]) == ["HannWindow"]
 
 
 @pytest.mark.parametrize("home", [".", "src/kernels"])
@@ -169,7 +169,7 @@ def test_the_manuals_example(tmp_path):
     (tmp_path / "kernelproof").mkdir()
     (tmp_path / "kernelproof" / "window.py").write_text(manual.partition("```python")[2].partition("```")[0])
     target = open_guarded_target(crate(tmp_path), "host")
-    assert target.run(CALL).array.tolist() == [0, 1, 2, 3]
+    assert target.run(CALL).arrays[0].tolist() == [0, 1, 2, 3]
     assert (
-        target.run(Call(Case("HammingWindow", 29, {}, CALL.case.inputs), CALL.output)).kind == "unsupported"
+        target.run(Call(Case("HammingWindow", 29, {}, CALL.case.inputs), CALL.outputs)).kind == "unsupported"
     )

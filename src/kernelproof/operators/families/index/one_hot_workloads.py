@@ -23,7 +23,7 @@ from ...workloads import (
 _HOT_SAMPLES = 4096
 
 
-def _one_hot(name: str, shape: Shape, depth: int, axis: int, dtype: DTypeLike) -> Workload:
+def one_hot(name: str, shape: Shape, depth: int, axis: int, dtype: DTypeLike) -> Workload:
     inputs = (Generated(shape, np.dtype(np.int64), 0, depth), np.array(depth), np.array([0, 1], dtype))
     description = f"{described(shape, np.int64)}, depth {depth}, axis {axis}, {np.dtype(dtype).name}"
     return Workload(name, "OneHot", description, {"axis": axis}, inputs, share_goal=0.85)
@@ -39,7 +39,7 @@ def _sweep(draw: SweepChoices) -> Iterator[Workload]:
         }
         for kind, (inner, depth, axis) in kinds.items():
             shape = draw.batched(dtype, *inner, growth=depth)
-            yield _one_hot(labelled(f"onehot-{kind}", dtype), shape, depth, axis, dtype)
+            yield one_hot(labelled(f"onehot-{kind}", dtype), shape, depth, axis, dtype)
 
 
 def _axis(workload: Workload, shape: Shape) -> int:
@@ -71,11 +71,11 @@ def _with_hot_positions(sample: Sample) -> Array:
 
 BENCHMARK = Benchmark(
     [
-        _one_hot("onehot-vocab", (8192,), 32000, -1, np.float16),
-        _one_hot("onehot-segment", (16, 512, 512), 21, 1, np.float32),
-        _one_hot("onehot-narrow", (2**23,), 10, -1, np.float32),
+        one_hot("onehot-vocab", (8192,), 32000, -1, np.float16),
+        one_hot("onehot-segment", (16, 512, 512), 21, 1, np.float32),
+        one_hot("onehot-narrow", (2**23,), 10, -1, np.float32),
     ],
-    _one_hot("one_hot", (32,), 10, -1, np.float32),
+    one_hot("one_hot", (32,), 10, -1, np.float32),
     _sweep,
     _in_torch,
     _with_hot_positions,

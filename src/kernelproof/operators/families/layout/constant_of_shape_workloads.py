@@ -10,7 +10,7 @@ from ...tensors import Shape
 from ...workloads import WIDTHS, Benchmark, SweepChoices, Workload, described, labelled
 
 
-def _fill(name: str, shape: Shape, dtype: DTypeLike) -> Workload:
+def fill(name: str, shape: Shape, dtype: DTypeLike) -> Workload:
     value, inputs = np.array([3], dtype), (np.array(shape),)
     return Workload(
         name, "ConstantOfShape", described(shape, dtype), {"value": value}, inputs, share_goal=0.95
@@ -19,7 +19,7 @@ def _fill(name: str, shape: Shape, dtype: DTypeLike) -> Workload:
 
 def _sweep(draw: SweepChoices) -> Iterator[Workload]:
     for dtype in WIDTHS:
-        yield _fill(labelled("fill-odd", dtype), draw.batched(dtype, draw.odd(1000)), dtype)
+        yield fill(labelled("fill-odd", dtype), draw.batched(dtype, draw.odd(1000)), dtype)
 
 
 def _in_torch(torch: Any, workload: Workload, shape: Shape, dtype: Any) -> list[Callable[..., Any]]:
@@ -28,8 +28,8 @@ def _in_torch(torch: Any, workload: Workload, shape: Shape, dtype: Any) -> list[
 
 
 BENCHMARK = Benchmark(
-    [_fill("fill-f32", (128, 1024, 1024), np.float32), _fill("fill-f16-odd", (8, 8, 2047, 2047), np.float16)],
-    _fill("constant_of_shape", (4, 64), np.float32),
+    [fill("fill-f32", (128, 1024, 1024), np.float32), fill("fill-f16-odd", (8, 8, 2047, 2047), np.float16)],
+    fill("constant_of_shape", (4, 64), np.float32),
     _sweep,
     _in_torch,
 )

@@ -22,7 +22,7 @@ from ...workloads import (
 _TORCH_MODES = {"constant": "constant", "reflect": "reflect", "edge": "replicate", "wrap": "circular"}
 
 
-def _pad(
+def pad(
     name: str,
     shape: Shape,
     dtype: DTypeLike,
@@ -53,7 +53,7 @@ def _sweep(draw: SweepChoices) -> Iterator[Workload]:
             "wide": ((16, draw.odd(60), draw.odd(60)), modes[turn - 3], {2: (0, 0), 3: (30, 30)}),
         }
         for kind, (inner, mode, widths) in kinds.items():
-            yield _pad(labelled(f"pad-{kind}", dtype), draw.batched(dtype, *inner), dtype, mode, widths)
+            yield pad(labelled(f"pad-{kind}", dtype), draw.batched(dtype, *inner), dtype, mode, widths)
 
 
 def _in_torch(torch: Any, workload: Workload, shape: Shape, dtype: Any) -> list[Callable[..., Any]]:
@@ -66,14 +66,14 @@ def _in_torch(torch: Any, workload: Workload, shape: Shape, dtype: Any) -> list[
 
 BENCHMARK = Benchmark(
     [
-        _pad("pad-halo", (32, 64, 256, 256), np.float32, "constant", {2: (1, 1), 3: (1, 1)}),
-        _pad("pad-reflect", (16, 128, 256, 256), np.float16, "reflect", {2: (3, 3), 3: (3, 3)}),
-        _pad("pad-nhwc-edge", (32, 1080, 1920, 3), np.uint8, "edge", {1: (16, 16), 2: (16, 16)}, goal=0.70),
-        _pad("pad-wrap-3d", (4, 32, 64, 128, 128), np.float32, "wrap", {2: (1, 1), 3: (1, 1), 4: (1, 1)}),
-        _pad("pad-kv", (8, 32, 4000, 128), bfloat16, "constant", {2: (0, 96)}),
-        _pad("pad-audio", (256, 1, 480000), np.float32, "reflect", {2: (200, 200)}),
+        pad("pad-halo", (32, 64, 256, 256), np.float32, "constant", {2: (1, 1), 3: (1, 1)}),
+        pad("pad-reflect", (16, 128, 256, 256), np.float16, "reflect", {2: (3, 3), 3: (3, 3)}),
+        pad("pad-nhwc-edge", (32, 1080, 1920, 3), np.uint8, "edge", {1: (16, 16), 2: (16, 16)}, goal=0.70),
+        pad("pad-wrap-3d", (4, 32, 64, 128, 128), np.float32, "wrap", {2: (1, 1), 3: (1, 1), 4: (1, 1)}),
+        pad("pad-kv", (8, 32, 4000, 128), bfloat16, "constant", {2: (0, 96)}),
+        pad("pad-audio", (256, 1, 480000), np.float32, "reflect", {2: (200, 200)}),
     ],
-    _pad("pad", (1, 3, 16, 16), np.float32, "reflect", {2: (1, 1), 3: (1, 1)}),
+    pad("pad", (1, 3, 16, 16), np.float32, "reflect", {2: (1, 1), 3: (1, 1)}),
     _sweep,
     _in_torch,
 )

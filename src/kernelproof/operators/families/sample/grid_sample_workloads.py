@@ -26,7 +26,7 @@ from ...workloads import (
 _TORCH_MODES = {"linear": "bilinear", "nearest": "nearest", "cubic": "bicubic"}
 
 
-def _grid(
+def grid(
     name: str, shape: Shape, dtype: DTypeLike, mode: str, padding: str, scattered: Shape | None = None
 ) -> Workload:
     """The grid is smooth and has X's spatial shape, unless `scattered` gives the shape of a random one."""
@@ -54,7 +54,7 @@ def _sweep(draw: SweepChoices) -> Iterator[Workload]:
         for kind, (inner, mode, scattered) in kinds.items():
             padding = draw.choice(("zeros", "border", "reflection"))
             shape = draw.batched(dtype, *inner)
-            yield _grid(labelled(f"grid-{kind}", dtype), shape, dtype, mode, padding, scattered)
+            yield grid(labelled(f"grid-{kind}", dtype), shape, dtype, mode, padding, scattered)
 
 
 def _in_torch(torch: Any, workload: Workload, shape: Shape, dtype: Any) -> list[Callable[..., Any]]:
@@ -77,14 +77,14 @@ def _without_reflected_ties(sample: Sample) -> Array:
 
 BENCHMARK = Benchmark(
     [
-        _grid("grid-flow", (8, 64, 256, 256), np.float32, "linear", "zeros"),
-        _grid("grid-video", (16, 3, 1080, 1920), np.float16, "linear", "border"),
-        _grid("grid-deform", (32, 32, 100, 150), np.float32, "linear", "zeros", (20000, 4)),
-        _grid("grid-nearest", (16, 32, 512, 512), bfloat16, "nearest", "reflection"),
-        _grid("grid-cubic", (8, 16, 512, 512), np.float32, "cubic", "zeros"),
-        _grid("grid-volume", (2, 8, 160, 160, 160), np.float32, "linear", "border"),
+        grid("grid-flow", (8, 64, 256, 256), np.float32, "linear", "zeros"),
+        grid("grid-video", (16, 3, 1080, 1920), np.float16, "linear", "border"),
+        grid("grid-deform", (32, 32, 100, 150), np.float32, "linear", "zeros", (20000, 4)),
+        grid("grid-nearest", (16, 32, 512, 512), bfloat16, "nearest", "reflection"),
+        grid("grid-cubic", (8, 16, 512, 512), np.float32, "cubic", "zeros"),
+        grid("grid-volume", (2, 8, 160, 160, 160), np.float32, "linear", "border"),
     ],
-    _grid("grid_sample", (1, 3, 16, 16), np.float32, "linear", "zeros"),
+    grid("grid_sample", (1, 3, 16, 16), np.float32, "linear", "zeros"),
     _sweep,
     _in_torch,
     _without_reflected_ties,

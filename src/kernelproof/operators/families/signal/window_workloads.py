@@ -29,17 +29,18 @@ def _in_torch(torch: Any, workload: Workload, shape: Shape, dtype: Any) -> list[
     return [lambda: window(shape[0], periodic, *coefficients, dtype=dtype, device="cuda")]
 
 
-def benchmark(op: str) -> Benchmark:
-    def window(name: str, size: int, dtype: DTypeLike, periodic: int = 1) -> Workload:
-        attributes: dict[str, Attribute] = {"output_datatype": CODES[np.dtype(dtype)], "periodic": periodic}
-        description = f"{'periodic' if periodic else 'symmetric'} {described((size,), dtype)}"
-        return Workload(name, op, description, attributes, (np.array(size),), share_goal=0.75)
+def window(name: str, op: str, size: int, dtype: DTypeLike, periodic: int = 1) -> Workload:
+    attributes: dict[str, Attribute] = {"output_datatype": CODES[np.dtype(dtype)], "periodic": periodic}
+    description = f"{'periodic' if periodic else 'symmetric'} {described((size,), dtype)}"
+    return Workload(name, op, description, attributes, (np.array(size),), share_goal=0.75)
 
+
+def benchmark(op: str) -> Benchmark:
     def sweep(draw: SweepChoices) -> Iterator[Workload]:
         for dtype in FLOATS:
-            yield window(
-                labelled(f"{_stem(op)}-odd", dtype), draw.odd(draw.batched(dtype)[0]), dtype, periodic=0
-            )
+            size = draw.odd(draw.batched(dtype)[0])
+            yield window(labelled(f"{_stem(op)}-odd", dtype), op, size, dtype, periodic=0)
 
-    small_call = window(f"{_stem(op)}_window", 400, np.float32)
-    return Benchmark([window(*_LARGE[op])], small_call, sweep, _in_torch, group="Windows")
+    name, size, dtype = _LARGE[op]
+    small_call = window(f"{_stem(op)}_window", op, 400, np.float32)
+    return Benchmark([window(name, op, size, dtype)], small_call, sweep, _in_torch, group="Windows")

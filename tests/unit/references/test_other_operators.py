@@ -1,0 +1,209 @@
+"""The operators that we have no kernels for, from both sides: plain implementations pass, wrong ones fail."""
+
+import ml_dtypes
+import numpy as np
+import pytest
+from generated import drawn
+
+from kernelproof.core.case import Case
+from kernelproof.core.outcomes import Output
+from kernelproof.core.trial import Trial
+from kernelproof.judge.judge import Judge
+from kernelproof.judge.solved import SolvedTrial
+from kernelproof.operators import elementwise
+from kernelproof.references import Invalid, expect, output_spec
+from kernelproof.references.families.reduce import reduced_axes
+
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+NAN, INF = np.nan, np.inf
+
+
+def verdict(case, *arrays):
+    output = Output(tuple(map(np.asarray, arrays)))
+    return Judge(None, ours=False).assess(SolvedTrial(Trial("agreement", case)), output).verdict
+
+
+def verdicts(op, compute, **traits):
+    chosen = (trial.case for trial, own, _ in drawn(op) if all(own[k] in v for k, v in traits.items()))
+    return {verdict(case, *compute(case)) for case in chosen}
+
+
+def summed(add):
+    """ReduceSum, where `add` takes rows of terms."""
+
+    def compute(case):
+        solution, data = SolvedTrial(Trial("agreement", case)).solution, case.inputs[0]
+        axes, (result,) = reduced_axes(solution.node), solution.results
+        moved = np.moveaxis(data, axes, range(-len(axes), 0)).astype(np.promote_types(data.dtype, np.float32))
+        if not data.size:
+            return [np.zeros(result.shape, data.dtype)]
+        return [add(moved.reshape(int(np.prod(result.shape)), -1)).astype(data.dtype).reshape(result.shape)]
+
+    return compute
+
+
+def scattered(order):
+    def compute(case):
+        data, indices, updates = case.inputs
+        combine = {"add": np.add, "mean": np.add, "mul": np.multiply, "max": np.fmax, "min": np.fmin}
+        reduction, out, hits = case.attributes.get("reduction", "none"), data.copy(), np.ones(data.shape)
+        for place in list(np.ndindex(indices.shape[:-1]))[::order]:
+            at = (*indices[place], ...)
+            out[at] = (
+                updates[(*place, ...)] if reduction == "none" else combine[reduction](out[at], updates[place])
+            )
+            hits[at] += 1
+        return [np.where(hits > 1, (out / hits).astype(data.dtype), out) if reduction == "mean" else out]
+
+    return compute
+
+
+FLOATS = ("float16", "bfloat16", "float32", "float64")
+SUMS = {
+    "forward": lambda rows: rows.cumsum(1)[:, -1],
+    "backward": lambda rows: rows[:, ::-1].cumsum(1)[:, -1],
+    "pairwise": lambda rows: rows.sum(1),
+}
+WRONG_SUMS = {
+    "drops the last of many": lambda rows: rows[:, : -1 if rows.shape[1] > 1024 else None].sum(1),
+    "sums in bfloat16": lambda rows: rows.astype(ml_dtypes.bfloat16).sum(1),
+    "skips NaN": lambda rows: np.nansum(rows, 1),
+}
+
+
+@pytest.mark.parametrize("add", SUMS.values(), ids=SUMS)
+def test_a_sum_in_any_order_passes(add):
+    assert verdicts("ReduceSum", summed(add), dtype=FLOATS) == {"passed"}
+
+
+@pytest.mark.parametrize("add", WRONG_SUMS.values(), ids=WRONG_SUMS)
+def test_a_wrong_sum_fails(add):
+    assert "failed" in verdicts("ReduceSum", summed(add), dtype=FLOATS)
+
+
+def test_a_sum_of_whole_numbers_is_exact_at_any_length():
+    case = Case("ReduceSum", 13, {"keepdims": 0}, (np.ones(100_000, np.float32),))
+    assert [verdict(case, np.float32(total)) for total in (100_000, 99_999)] == ["passed", "failed"]
+
+
+def test_16_bit_accumulation_and_saturation_are_disputed():
+    ones = Case("ReduceSum", 13, {"keepdims": 0}, (np.ones(3000, np.float16),))
+    assert [verdict(ones, np.float16(total)) for total in (3000, 2048)] == ["passed", "disputed"]
+    large = Case("Add", 14, {}, (np.int8([100, 1]), np.int8([100, 1])))
+    assert [verdict(large, np.int8(got)) for got in ([-56, 2], [127, 2], [-56, 3])] == [
+        "passed",
+        "disputed",
+        "failed",
+    ]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_scatter_in_either_order_passes(order):
+    assert verdicts("ScatterND", scattered(order), dtype=(*FLOATS, "complex64", "complex128", "string")) == {
+        "passed"
+    }
+
+
+@pytest.mark.parametrize(
+    ("reduction", "dtype", "right", "wrong"),
+    [
+        ("none", np.float32, [77, 2, 7], [5, 2, 3]),
+        ("add", np.int8, [-4, 2, 10], [-8, 2, 10]),
+        ("mul", np.float32, [-36, 2, 21], [-36.0001, 2, 21]),
+        ("max", np.int64, [4, 2, 7], [1, 2, 7]),
+        ("min", np.float16, [-9, 2, 3], [-9, 2, 7]),
+        ("mean", np.int32, [-2, 2, 5], [-1, 2, 5]),
+    ],
+)
+def test_each_reduction_by_hand(reduction, dtype, right, wrong):
+    inputs = np.array([1, 2, 3], dtype), np.array([[0], [-1], [-3]]), np.array([4, 7, -9], dtype)
+    case = Case("ScatterND", 29 if reduction == "mean" else 18, {"reduction": reduction}, inputs)
+    if SolvedTrial(Trial("agreement", case)).objection:
+        pytest.skip("the installed onnx lacks this version")
+    assert (verdict(case, np.array(right, dtype)), verdict(case, np.array(wrong, dtype))) == (
+        "passed",
+        "failed",
+    )
+
+
+def test_what_a_scatter_leaves_alone_keeps_its_bits():
+    inputs = np.float32([-0.0, 1]), np.array([[1]]), np.float32([2])
+    case = Case("ScatterND", 18, {"reduction": "add"}, inputs)
+    assert [verdict(case, np.float32([zero, 3])) for zero in (-0.0, 0.0)] == ["passed", "failed"]
+
+
+@pytest.mark.parametrize(
+    ("is_sorted", "values", "indices", "due"),
+    [
+        (1, [9, 5, 5], [3, 0, 2], "passed"),
+        (1, [9, 5, 5], [3, 2, 0], "failed"),
+        (1, [5, 9, 5], [2, 3, 0], "failed"),
+        (0, [5, 9, 5], [2, 3, 0], "passed"),
+        (0, [9, 5, 5], [2, 3, 0], "failed"),
+        (0, [5, 9, 5], [0, 3, 0], "failed"),
+        (0, [5, 9, 5], [4, 3, 0], "failed"),
+        (0, [5, 9, 5], [-3, 3, 0], "failed"),
+        (0, [5, 9], [2, 3], "failed"),
+    ],
+)
+def test_top_k_is_judged_as_a_whole(is_sorted, values, indices, due):
+    case = Case(
+        "TopK", 11, {"sorted": is_sorted}, (np.float32([5, 1, 5, 9, 5]), np.array([3])), outputs=(True, True)
+    )
+    assert verdict(case, np.float32(values), np.array(indices)) == due
+
+
+def test_a_nan_frees_only_its_own_row_of_top_k():
+    case = Case("TopK", 11, {}, (np.float32([[1, NAN], [3, 4]]), np.array([1])), outputs=(True, True))
+    assert verdict(case, np.float32([[7], [4]]), np.array([[9], [1]])) == "passed"
+    assert verdict(case, np.float32([[1], [3]]), np.array([[0], [0]])) == "failed"
+
+
+def test_top_k_orders_integers_that_float64_cannot_tell_apart():
+    x = np.array([2**63, 2**63 + 1, 0], np.uint64)
+    assert expect("TopK", 11, {}, [x, np.array([2])], output=1).value.tolist() == [1, 0]
+
+
+def test_add_is_correctly_rounded_with_any_nan_and_the_sign_of_zero():
+    tiny = np.finfo(np.float32).smallest_subnormal
+    case = Case("Add", 14, {}, (np.float32([-0.0, INF, 1, tiny]), np.float32([-0.0, -INF, 2**-24, tiny])))
+    assert verdict(case, np.float32([-0.0, -NAN, 1, 2 * tiny])) == "passed"
+    assert verdict(case, np.float32([-0.0, NAN, 1, 0])) == "disputed"
+    assert verdict(case, np.float32([0.0, NAN, 1, 2 * tiny])) == "failed"
+    assert verdict(case, np.float32([-0.0, NAN, 1 + 2**-23, 2 * tiny])) == "failed"
+    assert verdict(case, np.float32([-0.0, INF, 1, 2 * tiny])) == "failed"
+
+
+def test_a_bound_in_ulps():
+    x = np.float32([1, 100, -INF, NAN])
+    expectation = elementwise("Exp", (13,), np.exp, ulps=3).solve(13, {}, [x], [True]).expect(0, frozenset())
+    near, far = (np.float32(np.e) + n * np.spacing(np.float32(np.e)) for n in (2, 4))
+    assert not expectation.wrong(np.float32([near, INF, 0, NAN])).any()
+    assert expectation.wrong(np.float32([far, NAN, 1e-30, 1])).all()
+
+
+def test_chosen_elements_of_a_broadcast_too_large_to_hold():
+    column, row = np.arange(2**20)[:, None] << 20, np.arange(2**20)
+    assert output_spec("Add", 14, {}, [column, row])[0] == (2**20, 2**20)
+    assert expect("Add", 14, {}, [column, row], at=np.array([5, 2**39 + 7])).value.tolist() == [5, 2**39 + 7]
+
+
+def test_non_zero_and_equal_on_zeros_and_nan():
+    assert expect("NonZero", 13, {}, [np.float32([[0, NAN], [-0.0, 1e-45]])]).value.tolist() == [
+        [0, 1],
+        [1, 1],
+    ]
+    assert [output_spec("NonZero", 13, {}, [np.float32(x)])[0] for x in (0, 1)] == [(0, 0), (0, 1)]
+    assert expect("Equal", 13, {}, [np.float32([0, NAN]), np.float32([-0.0, NAN])]).value.tolist() == [
+        True,
+        False,
+    ]
+
+
+def test_split_counts_its_outputs():
+    parts = [
+        expect("Split", 18, {"num_outputs": 3}, [np.arange(7)], output=n, outputs=3).value for n in range(3)
+    ]
+    assert [part.tolist() for part in parts] == [[0, 1, 2], [3, 4, 5], [6]]
+    with pytest.raises(Invalid, match="there are 2 outputs"):
+        expect("Split", 18, {"num_outputs": 3}, [np.arange(7)], outputs=2)

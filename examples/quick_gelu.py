@@ -23,8 +23,8 @@ def quick_gelu(x, alpha):
 
 
 def roundings(x, alpha):
-    """The sigmoid may be off by 9 roundings of 1, its argument's included, and the product by one more."""
-    return 10 * np.abs(x)
+    """OpenCL's limits: 6 for exp, 5 for a division, and 1 each for the sum and the two products."""
+    return 14 * np.abs(x)
 
 
 REFERENCE = elementwise("QuickGelu", [1], quick_gelu, error=roundings, domain="com.microsoft")

@@ -8,14 +8,14 @@ from functools import partial
 
 import numpy as np
 
-from .arrays import Array, Readable, Shape, gather, is_float, is_integer, positions, strides
-from .expectation import AnyNaN, AnyOf, Expectation
+from .arrays import Array, DType, Readable, Shape, gather, is_float, is_half, is_integer, positions, strides
+from .expectation import AnyNaN, AnyOf, Either, Expectation
 from .interval import around
 from .node import CheckedNode
 from .precision import is_subnormal, precision_of, spacing, working_precision
 from .reference import Reference
 from .result import Result, copied, has_half_nan
-from .rulings import INTEGER_OVERFLOW, NAN_PAYLOAD, SUBNORMALS, Readings, Ruling, touched
+from .rulings import HALF_ARITHMETIC, INTEGER_OVERFLOW, NAN_PAYLOAD, SUBNORMALS, Readings, Ruling, touched
 
 CORRECTLY_ROUNDED = 0.5
 
@@ -29,6 +29,10 @@ class _Formula:
     @property
     def computes(self) -> bool:
         return self.ulps is not None or self.error is not None
+
+    @property
+    def rounds_once(self) -> bool:
+        return self.ulps == CORRECTLY_ROUNDED and self.error is None
 
 
 def elementwise(
@@ -66,14 +70,9 @@ class _Elementwise(Result):
         self._attributes = {name: value for name, value in named.items() if value is not None}
 
     def expect(self, at: Array | None, readings: Readings) -> Expectation:
-        arrays, formula = self._operands(at), self._formula
-        if formula.computes and is_float(self.dtype):
-            if SUBNORMALS in readings:
-                flushed = [np.where(is_subnormal(a), a * a.dtype.type(0), a) for a in arrays]
-                return AnyOf([self._bounded(arrays, flushes=True), self._bounded(flushed, flushes=True)])
-            if formula.ulps == CORRECTLY_ROUNDED and formula.error is None:
-                return AnyNaN(self._evaluate(arrays).astype(self.dtype))
-            return self._bounded(arrays)
+        arrays = self._operands(at)
+        if self._formula.computes and is_float(self.dtype):
+            return self._computed(arrays, readings)
         value = self._evaluate(arrays)
         if value.dtype != self.dtype:
             raise TypeError(f"the formula gave {value.dtype} where {self.dtype} is due")
@@ -84,8 +83,8 @@ class _Elementwise(Result):
         if not self._formula.computes:
             return touched({NAN_PAYLOAD: has_half_nan(self._evaluate(arrays))})
         if is_float(self.dtype):
-            result = self._evaluate(self._widened(arrays)).astype(self.dtype)
-            return touched({SUBNORMALS: any(is_subnormal(array).any() for array in (*arrays, result))})
+            in_steps = is_half(self.dtype) and not self._formula.rounds_once
+            return touched({SUBNORMALS: self._meets_subnormals(arrays).any(), HALF_ARITHMETIC: in_steps})
         return touched({INTEGER_OVERFLOW: is_integer(self.dtype) and self._overflows(arrays).any()})
 
     def _operands(self, at: Array | None) -> list[Array]:
@@ -105,17 +104,31 @@ class _Elementwise(Result):
     def _widened(self, arrays: Sequence[Array]) -> list[Array]:
         return [array.astype(working_precision(self.dtype).wide) for array in arrays]
 
-    def _bounded(self, arrays: Sequence[Array], flushes: bool = False) -> Expectation:
-        formula, precision, wide = self._formula, working_precision(self.dtype), self._widened(arrays)
+    def _computed(self, arrays: Sequence[Array], readings: Readings) -> Expectation:
+        working = self.dtype if HALF_ARITHMETIC in readings else np.promote_types(self.dtype, np.float32)
+        if self._formula.rounds_once:
+            kept: Expectation = AnyNaN(self._evaluate(arrays).astype(self.dtype))
+        else:
+            kept = self._bounded(arrays, working)
+        if SUBNORMALS not in readings:
+            return kept
+        flushed = [np.where(is_subnormal(array), array * array.dtype.type(0), array) for array in arrays]
+        either_input = AnyOf([self._bounded(given, working, flushes=True) for given in (arrays, flushed)])
+        return Either(self._meets_subnormals(arrays), either_input, kept)
+
+    def _bounded(self, arrays: Sequence[Array], working: DType, flushes: bool = False) -> Expectation:
+        formula, precision, wide = self._formula, precision_of(working), self._widened(arrays)
         exact = self._evaluate(wide)
-        error = (formula.ulps or 0) * spacing(exact, np.promote_types(self.dtype, np.float32))
+        error = (formula.ulps or 0) * spacing(exact, working)
         if formula.error is not None:
-            error = (
-                error + precision.u * formula.error(*wide, **self._attributes) + precision.smallest_subnormal
-            )
+            error += precision.u * formula.error(*wide, **self._attributes) + precision.smallest_subnormal
         if flushes:
             error = np.where(abs(exact) < precision_of(self.dtype).smallest_normal, error + abs(exact), error)
         return around(exact, error, self.dtype)
+
+    def _meets_subnormals(self, arrays: Sequence[Array]) -> Array:
+        result = self._evaluate(self._widened(arrays)).astype(self.dtype)
+        return np.asarray(np.any([is_subnormal(array) for array in (*arrays, result)], axis=0))
 
     def _overflows(self, arrays: Sequence[Array]) -> Array:
         exact, limits = (

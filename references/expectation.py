@@ -80,7 +80,7 @@ class Part(Expectation):
 
 
 class Either(Expectation):
-    """The first expectation where `mask` is true, and elsewhere the second, which has no bounds."""
+    """The first expectation where `mask` is true, and the second elsewhere. Only the first has shares."""
 
     def __init__(self, mask: Array, first: Expectation, second: Expectation) -> None:
         self._mask, self._first, self._second = mask, first, second

@@ -15,6 +15,7 @@ from ..core.trial import Trial
 from ..operators.blame import blamed
 from ..operators.registry import operator_of
 from ..operators.solving import objection_to
+from ..operators.tensors import counting
 
 
 def trim(trial: Trial, fails: Callable[[Trial], bool], deadline: float) -> Trial:
@@ -51,6 +52,10 @@ def _simpler(case: Case) -> Iterator[Case]:
     for index in operator.shape_inputs:
         if case.input(index) is not None:
             yield from (case.with_input(index, smaller) for smaller in _nearer_zero(case.given(index)))
+    # Cutting leaves 2, 3 where 1, 2 would read better.
+    for index in data[:1]:
+        if (array := case.given(index)).tobytes().strip(b"\0"):
+            yield case.with_input(index, counting(array.dtype, array.shape))
 
 
 def _parts(length: int) -> list[slice]:

@@ -62,7 +62,7 @@ def test_the_short_example_passes_on_onnxruntime(tmp_path):
 
 
 def test_the_guides_examples_are_the_files_and_the_complete_one_passes(tmp_path):
-    for name, block in zip(("quick_gelu.py", "unique.py"), BLOCKS[:2], strict=True):
+    for name, block in zip(("quick_gelu.py", "unique.py"), BLOCKS, strict=True):
         assert block in (EXAMPLES / name).read_text()
     arguments = "--plugin", "unique", "--op", "com.microsoft.Unique", "--target", "ort", *QUICK
     run = check(tmp_path, *arguments).expect(0)
@@ -72,11 +72,12 @@ def test_the_guides_examples_are_the_files_and_the_complete_one_passes(tmp_path)
 
 def test_the_guides_two_lines_add_an_operator_to_the_package(tmp_path):
     package = shutil.copytree(REPOSITORY / "src" / "kernelproof", tmp_path / "copy" / "kernelproof")
-    for block in BLOCKS[2:4]:
-        place, line = block.splitlines()
-        module = package / place.removeprefix("# ").removeprefix("src/kernelproof/")
+    added = re.findall(r"^# (?:src/kernelproof/)?(\S+\.py)\n\+ +(.*)", GUIDE, re.MULTILINE)
+    assert len(added) == 2
+    for place, line in added:
+        module = package / place
         module.write_text(module.read_text().replace("\n]\n", f"\n    {line}\n]\n"))
-    op = re.search(r'"(\w+)"', BLOCKS[2])[1]
+    op = re.search(r'"(\w+)"', added[0][1])[1]
     env = os.environ | {"PYTHONPATH": str(package.parent)}
     assert (
         check(tmp_path, "--op", op, "--target", "ort", *QUICK, env=env)
@@ -271,7 +272,9 @@ def test_a_mistake_names_its_line_and_is_not_the_targets(tmp_path, old, new, mar
         ("", "OPERATORS should be a list of Operator"),
         (OPTIONAL.replace(ANSWER, "    import os; os.abort()"), "a job's own process, not the target's"),
         (
-            OPTIONAL.replace(DRAWN, "    return kind.case(x + x.dtype.type(np.random.randint(10**6)), x)"),
+            OPTIONAL.replace(
+                DRAWN, "    return kind.case(x + x.dtype.type(np.random.default_rng().integers(10**6)), x)"
+            ),
             "other cases for the same seed",
         ),
     ],

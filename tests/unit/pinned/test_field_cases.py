@@ -94,7 +94,7 @@ def test_the_reference_gives_the_pinned_answer(name):
     if solved.trial.check == "rejection":
         assert isinstance(solved.objection, references.Invalid)
     else:
-        assert not solved.expectation(house=True).wrong(tensor_from(FIELD[name]["expect"])).any()
+        assert not solved.expectations(house=True)[0].wrong(tensor_from(FIELD[name]["expect"])).any()
 
 
 @pytest.mark.parametrize("name", FIELD)

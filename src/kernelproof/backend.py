@@ -11,7 +11,7 @@ from onnx.backend.base import Backend, BackendRep, namedtupledict
 
 from .core.case import Array
 from .core.dtypes import BY_CODE, CODES, STRING
-from .core.onnx_form import ONNX_DOMAINS, constant_value, declared_shape
+from .core.onnx_form import ONNX_DOMAINS, constant_value, declared_shape, is_constant
 from .kernels import (
     DeviceUnavailable,
     InvalidInput,
@@ -34,15 +34,11 @@ def _opset(model: ModelProto) -> int:
     return next((entry.version for entry in model.opset_import if entry.domain in ONNX_DOMAINS), 0)
 
 
-def _is_constant(node: NodeProto) -> bool:
-    return node.op_type == "Constant" and node.domain in ONNX_DOMAINS
-
-
 def _constants(model: ModelProto) -> dict[str, Array]:
     if model.graph.sparse_initializer:
         raise Unsupported("sparse initialisers are not supported")
     values = {tensor.name: numpy_helper.to_array(tensor) for tensor in model.graph.initializer}
-    for node in filter(_is_constant, model.graph.node):
+    for node in filter(is_constant, model.graph.node):
         value = constant_value(node)
         if value is None:
             raise Unsupported(f"Constant {node.name!r}: only dense numeric values are supported")
@@ -58,7 +54,7 @@ class PreparedModel(BackendRep):
         }
         self._outputs = [value.name for value in model.graph.output]
         self._device_name = device
-        nodes = [node for node in model.graph.node if not _is_constant(node)]
+        nodes = [node for node in model.graph.node if not is_constant(node)]
         self._steps = [(node, create(node, _opset(model), device=device)) for node in nodes]
         defined = {"", *self._constants, *self._declared}
         for node in nodes:

@@ -21,8 +21,8 @@ def sources(*suffixes):
 
 
 def test_no_generic_code_names_an_operator():
-    # In a sentence, some names are ordinary words. Identity is also how a model passes a constant on.
-    names = "|".join(OPERATORS.keys() - {"Identity"})
+    # In a sentence, some names are ordinary words.
+    names = "|".join(OPERATORS)
     distinct = "|".join(name for name in OPERATORS if not name.istitle())
     pattern = re.compile(rf"""["']({names})["']|\b({distinct})\b""")
     generic = {

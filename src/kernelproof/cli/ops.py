@@ -1,15 +1,14 @@
 """`kernelproof ops`."""
 
-from ..operators.registry import EVERYTHING, FAMILY_OF, OPERATORS, load_plugins, named
+from ..operators.registry import FAMILY_OF, OPERATORS
 from ..report.terminal import plain_table, table_text
-from ..run.scope import in_order
+from ..run.scope import chosen_without_target
 from ..run.settings import BUILTIN, Settings
 from ..targets.catalogue import listed_operators
 
 
 def ops(settings: Settings) -> int:
-    load_plugins(settings.plugins)
-    names = in_order(op for word in settings.ops or [EVERYTHING] for op in named(word))
+    names = chosen_without_target(settings, OPERATORS)
     with_kernel = listed_operators(BUILTIN, names) or ()
     table = plain_table("operator", "family", "versions", "our kernel", left=4)
     for name in names:

@@ -112,7 +112,7 @@ class Case:
 
 @dataclass(frozen=True)
 class Call:
-    """A case, with what a target's harness has to know in order to run it."""
+    """A case, with what has to be known in order to run it on a target."""
 
     case: Case
     outputs: tuple[OutputSpec, ...]

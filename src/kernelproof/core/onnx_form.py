@@ -69,6 +69,10 @@ def attribute_value(attribute: AttributeProto) -> Attribute:
     raise SetupError(f"attribute {attribute.name!r} has the type {kind}, which none of the operators takes")
 
 
+def is_constant(node: NodeProto) -> bool:
+    return node.op_type == "Constant" and not domain_of(node)
+
+
 def constant_value(node: NodeProto) -> Array | None:
     """What a `Constant` node gives. None for strings, sparse values and data in other files."""
     for attribute in node.attribute:

@@ -16,6 +16,7 @@ from ..core.onnx_form import (
     constant_value,
     declared_shape,
     domain_of,
+    is_constant,
     onnx_opset,
 )
 from ..operators.model_node import KnownInput, ModelNode
@@ -81,14 +82,7 @@ def _stored(tensor: TensorProto) -> KnownInput:
     return KnownInput(BY_CODE.get(tensor.data_type), tuple(tensor.dims), constant)
 
 
-def _passed_on(
-    node: NodeProto, known: Mapping[str, KnownInput | TensorProto]
-) -> KnownInput | TensorProto | None:
-    """What a node gives without computing: how a model holds a constant, or hands a value on."""
-    if node.op_type == "Identity":
-        return known.get(node.input[0]) if node.input else None
-    if node.op_type != "Constant":
-        return None
+def _constant(node: NodeProto) -> KnownInput | TensorProto | None:
     if node.attribute and node.attribute[0].name == "value":
         tensor: TensorProto = node.attribute[0].t
         return tensor
@@ -110,7 +104,9 @@ def _walk(
         if (operator := find(node.op_type, domain_of(node))) and operator.name in ops:
             found = (known.get(source, KnownInput()) if source else None for source in node.input)
             yield name, node, tuple(_stored(one) if isinstance(one, TensorProto) else one for one in found)
-        if not domain_of(node) and node.output and (value := _passed_on(node, known)) is not None:
+        if operator and operator.passes_on and node.output and node.input and node.input[0] in known:
+            own[node.output[0]] = known[node.input[0]]
+        elif is_constant(node) and node.output and (value := _constant(node)) is not None:
             own[node.output[0]] = value
         for attribute in node.attribute:
             for body in [attribute.g] if attribute.HasField("g") else attribute.graphs:

@@ -18,10 +18,10 @@ from .snapshot import Snapshot, content_digest
 
 _CHECKS: tuple[Check, ...] = ("agreement", "capture")
 """A rejection is decided before any launch, so no edit to CUDA source can change one."""
-_HARNESS = Path(__file__).parent.parent
+_PACKAGE = Path(__file__).parent.parent
 _JUDGES = (
     Path(references.__file__).parent,
-    *(_HARNESS / part for part in ("judge", "targets", "devices", "mutate")),
+    *(_PACKAGE / part for part in ("judge", "targets", "devices", "mutate")),
 )
 
 

@@ -75,6 +75,8 @@ class Operator:
     """Besides those that its signature implies. None switches one of those off."""
     inputs_for: Callable[[Choices, ModelNode], Inputs] = fitting_inputs
     """Inputs for a node of a model. Constants are put in afterwards, and the rest must fit them."""
+    passes_on: bool = False
+    """Its output is its first input, so that a model's constant is followed through it."""
     long: Strategy | None = None
     """Cases with an axis of up to 2^24 and more."""
     long_count: int = 0

@@ -100,6 +100,12 @@ def in_order(ops: Iterable[str]) -> list[str]:
     return [op for op in OPERATORS if op in chosen]
 
 
+def chosen_without_target(settings: Settings, usual: Iterable[str]) -> list[str]:
+    """What `--op` names, or else the `usual` ones."""
+    load_plugins(settings.plugins)
+    return in_order([op for word in settings.ops for op in named(word)] or usual)
+
+
 class _Listing:
     def __init__(self, spec: TargetSpec, known: Sequence[str]) -> None:
         self._listed = listed_operators(spec, known)

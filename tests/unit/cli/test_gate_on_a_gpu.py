@@ -6,6 +6,9 @@ import pytest
 from command_line import QUICK, REPOSITORY, kernelproof
 from planted_faults import package
 
+from kernelproof.bench.workloads import workloads
+from kernelproof.operators.registry import OPERATORS
+
 pytestmark = [pytest.mark.gpu, pytest.mark.assurance]
 AGAINST_OURS = ("gate", "--base", "builtin", "--device", "cuda", *QUICK)
 
@@ -15,7 +18,7 @@ def test_a_comment_passes(tmp_path, seed):
     for source in (shutil.copytree(REPOSITORY / "kernels", tmp_path / "kernels") / "cuda").iterdir():
         source.write_text("// A remark.\n" + source.read_text())
     run = kernelproof(tmp_path, *AGAINST_OURS, "--target", "kernels:kernels", "--seed", seed).expect(0)
-    assert len(run.read("gate.json")["timings"]) == 20
+    assert len(run.read("gate.json")["timings"]) == len(workloads(OPERATORS))
     assert run.read("gate.json")["not_run"] == {}
 
 

@@ -21,7 +21,7 @@ from kernelproof.judge.capture_script import _other_data, capture_script
 from kernelproof.judge.solved import SolvedTrial
 from kernelproof.operators.choices import Choices
 from kernelproof.operators.defects import defects_of
-from kernelproof.operators.registry import FAMILY_OF, OPERATORS
+from kernelproof.operators.registry import OPERATORS
 from kernelproof.operators.solving import call_of, objection_to
 from kernelproof.operators.traits import traits_of
 
@@ -29,9 +29,9 @@ every_operator = pytest.mark.parametrize("op", OPERATORS)
 
 
 def largest(case):
-    """The elements of the outputs. Where an operator reduces, its input counts too."""
+    """The outputs' elements, which our kernels spread over threads. Other operators may reduce an input."""
     outputs = sum(math.prod(output.shape) for output in call_of(case).outputs)
-    return max(outputs, case.inputs[0].size) if FAMILY_OF[case.op] == "reduce" else outputs
+    return outputs if case.op in backend.OPERATORS else max(outputs, case.inputs[0].size)
 
 
 def test_ci_has_ten_thousand_distinct_cases_for_our_kernels_and_deep_plans_two_hundred_thousand():

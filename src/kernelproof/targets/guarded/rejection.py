@@ -35,7 +35,7 @@ def try_to_refuse(guarded: GuardedDevice, call: Call) -> Outcome:
     if flaw not in _NEEDS_OUT:
         attempts.append((attempts[0][0], False))
     if not attempts:
-        return NotRun("an empty tensor overlaps nothing")
+        return NotRun("a tensor that is empty, or of strings, overlaps nothing")
 
     refusals: list[Refusal] = []
     for flawed, with_out in attempts:

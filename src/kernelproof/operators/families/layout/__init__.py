@@ -7,4 +7,10 @@ from .constant_of_shape import CONSTANT_OF_SHAPE
 from .pad import PAD
 from .parts import CONCAT, SPLIT
 
-OPERATORS = [CONSTANT_OF_SHAPE, PAD, CONCAT, SPLIT, broadcasting(REFERENCES["Identity"], data=any_bits)]
+OPERATORS = [
+    CONSTANT_OF_SHAPE,
+    PAD,
+    CONCAT,
+    SPLIT,
+    broadcasting(REFERENCES["Identity"], data=any_bits, passes_on=True),
+]

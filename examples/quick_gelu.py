@@ -24,6 +24,7 @@ def quick_gelu(x, alpha):
 
 def roundings(x, alpha):
     """OpenCL's limits: 6 for exp, 5 for a division, and 1 each for the sum and the two products."""
+    # Runtimes approximate a sigmoid to within roundings of 1, not of its value, so x alone scales them.
     return 14 * np.abs(x)
 
 

@@ -16,11 +16,6 @@ Gather = Callable[[np.ufunc, Array], Array]
 """Combines, with a ufunc, an array of the terms' shape into one of the output's."""
 
 
-def growth(roundings: Array, precision: Precision) -> Array:
-    """The relative error that so many roundings can add up to."""
-    return np.asarray(np.expm1(roundings * np.log1p(precision.u)))
-
-
 def accumulation_rulings(terms: Array, gather: Gather, combine: np.ufunc) -> list[Ruling]:
     if is_integer(terms.dtype):
         return touched({INTEGER_OVERFLOW: _may_wrap(terms, gather, combine).any()})
@@ -48,8 +43,9 @@ def float_sum(
     count = gather(np.add, np.ones(terms.shape))
     # Whole numbers add up without rounding in any order, as long as every partial sum fits.
     is_exact = (gather(np.add, finite % 1) == 0) & (size <= 2.0**precision.digits)
-    error = np.where(is_exact, 0, size * growth(np.maximum(count - 1, 0), precision))
-    may_overflow = (size + error > precision.largest) & (count > 1)
+    roundings = np.maximum(gather(np.add, (wide != 0).astype(np.float64)) - 1, 0)
+    error = np.where(is_exact, 0, roundings * precision.u * size)
+    may_overflow = (size + error > precision.largest) & (roundings > 0)
     if SUBNORMALS in readings:
         error = error + 2 * count * precision_of(terms.dtype).smallest_normal
     if mean:
@@ -68,7 +64,7 @@ def float_product(terms: Array, gather: Gather, precision: Precision) -> Expecta
     powers = np.log2(np.where(special, 1, sizes))
     # A complex product rounds its two terms and their sum.
     roundings = (gather(np.add, np.ones(terms.shape)) - 1) * (3 if is_complex else 1)
-    spread = growth(roundings, precision)
+    spread = np.expm1(roundings * np.log1p(precision.u))
     graded = gather(np.add, np.maximum(powers, 0)) + np.log2(1 + spread) < np.log2(precision.largest)
     graded &= gather(np.add, np.minimum(powers, 0)) - np.log2(1 + spread) > np.log2(precision.smallest_normal)
     error = np.abs(exact) * spread

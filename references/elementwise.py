@@ -47,7 +47,8 @@ def elementwise(
     """`formula` takes the inputs, and the attributes by name. Bits must match unless a bound is given.
 
     `ulps` bounds the error in units in the last place of the result. `error` takes what `formula` does, and
-    gives an absolute bound in units of one rounding. They add up.
+    gives an absolute bound in units of one rounding. They add up. `CORRECTLY_ROUNDED` is for a formula
+    that rounds once, and asks for the bits that it gives in the working type.
     """
     return Reference(op, tuple(versions), partial(_Elementwise, _Formula(formula, ulps, error)), domain)
 
@@ -107,7 +108,7 @@ class _Elementwise(Result):
     def _computed(self, arrays: Sequence[Array], readings: Readings) -> Expectation:
         working = self.dtype if HALF_ARITHMETIC in readings else np.promote_types(self.dtype, np.float32)
         if self._formula.rounds_once:
-            kept: Expectation = AnyNaN(self._evaluate(arrays).astype(self.dtype))
+            kept: Expectation = AnyNaN(self._evaluate([a.astype(working) for a in arrays]).astype(self.dtype))
         else:
             kept = self._bounded(arrays, working)
         if SUBNORMALS not in readings:

@@ -77,8 +77,12 @@ def around(
     exact = np.asarray(exact)
     exact = exact.astype(np.result_type(exact.dtype, np.float64))
     error, largest = np.where(np.isfinite(exact), error, 0), precision_of(dtype).largest
+    if (graded & ~(error >= 0)).any():
+        raise ValueError("an error bound is negative, or not a number")
     low, high = exact - error, exact + error
-    if not is_half(dtype):  # Those are rounded from the ends, which overflow by themselves.
+    if not is_half(dtype):  # Those are rounded from the ends, which does all this by itself.
+        nearest = exact.astype(dtype)
+        low, high = np.minimum(low, nearest), np.maximum(high, nearest)
         low, high = np.where(low < -largest, -np.inf, low), np.where(high > largest, np.inf, high)
     graded = np.broadcast_to(graded, exact.shape)
     return Interval(dtype, exact, np.asarray(low), np.asarray(high), graded=graded, may_overflow=may_overflow)

@@ -8,7 +8,7 @@ from functools import cache
 import ml_dtypes
 import numpy as np
 
-from .arrays import Array, DType, is_half, is_integer
+from .arrays import Array, DType, is_float, is_half, is_integer
 from .errors import Undefined
 
 
@@ -54,6 +54,8 @@ def working_precision(dtype: DType) -> Precision:
 
 
 def is_subnormal(array: Array) -> Array:
+    if not is_float(array.dtype):
+        return np.zeros(array.shape, bool)
     sizes = np.abs(array).astype(np.float64)
     return np.asarray((sizes > 0) & (sizes < precision_of(array.dtype).smallest_normal))
 

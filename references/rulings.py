@@ -33,6 +33,7 @@ OPSET_16_TIE = Ruling("tie at opset 16", refusable=False)
 REFLECTED_TIE = Ruling("reflected tie", refusable=False)
 CUBIC_BORDER = Ruling("cubic beyond the border", refusable=False)
 INFINITE_COORDINATE = Ruling("infinite coordinate", refusable=True)
+REPEATED_INDEX = Ruling("repeated index", refusable=True, has_other_reading=False)
 INTEGER_OVERFLOW = Ruling("integer overflow", refusable=False)
 EARLY_NEGATIVE_AXIS = Ruling("negative axis before version 11", refusable=True, has_other_reading=False)
 

@@ -7,14 +7,14 @@ import math
 import numpy as np
 
 from ...accumulation import accumulation_rulings, float_product, float_sum, wrapped
-from ...arrays import Array, is_float, is_integer, strides
+from ...arrays import Array, is_float, is_half, is_integer, strides
 from ...errors import Undefined
 from ...expectation import Either, Expectation
 from ...interval import around
 from ...node import CheckedNode
-from ...precision import precision_of
+from ...precision import precision_of, working_precision
 from ...result import Result, Whole, copied, has_half_nan
-from ...rulings import NAN_PAYLOAD, Readings, touched
+from ...rulings import HALF_ARITHMETIC, NAN_PAYLOAD, REPEATED_INDEX, Readings, touched
 
 _SINCE = {"none": 11, "add": 16, "mul": 16, "max": 18, "min": 18, "mean": 29}
 _UFUNCS = {"add": np.add, "mul": np.multiply, "max": np.maximum, "min": np.minimum, "mean": np.add}
@@ -38,7 +38,13 @@ def scatter_nd(node: CheckedNode) -> Result:
     scatter = _Scatter(data, _places(node, data, indices, updates), updates, reduction)
     if reduction not in reductions(node.version, data.dtype):
         raise Undefined(f"ScatterND: the reduction {reduction} has no meaning for {data.dtype}")
-    rulings = touched({NAN_PAYLOAD: has_half_nan(scatter.terms)})
+    rulings = touched(
+        {
+            NAN_PAYLOAD: has_half_nan(scatter.terms),
+            REPEATED_INDEX: reduction == "none" and (scatter.hits > 1).any(),
+            HALF_ARITHMETIC: reduction == "mean" and is_half(data.dtype),
+        }
+    )
     if reduction in ("add", "mul", "mean"):
         rulings += accumulation_rulings(scatter.terms, scatter.gather, _UFUNCS[reduction])
     return Whole(data.shape, data.dtype, scatter.expect, rulings)
@@ -63,7 +69,7 @@ def _places(node: CheckedNode, data: Array, indices: Array, updates: Array) -> A
 class _Scatter:
     def __init__(self, data: Array, places: Array, updates: Array, reduction: str) -> None:
         self._data, self._places, self._reduction = data, places, reduction
-        self._hits = np.bincount(places, minlength=data.size).reshape(data.shape)
+        self.hits = np.bincount(places, minlength=data.size).reshape(data.shape)
         self.terms = np.concatenate([data.ravel(), updates.ravel()])
 
     def gather(self, combine: np.ufunc, terms: Array) -> Array:
@@ -73,10 +79,10 @@ class _Scatter:
 
     def expect(self, readings: Readings) -> Expectation:
         if self._reduction != "none":
-            return Either(self._hits > 0, self._reduced(readings), copied(self._data, readings))
+            return Either(self.hits > 0, self._reduced(readings), copied(self._data, readings))
         output = self._data.copy()
         output.reshape(-1)[self._places] = self.terms[self._data.size :]
-        return copied(output, readings, graded=self._hits <= 1)
+        return copied(output, readings, graded=self.hits <= 1)
 
     def _reduced(self, readings: Readings) -> Expectation:
         terms, reduction, combine = self.terms, self._reduction, _UFUNCS[self._reduction]
@@ -86,10 +92,12 @@ class _Scatter:
             total = wrapped(terms, self.gather, combine, readings)
             if reduction != "mean":
                 return total
-            mean = self.gather(np.add, terms.astype(object)) // (self._hits + 1)
+            mean = self.gather(np.add, terms.astype(object)) // (self.hits + 1)
             return Expectation(mean.astype(terms.dtype), total.graded)
-        # The output itself is what is accumulated into, so 16-bit floats round at every step.
-        precision = precision_of(terms.dtype)
+        # The output itself is what is accumulated into, so 16-bit floats round at every step. Only a mean is
+        # converted after its division.
+        in_place = reduction != "mean" or HALF_ARITHMETIC in readings
+        precision = (precision_of if in_place else working_precision)(terms.dtype)
         if reduction == "mul":
             return float_product(terms, self.gather, precision)
         if reduction in ("add", "mean"):

@@ -30,7 +30,8 @@ def _describe(folder: Path, trial: Trial, record: Record) -> str:
 
 def replay(paths: list[Path], settings: Settings) -> int:
     scope = Scope.of(replace(settings, jobs=1))
-    found = [one for path in paths for one in stored_trials(path, scope)]
+    stored = [stored_trials(path, scope) for path in paths]
+    found = [one for trials, _ in stored for one in trials]
     with contextlib.closing(Runner(scope)) as runner:
         print(header_text(runner.info), end="\n\n")
         records, problems = judge_stored(runner, [trial for _, trial in found])
@@ -46,6 +47,10 @@ def replay(paths: list[Path], settings: Settings) -> int:
         problems += [
             f"the target ran no case of {word}" for word, ops in scope.demands.items() if ran.isdisjoint(ops)
         ]
+    if left_out := sum(count for _, count in stored):
+        print(
+            f"not checked: {left_out:,} folders, which hold several nodes or an operator that was not chosen"
+        )
     for problem in problems:
         print(printable(f"FAILED {problem}"))
     print(f"\n{counts_text(counts)}")

@@ -13,7 +13,7 @@ from ..operators.defects import defects_of
 from ..operators.record import Operator, Strategy
 from ..operators.registry import OPERATORS
 from ..operators.solving import objection_to
-from ..operators.traits import dtype_traits
+from ..operators.traits import dtype_traits, own_traits
 from ..references import Invalid
 from .cells import CellKey
 from .kinds import draw_kind
@@ -60,6 +60,9 @@ def _drawn(operator: Operator, strategy: Strategy, cell: CellKey | None, choices
         raise mistake(
             operator, f"its strategy drew an invalid case: {objection}{refused_at}", case, line_of(strategy)
         )
+    if cell and kind.mode and not objection and own_traits(case).get("mode") != kind.mode:
+        what = f"the case was drawn for the mode {kind.mode!r}, and its trait 'mode' does not say so"
+        raise mistake(operator, what, case)
     return case
 
 

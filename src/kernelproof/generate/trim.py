@@ -14,7 +14,7 @@ from ..core.case import Array, Case, Placement
 from ..core.trial import Trial
 from ..operators.blame import blamed
 from ..operators.registry import operator_of
-from ..operators.solving import objection_to
+from ..operators.solving import survives_edit
 from ..operators.tensors import counting
 
 
@@ -25,7 +25,7 @@ def trim(trial: Trial, fails: Callable[[Trial], bool], deadline: float) -> Trial
         for case in _simpler(trial.case):
             if time.monotonic() > deadline:
                 return trial
-            if case.id not in tried and not objection_to(case) and fails(Trial(trial.check, case)):
+            if case.id not in tried and survives_edit(case) and fails(Trial(trial.check, case)):
                 trial = Trial(trial.check, case)
                 break
             tried.add(case.id)

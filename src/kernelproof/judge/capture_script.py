@@ -12,7 +12,7 @@ from ..core.case import Array, Call, Case
 from ..core.dtypes import STRING, value_bits
 from ..core.outcomes import CaptureScript
 from ..operators.registry import operator_of
-from ..operators.solving import call_of, objection_to
+from ..operators.solving import call_of, survives_edit
 from ..operators.tensors import INT64, cast, counting
 
 
@@ -37,7 +37,7 @@ def capture_script(case: Case) -> CaptureScript:
 
 
 def _valid_calls(cases: Iterator[Case]) -> Iterator[Call]:
-    return (call_of(case) for case in cases if not objection_to(case))
+    return (call_of(case) for case in cases if survives_edit(case))
 
 
 def _other_data(array: Array) -> Iterator[Array]:

@@ -31,6 +31,9 @@ def broadcasting(
 
     With `ties`, many elements of the second input equal the first's, as a comparison needs.
     """
+    for name in attributes or ():
+        if reference.signatures and not any(name in found.attribute_types for found in reference.signatures):
+            raise ValueError(f"{reference.op} has no attribute {name!r}")
     several = any(len(found.inputs) > 1 or found.inputs[0].variadic for found in reference.signatures)
     defects: dict[str, Defect] = {"shapes that do not broadcast": _clashing, "mixed dtypes": mixed_dtypes}
     usual: dict[str, Any] = {

@@ -4,6 +4,7 @@ import inspect
 import traceback
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from numbers import Real
 
 from ..core.case import Array, Attribute, Case
 from ..core.dtypes import DType
@@ -111,6 +112,24 @@ class Operator:
     )
 
     def __post_init__(self) -> None:
-        if not isinstance(self.reference, Reference):
-            raise TypeError(f"an Operator takes a Reference first, not {self.reference!r}")
+        for name, kind in _KINDS.items():
+            if not isinstance(getattr(self, name), kind):
+                raise TypeError(
+                    f"an Operator's {name} should be a {kind.__name__}, not {getattr(self, name)!r:.80}"
+                )
+        if not (
+            self.effort > 0 and all(isinstance(n, int) for n in (*self.shape_inputs, *self.value_inputs))
+        ):
+            raise ValueError("an Operator's effort should be above 0, and its inputs be named by position")
         object.__setattr__(self, "name", self.name or self.reference.op)
+
+
+_KINDS: dict[str, type] = {
+    "reference": Reference,
+    "name": str,
+    "effort": Real,
+    "defects": Mapping,
+    "shape_inputs": tuple,
+    "value_inputs": tuple,
+}
+"""What is called is checked when it is, and the error then names its case."""

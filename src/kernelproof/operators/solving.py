@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from ..core.case import Call, Case, OutputSpec
+from ..core.errors import OperatorError
 from ..core.trial import Trial
 from ..references import Invalid, Undefined
 from ..references.reference import Solution
@@ -28,6 +29,14 @@ def objection_to(case: Case) -> Objection | None:
     except (Invalid, Undefined) as error:
         return error
     return None
+
+
+def survives_edit(case: Case) -> bool:
+    """Whether a case that we edited blindly is valid. A reference need not foresee every such case."""
+    try:
+        return objection_to(case) is None
+    except OperatorError:
+        return False
 
 
 def call_of(case: Case) -> Call:

@@ -13,6 +13,7 @@ from .choices import Choices
 Shape = tuple[int, ...]
 INT64: DType = np.dtype(np.int64)
 FLOAT32: DType = np.dtype(np.float32)
+_FEW_ADDENDS = 64
 MOST_ELEMENTS = 1 << 25
 """Of one tensor. The references work on whole tensors in host memory."""
 
@@ -126,6 +127,20 @@ def numbers(choices: Choices, dtype: DType, shape: Shape, extremes: bool = True)
     if style == "special":
         sprinkle(choices, array, special_values(dtype))
     return array
+
+
+def addends(choices: Choices, dtype: DType, shape: Shape) -> Array:
+    """`numbers` for a sum. The bound of a long one is wide, so many of those are exact in any order.
+
+    They have a few whole numbers among zeros, which even bfloat16 adds up without rounding.
+    """
+    if math.prod(shape) <= _FEW_ADDENDS or choices.one_in(2):
+        return numbers(choices, dtype, shape)
+    require_room(shape)
+    sparse, rng = np.zeros(math.prod(shape)), choices.rng()
+    places = [0, -1, *rng.integers(0, sparse.size, _FEW_ADDENDS)]
+    sparse[places] = rng.integers(1, 4, len(places))
+    return cast(sparse.reshape(shape), dtype)
 
 
 def has_nan(array: Array | None) -> bool:

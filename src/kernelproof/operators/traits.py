@@ -1,6 +1,7 @@
 """The traits of a trial: those that every operator has, and its own."""
 
 import math
+from collections.abc import Container
 
 import numpy as np
 
@@ -26,9 +27,8 @@ def traits_of(trial: Trial) -> Traits:
     if objection_to(case):
         return traits
     shapes, placement = [result.shape for result in solve(case).results], case.placement
-    return traits | {
-        **dtype_traits(case),
-        **_own_traits(case),
+    traits |= dtype_traits(case)
+    general = {
         "empty": any(0 in shape for shape in shapes),
         "large": any(math.prod(shape) > _ONE_BLOCK for shape in shapes),
         "high_rank": any(len(shape) > 6 for shape in shapes),
@@ -38,6 +38,7 @@ def traits_of(trial: Trial) -> Traits:
         "wide_indices": placement.wide_indices,
         "forced_path": placement.path > 0,
     }
+    return {**traits, **own_traits(case, taken={"defect", *traits, *general}), **general}
 
 
 def dtype_traits(case: Case) -> dict[str, str]:
@@ -54,7 +55,7 @@ def dtype_traits(case: Case) -> dict[str, str]:
     }
 
 
-def _own_traits(case: Case) -> Traits:
+def own_traits(case: Case, taken: Container[str] = ()) -> Traits:
     operator = operator_of(case)
     with blamed(operator, "traits", case):
         own = {
@@ -63,4 +64,6 @@ def _own_traits(case: Case) -> Traits:
         for name, value in own.items():
             if not isinstance(value, str | int):
                 raise TypeError(f"{name} should be a bool, an int or a str, not {value!r}")
+            if name in taken:
+                raise ValueError(f"every operator has the trait {name} already: choose another name")
         return own

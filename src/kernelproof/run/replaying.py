@@ -16,8 +16,10 @@ from .runner import Runner
 from .scope import Scope
 
 
-def stored_trials(path: Path, scope: Scope) -> list[tuple[Path, Trial]]:
-    return [(folder, trial) for folder in _folders(path, scope) for trial in _trials(folder)]
+def stored_trials(path: Path, scope: Scope) -> tuple[list[tuple[Path, Trial]], int]:
+    """Each with its folder, and how many folders are left out."""
+    folders, left_out = _folders(path, scope)
+    return [(folder, trial) for folder in folders for trial in _trials(folder)], left_out
 
 
 def judge_stored(runner: Runner, trials: list[Trial]) -> tuple[list[Record], list[str]]:
@@ -30,7 +32,7 @@ def judge_stored(runner: Runner, trials: list[Trial]) -> tuple[list[Record], lis
     return records, problems
 
 
-def _folders(path: Path, scope: Scope) -> list[Path]:
+def _folders(path: Path, scope: Scope) -> tuple[list[Path], int]:
     """A case's folder, or those below `path`. Of other people's, only those of the scope's operators."""
     if not path.exists():
         raise SetupError(f"{path} does not exist")
@@ -41,7 +43,7 @@ def _folders(path: Path, scope: Scope) -> list[Path]:
     if not candidates:
         raise SetupError(f"{path} is not a test-data folder: there is no model.onnx in or below it")
     if folders := [folder for folder in candidates if _is_wanted(folder, scope, folder == path)]:
-        return folders
+        return folders, len(candidates) - len(folders)
     raise SetupError(
         f"{path} holds no model of a single node of these operators: {', '.join(scope.ops)}. "
         "Others need --op, and a plugin's --plugin"

@@ -38,11 +38,13 @@ class Scope:
         load_plugins(settings.plugins)
         demands = {word: named(word) for word in settings.ops}
         has, base_has = _listed(settings.target), _listed(settings.base) if settings.base else None
+        if settings.base and base_has is None and not demands:
+            base_has = list(FIRST_SEVEN)  # It is not handed an operator that it may never have heard of.
         # An operator of the base's stays, so that losing it is a regression.
         usual = {*(FIRST_SEVEN if has is None else has), *(base_has or ())}
         wanted = in_order(usual if not demands else [op for ops in demands.values() for op in ops])
         if not wanted:
-            raise SetupError(f"{settings.target} has no operator that 'kernelproof ops' lists, only {has}")
+            raise SetupError(f"{settings.target} has no operator that 'kernelproof ops' lists")
         nodes = find_nodes(settings.models, wanted) if settings.models else []
         if settings.models:
             wanted = in_order(operator_of(node).name for node in nodes)
@@ -53,7 +55,8 @@ class Scope:
                 raise SetupError(f"there is no {word} node in the model")
             demands[word] = [op for op in present if op in ops] or present
         ops.update(*demands.values())
-        left_out = _left_out(settings, has, [op for op in wanted if op not in ops], usual)
+        lacking = [op for op in (wanted if demands or nodes else FIRST_SEVEN) if op not in ops]
+        left_out = _left_out(settings, has, lacking, usual)
         return cls(settings, in_order(ops), demands, has, base_has, nodes, left_out)
 
     @property
@@ -120,7 +123,8 @@ def _listed(spec: TargetSpec) -> list[str] | None:
         return listed_operators(spec, list(OPERATORS))
     with contextlib.closing(Worker(_Listing, spec, list(OPERATORS))) as worker:
         listed: list[str] | None = worker.call("get")
-        return listed
+    # A module from before the name had a meaning may use it for other things.
+    return None if listed and not in_order(listed) else listed
 
 
 def _left_out(

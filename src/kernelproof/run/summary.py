@@ -33,9 +33,7 @@ def summarise(op: str, check: str, records: list[Record], every_cell: bool = Tru
         section.worst_share, section.share_histogram = max(shares), [bins[n] for n in range(SHARE_BINS)]
     if check == "agreement":
         section.cells = _cells(op, records, every_cell)
-        section.reasons += [
-            Reason("not run", why, 0) for why in _unjudged_versions(op).values() if every_cell
-        ]
+        section.reasons += [Reason("not run", why, 0) for why in _unjudged_versions(op) if every_cell]
     by_node = defaultdict(list)
     for record in records:
         by_node[record.nodes].append(record.verdict)
@@ -68,7 +66,7 @@ def _cells(op: str, records: list[Record], every_cell: bool) -> list[Cell]:
         for key in cells_of(op, record.traits) or _drawn_for(record):
             found.setdefault(key, []).append(record.verdict)
     listed = [Cell(*key, counted(verdicts)) for key, verdicts in found.items()]
-    unjudged = _unjudged_versions(op) if every_cell else {}
+    unjudged = [v for versions in _unjudged_versions(op).values() for v in versions if every_cell]
     return listed + [Cell(version, MAIN_ROLE, "float32", "", {"not run": 0}) for version in unjudged]
 
 
@@ -77,15 +75,14 @@ def _drawn_for(record: Record) -> list[CellKey]:
     return [record.origin.cell] if isinstance(record.origin, Draws) and record.origin.cell else []
 
 
-def _unjudged_versions(op: str) -> dict[int, str]:
+def _unjudged_versions(op: str) -> dict[str, list[int]]:
+    """By why they are not judged."""
     reference = OPERATORS[op].reference
-    reviewed, installed = (
-        set(reference.versions),
-        {found.version for found in signatures(reference.op, reference.domain)},
-    )
+    reviewed = set(reference.versions)
+    installed = {found.version for found in signatures(reference.op, reference.domain)}
+    groups = {"not in the installed onnx": reviewed - installed, "not reviewed": installed - reviewed}
     return {
-        version: f"the installed onnx lacks version {version} of {op}"
-        if version in reviewed
-        else f"version {version} of {op} has not been reviewed"
-        for version in sorted(reviewed ^ installed)
+        f"{op} {' and '.join(map(str, sorted(versions)))}: {why}": sorted(versions)
+        for why, versions in groups.items()
+        if versions
     }

@@ -8,6 +8,7 @@ from command_line import QUICK, REPOSITORY, kernelproof, python_target
 
 from kernelproof.core.errors import SetupError
 from kernelproof.gate import changes as compare
+from kernelproof.operators.families import FIRST_SEVEN
 from kernelproof.run.compile_check import Compiled
 from kernelproof.targets.git import checked_out
 from kernelproof.targets.spec import TargetSpec
@@ -132,6 +133,18 @@ def test_old_faults_neither_fail_the_gate_nor_hide_new_ones(tmp_path):
     (tmp_path / "known.toml").write_text("".join(entries))
     accepted = kernelproof(tmp_path, *arguments, "--known", "known.toml").expect(0)
     assert "Tuesday" in (accepted.out / "summary.md").read_text()
+
+
+def test_a_base_that_does_not_say_what_it_has_is_taken_to_have_the_first_seven(tmp_path):
+    base = python_target(tmp_path, "if node.op == 'Add': raise KeyError(node.op)", "base")
+    target = python_target(
+        tmp_path, "if node.op == 'Add' and output.size > 9: output = np.zeros_like(output)"
+    )
+    with (tmp_path / "mine.py").open("a") as module:
+        module.write("OPERATORS = ['Add']\n")
+    worse = changes(kernelproof(tmp_path, "gate", "--target", target, "--base", base, *QUICK).expect(1))
+    assert {change["op"] for change in worse if change["key"].endswith(" is lost")} == set(FIRST_SEVEN)
+    assert any((change["op"], change["target"]) == ("Add", "failed") for change in worse)
 
 
 def test_error_that_grows_inside_its_bound_is_worse(tmp_path):

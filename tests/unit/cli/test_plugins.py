@@ -24,7 +24,7 @@ BLOCKS = re.findall(r"```python\n(.*?)```", GUIDE, re.DOTALL)
 # An operator with an optional input and an optional output, and two targets for it.
 OPTIONAL = """\
 import numpy as np
-from kernelproof.operators import Operator, Reference, declare, numbers
+from kernelproof.operators import Operator, Reference, broadcasting, declare, numbers
 
 declare("Halves", domain="test", inputs={"x": "T", "y?": "T"}, outputs={"first?": "T", "second": "T"},
         types={"T": ["float32", "int32"]})
@@ -123,6 +123,14 @@ def test_optional_inputs_and_outputs(tmp_path):
         f["id"]
         for f in check(tmp_path, *arguments, "python:halves:wrong", "--known", "known.toml").expect(0).faults
     ] == [fault["id"]]
+
+
+def test_a_reference_need_not_foresee_the_cases_that_kernelproof_derives(tmp_path):
+    (tmp_path / "halves.py").write_text(
+        OPTIONAL.replace("else node.array(1)", "else node.array(1).reshape(x.shape)")
+    )
+    run = check(tmp_path, "--plugin", "halves", "--target", "python:halves:wrong", *QUICK).expect(1)
+    assert run.section("Halves")["faults"][0]["symptom"] == "wrong values"
 
 
 def test_a_models_node_of_another_domain(tmp_path):
@@ -242,6 +250,21 @@ MISTAKES = {
         SHOWN,
     ),
     "a name that is taken": ('"Halves"', '"Pad"', "OPERATORS", "the name Pad is already taken", ""),
+    "a field of the wrong type": ("valid)]", "valid, shape_inputs=1)]", "OPERATORS", "should be a tuple", ""),
+    "a trait that is taken": (
+        "valid)]",
+        "valid, traits=lambda _: {'version': 'x'})]",
+        "OPERATORS",
+        "trait version",
+        SHOWN,
+    ),
+    "a misspelt attribute": (
+        '[Operator(Reference("Halves", (1,), answer, "test"), valid)]',
+        "[broadcasting(Reference('Elu', (6,), answer), attributes={'alhpa': [1.0]})]",
+        "OPERATORS",
+        "no attribute 'alhpa'",
+        "",
+    ),
     "no declaration": ('declare("Halves"', 'declare("Other"', "OPERATORS", "call declare()", ""),
     "a version that does not exist": ("(1,), answer", "(2,), answer", "OPERATORS", "none of [2]", ""),
     "an unknown dtype": ('"int32"', '"int"', "declare(", "should list some of", ""),

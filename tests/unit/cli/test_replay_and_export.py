@@ -45,7 +45,9 @@ def test_folders_from_elsewhere_replay(tmp_path):
             tmp_path / "node" / official.name, call_of(official.case), {"output_0": official.expected[0]}
         )
     ours = len(official_cases_of_our_kernels())
-    assert f"\n{ours} passed\n" in kernelproof(tmp_path, "replay", "node").expect(0).stdout
+    printed = kernelproof(tmp_path, "replay", "node").expect(0).stdout
+    assert f"\n{ours} passed\n" in printed
+    assert f"not checked: {len(official_cases()) - ours} folders" in printed
     splits = sum(official.case.op == "Split" for official in official_cases())
     replayed = kernelproof(tmp_path, "replay", "node", "--op", "Split", "--target", "ort").expect(0)
     assert f"\n{splits} passed\n" in replayed.stdout

@@ -62,7 +62,12 @@ def test_a_target_that_says_gets_what_it_has(tmp_path, monkeypatch):
     assert scope("builtin", "layout").ops == ["ConstantOfShape", "Pad"]
     assert scope("builtin", "layout").not_checked[0].startswith("builtin lacks Concat, Split")
     listed = scope(listing(tmp_path, {"TopK": 1, "Add": 2, "Ad": 3}))
-    assert (listed.ops, listed.not_checked[0][:3]) == (["Add", "TopK"], "Ad,")
+    assert listed.ops == ["Add", "TopK"]
+    assert [note.partition(",")[0] for note in listed.not_checked] == [
+        "python:listing:run lacks ConstantOfShape",
+        "Ad",
+    ]
+    assert scope(listing(tmp_path, {"pad": 1})).ops == list(FIRST_SEVEN)
     assert scope(listing(tmp_path, "[int, float]")).ops == list(FIRST_SEVEN)
     for names, cause in [("'Add'", "should be a list of names"), ("[]", "has no operator")]:
         with pytest.raises(SetupError, match=cause):

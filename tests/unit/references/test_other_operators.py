@@ -47,13 +47,14 @@ def scattered(order):
         data, indices, updates = case.inputs
         combine = {"add": np.add, "mean": np.add, "mul": np.multiply, "max": np.fmax, "min": np.fmin}
         reduction, out, hits = case.attributes.get("reduction", "none"), data.copy(), np.ones(data.shape)
+        out = out.astype(np.promote_types(out.dtype, np.float32)) if reduction == "mean" else out
         for place in list(np.ndindex(indices.shape[:-1]))[::order]:
             at = (*indices[place], ...)
             out[at] = (
                 updates[(*place, ...)] if reduction == "none" else combine[reduction](out[at], updates[place])
             )
             hits[at] += 1
-        return [np.where(hits > 1, (out / hits).astype(data.dtype), out) if reduction == "mean" else out]
+        return [np.where(hits > 1, (out / hits).astype(data.dtype), data) if reduction == "mean" else out]
 
     return compute
 
@@ -79,6 +80,20 @@ def test_a_sum_in_any_order_passes(add):
 @pytest.mark.parametrize("add", WRONG_SUMS.values(), ids=WRONG_SUMS)
 def test_a_wrong_sum_fails(add):
     assert "failed" in verdicts("ReduceSum", summed(add), dtype=FLOATS)
+
+
+def test_long_16_bit_sums_are_judged():
+    halves = ("float16", "bfloat16")
+    assert "failed" in verdicts(
+        "ReduceSum", summed(lambda rows: 0 * rows[:, 0]), dtype=halves, long_reduction=[True]
+    )
+
+    def nothing_where_crowded(case):
+        (out,), (data, _, updates) = scattered(1)(case), case.inputs
+        hits = scattered(1)(case.with_input(0, np.zeros(data.shape)).with_input(2, np.ones(updates.shape)))[0]
+        return [np.where(hits > 256, np.zeros_like(out), out)]
+
+    assert "failed" in verdicts("ScatterND", nothing_where_crowded, dtype=halves, mode=["add"])
 
 
 def test_a_sum_of_whole_numbers_is_exact_at_any_length():
@@ -180,6 +195,28 @@ def test_a_bound_in_ulps():
     near, far = (np.float32(np.e) + n * np.spacing(np.float32(np.e)) for n in (2, 4))
     assert not expectation.wrong(np.float32([near, INF, 0, NAN])).any()
     assert expectation.wrong(np.float32([far, NAN, 1e-30, 1])).all()
+
+
+def test_a_bound_admits_the_rounded_result_and_cannot_be_negative():
+    x = np.float32([2, -3])
+    tight = elementwise("Reciprocal", (13,), np.reciprocal, ulps=0).solve(13, {}, [x], [True])
+    assert not tight.expect(0, frozenset()).wrong(1 / x).any()
+    signed = elementwise("Reciprocal", (13,), np.reciprocal, error=lambda x: x).solve(13, {}, [x], [True])
+    with pytest.raises(ValueError, match="negative"):
+        signed.expect(0, frozenset())
+
+
+def test_16_bit_floats_meet_an_attribute_in_float32():
+    leaky = elementwise("LeakyRelu", (16,), lambda x, alpha: np.where(x < 0, alpha * x, x), ulps=0.5)
+    solution = leaky.solve(16, {"alpha": 0.1}, [np.float16([-3])], [True])
+    assert solution.expect(0, frozenset()).value == np.float16(-0.3)
+
+
+def test_a_bounded_formula_may_have_an_integer_input():
+    solution = elementwise("Pow", (15,), np.power, ulps=16).solve(
+        15, {}, [np.float32([1e-20]), np.array([2])], [True]
+    )
+    assert [ruling.name for ruling in solution.defensible(0, np.float32([0]))] == ["subnormal results"]
 
 
 def test_chosen_elements_of_a_broadcast_too_large_to_hold():

@@ -12,7 +12,7 @@ from ..choices import Choices
 from ..defects import axis_out_of_range, signature_of, with_attribute
 from ..model_node import Inputs, KnownInput, ModelNode, dtype_or, fitting_shape
 from ..record import CaseKind, Operator
-from ..tensors import FLOAT32, cast, has_nan, int64, numbers
+from ..tensors import FLOAT32, addends, cast, has_nan, int64, numbers
 
 _LONG = 1024
 """More than one block takes with a thread for each element."""
@@ -39,7 +39,7 @@ def _listed_axes(node: Case | ModelNode) -> list[int]:
 
 
 def _reduction(choices: Choices, kind: CaseKind) -> Case:
-    data = numbers(choices, kind.dtype, choices.usual_shape())
+    data = addends(choices, kind.dtype, choices.usual_shape())
     case = _with_flags(choices, kind.case(data), "keepdims", "noop_with_empty_axes")
     if not data.ndim or choices.rarely(5):
         return _with_axes(case, []) if kind.version >= 13 and choices.one_in(2) else case
@@ -54,7 +54,7 @@ def _reduction_inputs(choices: Choices, node: ModelNode) -> Inputs:
     rank = max([2, count or 0, *(max(axis + 1, -axis) for axis in _listed_axes(node))])
     shape = fitting_shape(choices, data, rank, choices.room())
     chosen = choices.shuffled(range(len(shape)))[: 1 if count is None else count]
-    return numbers(choices, dtype_or(data, FLOAT32), shape), int64(chosen)
+    return addends(choices, dtype_or(data, FLOAT32), shape), int64(chosen)
 
 
 def _reduction_traits(case: Case) -> Traits:

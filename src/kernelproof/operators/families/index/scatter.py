@@ -13,7 +13,7 @@ from ...choices import Choices
 from ...defects import mixed_dtypes, with_attribute
 from ...model_node import Inputs, KnownInput, ModelNode, dtype_or, fitting_shape
 from ...record import CaseKind, Operator
-from ...tensors import FLOAT32, INT64, Shape, any_bits, cast, counting, has_nan, numbers
+from ...tensors import FLOAT32, INT64, Shape, addends, any_bits, cast, counting, has_nan, numbers
 
 
 def _values(choices: Choices, reduction: str, dtype: DType, shape: Shape, start: int = 1) -> Array:
@@ -23,7 +23,7 @@ def _values(choices: Choices, reduction: str, dtype: DType, shape: Shape, start:
         # Near 1 in size, so that a long product stays in range.
         rng = choices.rng()
         return cast(rng.uniform(0.8, 1.25, shape) * rng.choice([-1, 1], shape), dtype)
-    return numbers(choices, dtype, shape)
+    return addends(choices, dtype, shape) if reduction in ("add", "mean") else numbers(choices, dtype, shape)
 
 
 def _indices(choices: Choices, lengths: Shape, tuples: Shape, repeat: bool) -> Array:
@@ -131,6 +131,7 @@ SCATTER_ND = Operator(
     modes=reductions,
     rounds=True,
     repeats=False,
+    may_decline=lambda case: {"mode": "none", "repeated_index": True}.items() <= _traits(case).items(),
     defects={
         "mixed dtypes": mixed_dtypes,
         "unknown reduction": with_attribute("reduction", "sum", "", "Add"),

@@ -5,11 +5,13 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 from unittest import mock
 
 import hypothesis
 from hypothesis import HealthCheck, Phase, strategies
 from hypothesis.configuration import set_hypothesis_home_dir
+from hypothesis.internal.cache import LRUCache
 from hypothesis.internal.conjecture import providers
 from hypothesis.internal.constants_ast import Constants
 
@@ -20,6 +22,9 @@ from ..operators.blame import line_of, mistake
 from ..operators.choices import Choices
 from ..operators.registry import OPERATORS
 from .plan import Draws
+
+_OWN_CONSTANTS: LRUCache[Any, Any] = LRUCache(1024)
+"""Hypothesis's own may hold what a user's tests in this process have put there."""
 
 
 class _StillFailsError(Exception):
@@ -39,19 +44,19 @@ def _below(count: int) -> strategies.SearchStrategy[int]:
 def _by_seed_alone() -> Iterator[None]:
     """Hypothesis mixes in constants from whatever local modules are imported, a launcher's among them."""
     set_hypothesis_home_dir(cache_dir() / "hypothesis")
-    providers.CONSTANTS_CACHE.cache.clear()
-    with mock.patch.object(providers, "_get_local_constants", Constants):
+    with mock.patch.multiple(providers, _get_local_constants=Constants, CONSTANTS_CACHE=_OWN_CONSTANTS):
         yield
 
 
-def _explore(draws: Draws, visit: Callable[[Trial], None]) -> None:
-    @strategies.composite
-    def trials(draw: strategies.DrawFn) -> Trial:
-        trial = draws.recipe(Choices(lambda count: draw(_below(count)), plain=draws.cell is not None))
-        if trial is None:
-            hypothesis.reject()
-        return trial
+@strategies.composite
+def _trials(draw: strategies.DrawFn, draws: Draws) -> Trial:
+    trial = draws.recipe(Choices(lambda count: draw(_below(count)), plain=draws.cell is not None))
+    if trial is None:
+        hypothesis.reject()
+    return trial
 
+
+def _explore(draws: Draws, visit: Callable[[Trial], None]) -> None:
     @hypothesis.seed(draws.seed)
     @hypothesis.settings(
         hypothesis.settings.get_profile("default"),
@@ -64,7 +69,7 @@ def _explore(draws: Draws, visit: Callable[[Trial], None]) -> None:
         suppress_health_check=list(HealthCheck),
         verbosity=hypothesis.Verbosity.quiet,
     )
-    @hypothesis.given(trials())
+    @hypothesis.given(_trials(draws))
     def run(trial: Trial) -> None:
         visit(trial)
 

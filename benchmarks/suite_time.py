@@ -22,13 +22,14 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         environment = os.environ | {"KERNELPROOF_CACHE": f"{scratch}/cache"}
         for index, profile in enumerate(arguments.profiles):
-            options = ["--device", arguments.device, "--profile", profile, "--out", f"{scratch}/out"]
+            out = Path(scratch, f"out{index}")  # A run that breaks must not be read as the one before it.
+            options = ["--device", arguments.device, "--profile", profile, "--out", str(out)]
             started = time.monotonic()
             subprocess.run(
                 [sys.executable, "-m", "kernelproof", "check", *options], env=environment, stdout=sys.stderr
             )
             seconds = time.monotonic() - started
-            results = json.loads(Path(scratch, "out/results.json").read_text())
+            results = json.loads((out / "results.json").read_text())
             cases, cache = sum(results["counts"].values()), "warm" if index else "empty"
             print(f"| `{profile}` | {cache} | {cases:,} | {results['verdict']} | {seconds:.0f} |", flush=True)
 

@@ -20,7 +20,7 @@ def output_shapes(op):
     return [call_of(trial.case).outputs[0].shape for trial in trials(op)]
 
 
-@pytest.mark.parametrize(("op", "ranks"), [("ConstantOfShape", range(7)), ("Pad", [*range(7), 32, 33])])
+@pytest.mark.parametrize(("op", "ranks"), [("ConstantOfShape", range(7)), ("Pad", [*range(7), 32])])
 def test_shapes_reach_every_rank_and_edge(op, ranks):
     shapes = output_shapes(op)
     assert {len(shape) for shape in shapes} >= set(ranks)

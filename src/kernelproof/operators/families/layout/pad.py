@@ -28,7 +28,7 @@ def _modes(version: int, dtype: DType) -> tuple[str, ...]:
 def _shape(choices: Choices, room: int) -> Shape:
     if not choices.rarely(30):
         return choices.shape(choices.rank(), room)
-    rank = choices.pick([7, 8, 9, 16, 31, 32, 33])
+    rank = choices.pick([7, 8, 9, 16, 31, 32])  # Much of NumPy stops at 32 axes.
     long_axes = {choices.between(0, rank - 1) for _ in range(choices.between(1, 9))}
     return tuple(2 if axis in long_axes else 1 for axis in range(rank))
 

@@ -14,7 +14,7 @@ from ..core.case import Array, Case, Placement
 from ..core.trial import Trial
 from ..operators.blame import blamed
 from ..operators.registry import operator_of
-from ..operators.solving import survives_edit
+from ..operators.solving import call_of, survives_edit
 from ..operators.tensors import counting
 
 
@@ -22,10 +22,11 @@ def trim(trial: Trial, fails: Callable[[Trial], bool], deadline: float) -> Trial
     """A rejection is left alone: cutting it could remove its defect, or add another."""
     tried = {trial.case.id}
     while trial.check != "rejection":
+        current = call_of(trial.case)
         for case in _simpler(trial.case):
             if time.monotonic() > deadline:
                 return trial
-            if case.id not in tried and survives_edit(case) and fails(Trial(trial.check, case)):
+            if case.id not in tried and survives_edit(case, current) and fails(Trial(trial.check, case)):
                 trial = Trial(trial.check, case)
                 break
             tried.add(case.id)

@@ -23,21 +23,18 @@ def capture_script(case: Case) -> CaptureScript:
     data = [index for index in given if index not in shape_inputs]
     earlier = final
     for index in (index for index in data if index not in case.placement.host_inputs):
-        changed = _valid_calls(
-            earlier.case.with_input(index, other) for other in _other_data(case.given(index))
-        )
-        earlier = next((call for call in changed if call.outputs == final.outputs), earlier)
+        edits = (earlier.case.with_input(index, other) for other in _other_data(case.given(index)))
+        earlier = next((call for call in _usable(edits, final) if call.outputs == final.outputs), earlier)
     other = final
-    for other in _valid_calls(
-        _resized(case, data, shape_inputs)
-    ):  # If no output changes, an input still does.
+    # If no output changes, an input still does.
+    for other in _usable(_resized(case, data, shape_inputs), final):
         if other.outputs != final.outputs:
             break
     return CaptureScript(final, earlier, other, shape_inputs, operator.capture if shape_inputs else "always")
 
 
-def _valid_calls(cases: Iterator[Case]) -> Iterator[Call]:
-    return (call_of(case) for case in cases if survives_edit(case))
+def _usable(edits: Iterator[Case], original: Call) -> Iterator[Call]:
+    return (call_of(case) for case in edits if survives_edit(case, original))
 
 
 def _other_data(array: Array) -> Iterator[Array]:

@@ -31,10 +31,14 @@ def objection_to(case: Case) -> Objection | None:
     return None
 
 
-def survives_edit(case: Case) -> bool:
-    """Whether a case that we edited blindly is valid. A reference need not foresee every such case."""
+def survives_edit(edited: Case, original: Call) -> bool:
+    """Whether a case that we edited blindly is valid, and not far larger than the original.
+
+    A reference need not foresee every such case. And one more entry in a shape can square the output,
+    for which a target would be blamed when it ran out of time or memory.
+    """
     try:
-        return objection_to(case) is None
+        return objection_to(edited) is None and call_of(edited).elements <= 4 * original.elements + 2**14
     except OperatorError:
         return False
 

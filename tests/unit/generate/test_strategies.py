@@ -5,13 +5,15 @@ import subprocess
 import sys
 from collections import Counter
 
+import numpy as np
 import pytest
 from generated import drawn, trials
 from onnx import defs
 
 from kernelproof import backend, references
+from kernelproof.core.case import Case
 from kernelproof.core.dtypes import dtype_name
-from kernelproof.core.trial import CHECKS
+from kernelproof.core.trial import CHECKS, Trial
 from kernelproof.generate.cells import cells, cells_of
 from kernelproof.generate.draws import generate, shrink
 from kernelproof.generate.kinds import draw_kind
@@ -114,6 +116,7 @@ def test_a_capture_changes_the_data_and_then_the_shape(op):
         assert script.earlier.outputs == script.final.outputs
         assert not objection_to(script.earlier.case)
         assert not objection_to(script.other.case)
+        assert script.other.elements <= 4 * script.final.elements + 2**14
         resized += script.other is not script.final
         if op in backend.OPERATORS:  # Their rules of capture turn on the output's shape.
             assert script.other.outputs != script.final.outputs or not script.final.outputs[0].shape
@@ -133,6 +136,28 @@ def test_a_capture_changes_the_data_and_then_the_shape(op):
                 )
     assert resized > 0.75 * len(trials(op, "capture"))
     assert all(2 * moved[index] > count for index, count in movable.items())
+
+
+@pytest.mark.parametrize(
+    ("shape", "other"), [([34017], (34018,)), ([3], (3, 3)), ([0, 2**20, 2**20], (0, 2**20, 2**20, 0))]
+)
+def test_a_capture_resizes_to_a_call_of_about_the_same_size(shape, other):
+    script = capture_script(Case("ConstantOfShape", 25, {}, (np.int64(shape),)))
+    assert script.other.outputs[0].shape == other
+
+
+def test_trimming_tries_no_case_that_is_far_larger():
+    sizes = []
+
+    def fails(trial):
+        sizes.append(call_of(trial.case).elements)
+        return False
+
+    # Without its crop, this one would have 100 times the output.
+    case = Case("Pad", 25, {}, (np.ones((100, 1), np.float32), np.int64([-99, 0, 0, 10_000])))
+    trim(Trial("agreement", case), fails, math.inf)
+    assert sizes
+    assert max(sizes) < 60_000
 
 
 @every_operator

@@ -1,6 +1,7 @@
 """The `kernelproof` command. Each command imports what it needs when it runs."""
 
 import argparse
+import io
 import os
 import signal
 import sys
@@ -126,6 +127,8 @@ def _run_on_kernels(arguments: argparse.Namespace, settings: Settings) -> int:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A user's text may not fit the locale.
     arguments = _parser().parse_args(argv)
     # NumPy's idle threads would keep this process from forking its workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

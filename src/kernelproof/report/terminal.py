@@ -1,6 +1,5 @@
 """Results as text for a terminal or a CI log."""
 
-import io
 import textwrap
 from collections import Counter
 
@@ -52,8 +51,9 @@ def failure_text(section: Section) -> str:
 
 
 def table_text(table: Table) -> str:
+    # The console is on stdout, so that its rules are ones that stdout can encode.
     console = Console(
-        file=io.StringIO(), width=160, markup=False, emoji=False, highlight=False, color_system=None
+        force_terminal=False, width=160, markup=False, emoji=False, highlight=False, color_system=None
     )
     with console.capture() as captured:
         console.print(table)

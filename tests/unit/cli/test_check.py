@@ -246,9 +246,8 @@ def test_the_example_process_passes(tmp_path):
 def test_text_that_the_terminal_cannot_show_does_not_fail_a_run(tmp_path, locale):
     target = python_target(tmp_path, r"if inputs[0] % 2: raise ValueError('\u5947\u6570')")
     options = ["--target", target, "--op", "HannWindow", "--check", "agreement", *QUICK]
-    run = kernelproof(tmp_path, "check", *options, "--out", "r\u00e9sultat", env=os.environ | locale).expect(
-        0
-    )
+    out = tmp_path / "r\u00e9sultat"
+    run = kernelproof(tmp_path, "check", *options, "--out", out, env=os.environ | locale).expect(0)
     assert "PASSED" in run.stdout
     assert "\\u2500" not in run.stdout
-    assert "\u5947\u6570" in (tmp_path / "r\u00e9sultat" / "index.html").read_text("utf-8")
+    assert "\u5947\u6570" in (out / "index.html").read_text("utf-8")

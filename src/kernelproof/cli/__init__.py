@@ -35,9 +35,11 @@ def _parser() -> argparse.ArgumentParser:
             sub.add_argument(f"--{option}", **OPTIONS[option])
         return sub
 
-    judging = "target device op plugin known strict timeout"
+    judging = "target device op plugin known strict constants timeout"
     check = command(
-        "check", "run the conformance suite", f"{judging} check profile seed jobs write-known sanitize out"
+        "check",
+        "run the conformance suite",
+        f"{judging} check profile seed jobs write-known sanitize min-passed out",
     )
     check.add_argument(
         "model", nargs="*", type=Path, metavar="MODEL.onnx", help="check only these models' nodes"
@@ -58,7 +60,9 @@ def _parser() -> argparse.ArgumentParser:
 
     command("ops", "list the operators, and say which we have kernels for", "op plugin")
 
-    gate = command("gate", "fail for what got worse since a base", f"{judging} profile seed jobs out")
+    gate = command(
+        "gate", "fail for what got worse since a base", f"{judging} profile seed jobs min-passed out"
+    )
     gate.add_argument(
         "--base", required=True, metavar="T", help="any target, or git:REF for --target at that commit"
     )

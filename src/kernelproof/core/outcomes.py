@@ -33,6 +33,8 @@ class Refusal:
 
     kind: Literal["invalid", "unsupported", "unspecified"]
     message: str
+    raised: str = ""
+    """The exception's type and where it was raised, if it was one."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,8 @@ class Misbehaviour:
 @dataclass(frozen=True)
 class NotRun:
     reason: str
+    gave_up: bool = False
+    """Earlier crashes or hangs are why."""
 
 
 Outcome = Output | Refusal | Misbehaviour | NotRun

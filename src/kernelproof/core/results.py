@@ -116,6 +116,10 @@ class Section:
     faults: list[Fault] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     """What fails the run without being a fault, such as a stale known entry."""
+    warnings: list[str] = field(default_factory=list)
+    """What the user should mend, though it fails nothing, such as a loose known entry."""
+    graded: int = 0
+    """Passed cases in which at least one element of an output was held to the reference."""
     cells: list[Cell] = field(default_factory=list)
     nodes: list[NodeResult] = field(default_factory=list)
     worst_share: float | None = None

@@ -71,7 +71,7 @@ def _runs(
     ]
 
 
-def plan(op: str, check: Check, profile: Profile, seed: int) -> list[Draws]:
+def plan(op: str, check: Check, profile: Profile, seed: int, on_gpu: bool = False) -> list[Draws]:
     operator, key = OPERATORS[op], (seed, op, check)
     if not operator.reference.signatures:
         return []

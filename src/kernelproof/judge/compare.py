@@ -1,6 +1,7 @@
 """A target's outputs against the reference."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +28,7 @@ def compare(solved: SolvedTrial, got: Sequence[Array], house_bounds: bool, house
     gravest = min(range(len(findings)), key=lambda index: _GRAVEST_FIRST.index(findings[index].verdict))
     finding = findings[gravest]
     finding.evidence = tuple(evidence for one in findings for evidence in one.evidence)
+    finding.graded = sum(one.graded for one in findings)
     if finding.verdict == "passed":
         finding.share = max((one.share for one in findings if one.share is not None), default=None)
     elif label := output_labels(solved.case)[gravest]:
@@ -46,14 +48,14 @@ def _compare_one(
         message = f"got {list(got.shape)}, expected {list(expected.shape)}"
         return Finding("failed", "wrong shape", message, evidence=(evidence,))
     evidence.wrong = wrong = expectation.wrong(got)
+    graded = wrong.size if expectation.graded is None else int(np.count_nonzero(expectation.graded))
+    found = partial(Finding, evidence=(evidence,), graded=graded)
     if not wrong.any():
-        return Finding("passed", share=expectation.share(got), evidence=(evidence,))
+        return found("passed", share=expectation.share(got))
     message = mismatch_text(expectation, got, wrong)
     if not house_rules and (rulings := solution.defensible(index, got)):
-        return Finding(
-            "disputed", ", ".join(ruling.name for ruling in rulings), message, evidence=(evidence,)
-        )
-    return Finding("failed", "wrong values", message, evidence=(evidence,))
+        return found("disputed", ", ".join(ruling.name for ruling in rulings), message)
+    return found("failed", "wrong values", message)
 
 
 def mismatch_text(expectation: Expectation, got: Array, wrong: NDArray[np.bool_]) -> str:

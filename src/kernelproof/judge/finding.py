@@ -15,3 +15,9 @@ class Finding:
     evidence: tuple[Evidence, ...] = ()
     """For each output, as far as there is any."""
     launched: tuple[str, ...] = ()
+    graded: int = 0
+    """How many elements of the outputs were held to the reference."""
+    raised: str = ""
+    """For a refusal, the exception's type and where it was raised."""
+    gave_up: bool = False
+    """It was not run because of earlier crashes or hangs."""

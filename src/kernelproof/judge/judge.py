@@ -21,11 +21,16 @@ _OTHER_FORM = ("wrong shape", "wrong dtype")
 
 class Judge:
     def __init__(
-        self, target: Target, ours: bool, strict: bool = False, has: Container[str] | None = None
+        self,
+        target: Target,
+        ours: bool,
+        strict: bool = False,
+        has: Container[str] | None = None,
+        constants: bool = False,
     ) -> None:
         """`has` holds the target's operators, if it says which they are."""
         self.target = target
-        self._ours, self._strict, self._has = ours, strict, has
+        self._ours, self._strict, self._has, self._constants = ours, strict, has, constants
 
     def lacks(self, op: str) -> bool:
         return self._has is not None and op not in self._has
@@ -83,8 +88,10 @@ class Judge:
         if not self._ours and solved.objection is None:
             for ruling in solved.rulings():
                 if ruling.refusable:
-                    return Finding("disputed", ruling.name, f"refused: {refusal.message}")
-        return Finding("declined", message=refusal.message)
+                    return Finding(
+                        "disputed", ruling.name, f"refused: {refusal.message}", raised=refusal.raised
+                    )
+        return Finding("declined", message=refusal.message, raised=refusal.raised)
 
     def _rejection(self, solved: SolvedTrial) -> Finding:
         trial, objection = solved.trial, solved.objection
@@ -130,7 +137,7 @@ def _refusal_due(solved: SolvedTrial) -> str | None:
 
 def _plain_finding(outcome: NotRun | Misbehaviour) -> Finding:
     if isinstance(outcome, NotRun):
-        return Finding("not run", message=outcome.reason)
+        return Finding("not run", message=outcome.reason, gave_up=outcome.gave_up)
     earlier = (Evidence() for _ in range(outcome.output))
     evidence = (*earlier, Evidence(got=outcome.array, unwritten=outcome.unwritten))
     return Finding("failed", outcome.symptom, outcome.message, evidence=evidence)

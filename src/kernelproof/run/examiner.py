@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Collection, Iterator, Sequence
 
 from ..core.errors import BuildError
+from ..core.text import case_text
 from ..core.trial import Trial
 from ..generate.plan import Draws
 from ..judge.evidence import completed
@@ -33,7 +34,7 @@ class Examiner:
             for spec in filter(None, (settings.target, settings.base))
         ]
         self._judges = [
-            Judge(target, target.spec.is_ours, settings.strict, own)
+            Judge(target, target.spec.is_ours, settings.strict, own, settings.constants)
             for target, own in zip(self.targets, has, strict=False)
         ]
 
@@ -51,6 +52,8 @@ class Examiner:
     ) -> Record:
         solved, traits = SolvedTrial(trial), traits_of(trial)
         record = Record(trial.id, traits, solved.call.elements, self._judges[0](solved), origin=origin)
+        if record.verdict not in ("passed", "failed"):
+            record.text = case_text(trial.case)
         if self._settings.base is not None:
             record.base, record.has_house_bound = self._base_finding(solved), solved.has_house_bound
         if vote and trial.check == "agreement":

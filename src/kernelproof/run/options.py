@@ -59,6 +59,12 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "action": "store_true",
         "help": "run under ASan and UBSan, or on a GPU under compute-sanitizer",
     },
+    "constants": {"action": "store_true", "help": "give the inputs that decide a shape as initializers"},
+    "min-passed": {
+        "type": positive(float, 100),
+        "metavar": "PERCENT",
+        "help": "fail if a smaller share of an operator's valid cases passed",
+    },
     "timeout": {"type": positive(float), "metavar": "SECONDS", "help": "for one small case (default: 10)"},
     "out": {"type": Path, "metavar": "DIR", "help": "the folder for results, reports and failures"},
     "model": {"action": "append", "type": Path, "metavar": "MODEL.onnx", "help": "check this model's nodes"},

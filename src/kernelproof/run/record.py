@@ -24,6 +24,8 @@ class Record:
     vote: Vote | None = None
     oracle: Finding | None = None
     """What onnxruntime got wrong, if it disagreed."""
+    text: str = ""
+    """The case as text, where it neither passed nor failed."""
     origin: Draws | Trial | None = field(default=None, repr=False)
     """The trial, or the draws that give it again."""
 

@@ -95,7 +95,9 @@ class RemoteTarget(Target):
     def _ask(self, method: str, request: object, call: Call) -> Outcome:
         losses = self._losses[call.case.op]
         if self.gives_up and self._is_hopeless(losses):
-            return NotRun("given up, since crashes or hangs on this operator had cost too much time")
+            return NotRun(
+                "given up, since crashes or hangs on this operator had cost too much time", gave_up=True
+            )
         # After one hang, more are likely: wait only several times as long as any answer has taken.
         seconds = min(self._limit, max(2.0, 10 * self._slowest)) if self._has_hung else self._limit
         seconds = time_limit(call, seconds, self.spec.is_ours)

@@ -58,6 +58,11 @@ class Runner:
         self.base_info = base[0] if base else None
         self.triage = Triage(settings, self.pool, self.progress, self.known, self.device, self.info.device)
 
+    @property
+    def on_gpu(self) -> bool:
+        """A target that does not say where it computes is taken at the word of `--device`."""
+        return "cuda" in (self.info.device, self.settings.device)
+
     def close(self) -> None:
         self.pool.close()
         self.progress.clear()
@@ -102,7 +107,7 @@ class Runner:
             raise
         self._last_run.drop(op, check, faults)
         section = summarise(op, check, found, every_cell=not self.settings.models)
-        section.faults, section.problems = faults + known, problems
+        section.faults, section.problems = faults + known, section.problems + problems
         section.oracle_faults = self.triage.oracle_faults(op, found)
         section.reasons += self.scope.reasons(op)
         return section
@@ -118,7 +123,7 @@ class Runner:
         if self.settings.models:
             runs = plan_for_nodes(self.scope.nodes_of(op), check, self.profile, self.settings.seed)
         else:
-            runs = plan(op, check, self.profile, self.settings.seed)
+            runs = plan(op, check, self.profile, self.settings.seed, self.on_gpu)
         work, failed, seen = batches(runs), 0, set()
         for done, batch in enumerate(self.pool.map("run", [(batch,) for batch in work]), 1):
             for record in batch:

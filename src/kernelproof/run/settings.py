@@ -34,6 +34,9 @@ class Settings:
     write_known: Path | None = None
     strict: bool = False
     sanitize: bool = False
+    constants: bool = False
+    min_passed: float = 0
+    """The percentage of each operator's valid cases that has to pass."""
     timeout: float = 10.0
     out: Path | None = None
     models: tuple[Path, ...] = ()
@@ -61,5 +64,7 @@ class Settings:
         words += [word for module in self.plugins for word in ("--plugin", module)]
         if device != "auto":
             words += ["--device", device]
-        words += ["--strict"] * self.strict + ["--sanitize"] * self.sanitize
+        words += (
+            ["--strict"] * self.strict + ["--sanitize"] * self.sanitize + ["--constants"] * self.constants
+        )
         return shlex.join(["kernelproof", *words])

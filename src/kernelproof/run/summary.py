@@ -26,6 +26,9 @@ def summarise(op: str, check: str, records: list[Record], every_cell: bool = Tru
     section = Section(op, check, counted(record.verdict for record in records))
     section.cases_digest = hashlib.sha256(" ".join(generated).encode()).hexdigest()[:16]
     section.reasons = _reasons([record.finding for record in records])
+    section.graded = sum(record.verdict == "passed" and record.finding.graded > 0 for record in records)
+    if abandoned := sum(record.finding.gave_up for record in records):
+        section.problems.append(f"gave up on {abandoned:,} cases of {op} after crashes or hangs")
     section.votes = dict(Counter(record.vote for record in records if record.vote))
     section.launched = sorted({entry for record in records for entry in record.finding.launched})
     if shares := [record.finding.share for record in records if record.finding.share is not None]:

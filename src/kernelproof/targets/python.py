@@ -7,7 +7,7 @@ import unittest
 from abc import abstractmethod
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from onnx import ModelProto
@@ -17,6 +17,7 @@ from ..core.dtypes import STRING
 from ..core.errors import SetupError
 from ..core.onnx_form import feeds, to_model
 from ..core.outcomes import Misbehaviour, Outcome, Output, Refusal
+from ..core.user_code import raised_at
 from ..operators.record import Operator
 from .base import Target, TargetInfo
 
@@ -48,6 +49,11 @@ def _is_refusal(error: Exception) -> bool:
     return isinstance(error, ValueError) or from_onnxruntime
 
 
+def _refusal(kind: Literal["unsupported", "unspecified"], error: Exception) -> Refusal:
+    name, place = type(error).__name__, raised_at(error).removeprefix(f"{Path.cwd()}/")
+    return Refusal(kind, str(error) or name, f"{name} at {place}" if place else name)
+
+
 class _PythonTarget(Target):
     @abstractmethod
     def compute(self, model: ModelProto, inputs: dict[str, Array]) -> Any: ...
@@ -57,12 +63,12 @@ class _PythonTarget(Target):
         try:
             outputs = self.compute(model, {name: array.copy() for name, array in feeds(call.case).items()})
         except (NotImplementedError, unittest.SkipTest) as error:
-            return Refusal("unsupported", str(error) or type(error).__name__)
+            return _refusal("unsupported", error)
         except MemoryError as error:
             return Misbehaviour("exhausted memory", f"MemoryError: {error}", fatal=True)
         except Exception as error:
             if _is_refusal(error):
-                return Refusal("unspecified", str(error) or type(error).__name__)
+                return _refusal("unspecified", error)
             # The error may have left state behind, such as a poisoned CUDA context.
             trace = "".join(traceback.format_exception(error, limit=-3))
             return Misbehaviour(f"stray {type(error).__name__}", trace, fatal="cuda" in trace.lower())

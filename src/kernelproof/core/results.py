@@ -1,14 +1,16 @@
 """The content of `results.json`. A field that is marked transient stays out of the file."""
 
+import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .case import Array
+from .coverage import Coverage, ModelCoverage
 from .predicates import Predicate
 from .trial import Trial
 
@@ -17,6 +19,7 @@ TRANSIENT = {"transient": True}
 
 Verdict = Literal["passed", "failed", "declined", "disputed", "known", "not run"]
 VERDICTS: tuple[Verdict, ...] = ("passed", "failed", "declined", "disputed", "known", "not run")
+JUDGED: tuple[Verdict, ...] = ("passed", "failed", "known")
 Vote = Literal["agreed", "known fault", "disagreed", "abstained"]
 """onnxruntime against the reference."""
 SHARE_BINS = 10
@@ -90,6 +93,12 @@ class Reason:
     verdict: Verdict
     text: str
     count: int
+    raised: str = ""
+    """For a refusal, the exception's type and where it was raised."""
+    case: str = ""
+    """The smallest of the cases, as text."""
+    size: int = field(default=0, metadata=TRANSIENT)
+    """That case's."""
 
 
 @dataclass
@@ -98,6 +107,8 @@ class NodeResult:
 
     names: list[str]
     counts: dict[Verdict, int]
+    judged: bool = False
+    """Whether a non-empty output was held to the reference."""
 
 
 @dataclass
@@ -120,6 +131,8 @@ class Section:
     """What the user should mend, though it fails nothing, such as a loose known entry."""
     graded: int = 0
     """Passed cases in which at least one element of an output was held to the reference."""
+    graded_wrong: int = 0
+    """The same for failed and known cases."""
     cells: list[Cell] = field(default_factory=list)
     nodes: list[NodeResult] = field(default_factory=list)
     worst_share: float | None = None
@@ -135,6 +148,41 @@ class Section:
     @property
     def failed(self) -> bool:
         return bool(self.counts.get("failed") or self.problems)
+
+
+def deciding(sections: list[Section]) -> dict[str, list[Section]]:
+    """By operator, the sections that show whether it computes: agreement, or else the other cases."""
+    found: dict[str, list[Section]] = {section.op: [] for section in sections}
+    agreeing = {section.op for section in sections if section.check == "agreement"}
+    for section in sections:
+        if section.check == "agreement" or (section.check != "compile" and section.op not in agreeing):
+            found[section.op].append(section)
+    return found
+
+
+def total_counts(sections: list[Section]) -> dict[Verdict, int]:
+    """Distinct cases by verdict. Compiled variants are not cases."""
+    total: Counter[Verdict] = Counter()
+    for section in sections:
+        if section.check != "compile":
+            total.update(section.counts)
+    return {verdict: total[verdict] for verdict in VERDICTS}
+
+
+def coverage_of(sections: list[Section]) -> Coverage:
+    counts, operators = total_counts(sections), deciding(sections)
+    cases, judged = sum(counts.values()), sum(counts[verdict] for verdict in JUDGED)
+    not_judged = {
+        op: ungraded_text(total_counts(own))
+        for op, own in operators.items()
+        if not any(section.graded or section.graded_wrong for section in own)
+    }
+    return Coverage(cases, judged, judged / max(cases, 1), len(operators), not_judged)
+
+
+def _derived(compute: Callable[[Any], object]) -> Any:
+    """A property that is also a field, so that it is stored."""
+    return field(init=False, compare=False, default=property(compute))
 
 
 @dataclass
@@ -166,6 +214,8 @@ class Results:
     """What fails the run as a whole, such as no agreement case having passed."""
     not_checked: list[str] = field(default_factory=list)
     """The operators and checks that the run left out, in words."""
+    coverage: Coverage = _derived(lambda results: coverage_of(results.sections))  # noqa: RUF009
+    model_coverage: ModelCoverage | None = None
 
     @property
     def verdict(self) -> Literal["passed", "failed", "incomplete"]:
@@ -175,12 +225,7 @@ class Results:
 
     @property
     def counts(self) -> dict[Verdict, int]:
-        """Distinct cases by verdict. Compiled variants are not cases."""
-        total: Counter[Verdict] = Counter()
-        for section in self.sections:
-            if section.check != "compile":
-                total.update(section.counts)
-        return {verdict: total[verdict] for verdict in VERDICTS}
+        return total_counts(self.sections)
 
     @property
     def faults(self) -> list[Fault]:
@@ -189,3 +234,21 @@ class Results:
 
 def counts_text(counts: Mapping[Verdict, int]) -> str:
     return ", ".join(f"{counts[name]:,} {name}" for name in VERDICTS if counts.get(name)) or "no cases"
+
+
+def ungraded_text(counts: Mapping[Verdict, int]) -> str:
+    """For cases of which none had an element to judge."""
+    return counts_text(counts).replace("passed", "passed with an empty output")
+
+
+def unjudged_notes(sections: list[Section]) -> list[str]:
+    """For `not_checked`. Operators whose cases fared alike, such as having none, share a note."""
+    alike: dict[str, list[str]] = {}
+    for op, fate in coverage_of(sections).not_judged.items():
+        alike.setdefault(fate, []).append(op)
+    return [f"{', '.join(ops)}: no non-empty output was judged ({fate})" for fate, ops in alike.items()]
+
+
+def without_numbers(reason: str) -> str:
+    """What messages that differ only in a size or a shape have in common."""
+    return re.sub(r"[-\d, ]+", " ", reason)

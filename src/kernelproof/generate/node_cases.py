@@ -53,6 +53,14 @@ def obstacle(node: ModelNode) -> str:
     return ""
 
 
+def is_always_empty(node: ModelNode) -> bool:
+    """Whether the model itself leaves the node nothing to compute."""
+    if obstacle(node) or any(known and known.constant is None for known in node.inputs):
+        return False
+    case = node.case(tuple(known.constant if known else None for known in node.inputs))
+    return not objection_to(case) and not _output_elements(case)
+
+
 def _breach_of_signature(node: ModelNode) -> str:
     signature = signature_at(node.op, node.opset, node.domain)
     if signature is None:

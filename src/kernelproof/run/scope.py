@@ -8,7 +8,7 @@ from typing import Self
 from ..core.errors import SetupError
 from ..core.results import Reason
 from ..generate.model_nodes import find_nodes
-from ..generate.node_cases import obstacle
+from ..generate.node_cases import is_always_empty, obstacle
 from ..operators.families import FIRST_SEVEN
 from ..operators.model_node import ModelNode
 from ..operators.registry import OPERATORS, load_plugins, named, operator_of
@@ -17,6 +17,8 @@ from ..targets.spec import TargetSpec
 from .settings import CHECK_NAMES, Settings
 from .workers.worker import Worker
 
+VALID_CHECKS = ("agreement", "capture")
+"""Those whose cases are valid."""
 _MOST_NAMED = 12
 
 
@@ -36,6 +38,8 @@ class Scope:
     @classmethod
     def of(cls, settings: Settings) -> Self:
         load_plugins(settings.plugins)
+        if settings.min_passed and settings.checks and not {*settings.checks} & {*VALID_CHECKS}:
+            raise SetupError("--min-passed counts valid cases, so it needs --check agreement or capture")
         demands = {word: named(word) for word in settings.ops}
         has, base_has = _listed(settings.target), _listed(settings.base) if settings.base else None
         if settings.base and base_has is None and not demands:
@@ -88,6 +92,10 @@ class Scope:
 
     def nodes_of(self, op: str) -> list[ModelNode]:
         return [node for node in self.nodes if operator_of(node).name == op and not obstacle(node)]
+
+    def has_only_empty_nodes(self, op: str) -> bool:
+        nodes = [node for node in self.nodes if operator_of(node).name == op]
+        return bool(nodes) and all(map(is_always_empty, nodes))
 
     def reasons(self, op: str) -> list[Reason]:
         return [

@@ -1,15 +1,23 @@
 """From the records of one check of one operator to its counts."""
 
 import hashlib
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from ..core.results import SHARE_BINS, VERDICTS, Cell, NodeResult, Reason, Section, Verdict
+from ..core.results import (
+    JUDGED,
+    SHARE_BINS,
+    VERDICTS,
+    Cell,
+    NodeResult,
+    Reason,
+    Section,
+    Verdict,
+    without_numbers,
+)
 from ..core.signature import MAIN_ROLE, signatures
 from ..generate.cells import CellKey, cells, cells_of
 from ..generate.plan import Draws
-from ..judge.finding import Finding
 from ..operators.registry import OPERATORS
 from .record import Record
 
@@ -25,8 +33,9 @@ def summarise(op: str, check: str, records: list[Record], every_cell: bool = Tru
     generated = sorted(record.id for record in records if isinstance(record.origin, Draws))
     section = Section(op, check, counted(record.verdict for record in records))
     section.cases_digest = hashlib.sha256(" ".join(generated).encode()).hexdigest()[:16]
-    section.reasons = _reasons([record.finding for record in records])
-    section.graded = sum(record.verdict == "passed" and record.finding.graded > 0 for record in records)
+    section.reasons = _reasons(records)
+    graded = Counter(record.verdict for record in records if record.finding.graded)
+    section.graded, section.graded_wrong = graded["passed"], graded["failed"] + graded["known"]
     if abandoned := sum(record.finding.gave_up for record in records):
         section.problems.append(f"gave up on {abandoned:,} cases of {op} after crashes or hangs")
     section.votes = dict(Counter(record.vote for record in records if record.vote))
@@ -39,24 +48,33 @@ def summarise(op: str, check: str, records: list[Record], every_cell: bool = Tru
         section.reasons += [Reason("not run", why, 0) for why in _unjudged_versions(op) if every_cell]
     by_node = defaultdict(list)
     for record in records:
-        by_node[record.nodes].append(record.verdict)
-    section.nodes = [NodeResult(list(names), counted(found)) for names, found in by_node.items() if names]
+        by_node[record.nodes].append(record)
+    section.nodes = [_node_result(names, found) for names, found in by_node.items() if names]
     return section
 
 
-def _reasons(findings: list[Finding]) -> list[Reason]:
-    """Messages that differ only in numbers are one reason, shown by its first."""
-    reasons: dict[tuple[Verdict, str], Reason] = {}
-    for finding in findings:
-        if finding.verdict in ("declined", "disputed", "not run"):
+def _node_result(names: tuple[str, ...], records: list[Record]) -> NodeResult:
+    judged = any(record.finding.graded and record.verdict in JUDGED for record in records)
+    return NodeResult(list(names), counted(record.verdict for record in records), judged)
+
+
+def _reasons(records: list[Record]) -> list[Reason]:
+    """Messages from one line that differ only in numbers are one reason, shown by its smallest case."""
+    reasons: dict[tuple[Verdict, str, str], Reason] = {}
+    for record in sorted(records, key=lambda record: (record.size, len(record.text), record.id)):
+        if (finding := record.finding).verdict not in JUDGED:
             text = finding.symptom or " ".join(finding.message.split())[:300]
-            key = finding.verdict, re.sub(r"[-\d, ]+", " ", text)
-            reasons.setdefault(key, Reason(finding.verdict, text, 0)).count += 1
+            raised = finding.raised if finding.verdict == "declined" else ""
+            reason = Reason(finding.verdict, text, 0, raised, record.text, record.size)
+            reasons.setdefault((finding.verdict, raised, without_numbers(text)), reason).count += 1
     kept = []
     for verdict in VERDICTS:
         found = sorted(
             (r for r in reasons.values() if r.verdict == verdict), key=lambda reason: -reason.count
         )
+        # One line with many messages must not crowd out a rare exception from another.
+        commonest = {reason.raised: reason for reason in reversed(found)}
+        found.sort(key=lambda reason: commonest[reason.raised] is not reason)
         kept += found[:_MOST_REASONS]
         if rest := found[_MOST_REASONS:]:
             kept.append(Reason(verdict, f"{len(rest)} other reasons", sum(reason.count for reason in rest)))

@@ -7,6 +7,7 @@ from xml.etree.ElementTree import TreeBuilder
 import numpy as np
 
 from kernelproof.core.case import Case
+from kernelproof.core.coverage import ModelCoverage, SkippedNodes
 from kernelproof.core.gate_results import Change, GateResults, SpeedComparison
 from kernelproof.core.results import Cell, Evidence, Fault, NodeResult, Reason, Results, RunInfo, Section
 from kernelproof.core.trial import Trial
@@ -98,10 +99,10 @@ def grid_fault(image=(5, 6), points=(3, 4), wrong_share=0.2, name="grid"):
 def results_of(*faults, **changes):
     sections = {}
     for fault in faults:
-        section = sections.setdefault(fault.op, Section(fault.op, "agreement", {"passed": 90}))
+        section = sections.setdefault(fault.op, Section(fault.op, "agreement", {"passed": 90}, graded=80))
         section.faults.append(fault)
         section.counts[fault.verdict] = section.counts.get(fault.verdict, 0) + fault.count
-    clean = [Section("Pad", "agreement", {"passed": 90})]
+    clean = [Section("Pad", "agreement", {"passed": 90}, graded=80)]
     return replace(Results(run_info(), list(sections.values()) or clean), **changes)
 
 
@@ -121,7 +122,7 @@ def varied_results():
         Cell(19, "axes_dtype", "int32", "", {"known": 1}),
         Cell(19, "axes_dtype", "int64", "", {"not run": 1}),
     ]
-    pad.nodes = [NodeResult(["/encoder/Pad", "/encoder/Pad_1"], {"passed": 20})]
+    pad.nodes = [NodeResult(["/encoder/Pad", "/encoder/Pad_1"], {"passed": 20}, True)]
     window.worst_share, window.share_histogram = 0.42, [50, 20, 10, 9, 1, 0, 0, 0, 0, 0]
     window.votes = {"agreed": 80, "known fault": 3, "abstained": 14}
     grid.oracle_faults = [make_fault("theirs", "GridSample", symptom="far coordinates")]
@@ -167,7 +168,9 @@ def hostile_results():
     run = run_info(models=[HOSTILE], versions={HOSTILE: HOSTILE}, **texts)
     results = results_of(fault, replace(fault, id="a2", verdict="known"), run=run, problems=[HOSTILE])
     section = results.sections[0]
-    section.reasons, section.problems = [Reason("declined", HOSTILE, 1)], [HOSTILE]
+    section.reasons, section.problems = [Reason("declined", HOSTILE, 1, HOSTILE, HOSTILE)], [HOSTILE]
+    section.warnings, results.not_checked = [HOSTILE], [HOSTILE]
+    results.model_coverage = ModelCoverage(2, 1, {HOSTILE: SkippedNodes(1, HOSTILE)})
     section.nodes, section.oracle_faults = [NodeResult([HOSTILE], {"failed": 1})], [fault]
     return results
 

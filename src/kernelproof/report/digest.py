@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from ..core.gate_results import ASPECTS, Change, GateResults
 from ..core.results import Fault, Results, Section
+from .gaps import gate_judged_text, judged_text
 from .wording import INCOMPLETE, plural
 
 
@@ -45,7 +46,7 @@ def headline(results: Results) -> str:
         parts.insert(
             0, f"{plural(len(failed), 'fault')} in {plural(len({f.op for f in failed}), 'operator')}"
         )
-    return "; ".join(parts)
+    return "; ".join([*parts, judged_text(results)])
 
 
 def gate_problems(gate: GateResults) -> list[str]:
@@ -62,7 +63,7 @@ def gate_headline(gate: GateResults) -> str:
     parts += [f"{accepted:,} accepted"] * bool(accepted) + [plural(fixes, "fix", "fixes")] * bool(fixes)
     parts += [f"{inconclusive:,} inconclusive"] * bool(inconclusive)
     parts += [plural(len(gate.problems), "problem")] * bool(gate.problems)
-    return ", ".join(parts)
+    return f"{', '.join(parts)}; {gate_judged_text(gate)}"
 
 
 def change_groups(gate: GateResults) -> list[ChangeGroup]:

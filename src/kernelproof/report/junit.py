@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ..core.results import VERDICTS, Fault, Results, Section
 from ..core.text import printable
+from . import gaps
 from .wording import INCOMPLETE, clip, plural, some_of, unit, where
 
 _TOTALS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -24,8 +25,11 @@ def junit_xml(results: Results) -> str:
     root = Element("testsuites", name="kernelproof", time=f"{results.seconds:.3f}")
     if tests := list(_run_tests(results)):
         _add_suite(root, results, "run", tests)
+    unproven = gaps.unproven(results)
     for section in results.sections:
         tests = list(_section_tests(section)) or [_Test("no cases", "skipped", "nothing was checked")]
+        if section.op in unproven and section.check != "compile":
+            _withdraw_passes(tests)
         suite = _add_suite(root, results, f"{section.op}.{section.check}", tests)
         if section.oracle_faults:
             SubElement(suite, "system-out").text = "\n\n".join(
@@ -37,10 +41,19 @@ def junit_xml(results: Results) -> str:
     return printable(f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n')
 
 
+def _withdraw_passes(tests: list[_Test]) -> None:
+    for test in tests:
+        if test.outcome == "passed":
+            test.outcome = "skipped"
+            test.message += ", but no non-empty output of the operator did"
+
+
 def _run_tests(results: Results) -> Iterator[_Test]:
     if not results.complete:
         yield _Test("incomplete", "error", INCOMPLETE)
     yield from _problem_tests(results.problems)
+    for line in gaps.skipped_nodes(results):
+        yield _Test(f"not judged: {clip(line, 200)}", "skipped", line)
     if results.verdict == "passed" and not results.sections:
         # A gate reports only what got worse, and CI viewers take a file without tests for a broken job.
         yield _Test("no problems", "passed", "")
@@ -61,7 +74,8 @@ def _section_tests(section: Section) -> Iterator[_Test]:
             yield _Test(name, "skipped", f"known: {fault.reason}", _detail(fault))
     for reason in section.reasons:
         message = f"{plural(reason.count, noun)} {reason.verdict}: {reason.text}"
-        yield _Test(f"{reason.verdict}: {clip(reason.text, 200)}", "skipped", message)
+        detail = "\n".join(filter(None, [message, reason.raised, reason.case]))
+        yield _Test(f"{reason.verdict}: {clip(reason.text, 200)}", "skipped", message, clip(detail))
     explained = {fault.verdict for fault in section.faults} | {reason.verdict for reason in section.reasons}
     for verdict in VERDICTS:
         if (count := section.counts.get(verdict)) and verdict not in explained:

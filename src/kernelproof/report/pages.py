@@ -2,7 +2,7 @@
 
 from ..core.gate_results import GateResults
 from ..core.results import Results
-from . import digest
+from . import digest, gaps
 from .evidence import FaultToDraw, draw_all
 from .templating import render
 
@@ -31,7 +31,17 @@ def html_page(results: Results) -> str:
         groups=groups,
         drawings=draw_all(subjects),
         max_listed=MAX_LISTED,
+        **_gaps(results),
     )
+
+
+def _gaps(results: Results) -> dict[str, object]:
+    return {
+        "not_checked": gaps.not_checked(results),
+        "warnings": gaps.warnings(results),
+        "declines": gaps.main_declines(results),
+        "unproven": gaps.unproven(results),
+    }
 
 
 def gate_page(gate: GateResults) -> str:
@@ -54,6 +64,8 @@ def gate_page(gate: GateResults) -> str:
         operators=list(dict.fromkeys(operators)),
         groups=groups,
         pairs=pairs,
+        base_unproven=gaps.unproven(gate.base),
         drawings=draw_all(subjects),
         max_listed=MAX_LISTED,
+        **_gaps(gate.target),
     )

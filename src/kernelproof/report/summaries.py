@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ..core.gate_results import Change, GateResults
 from ..core.results import VERDICTS, Fault, Results, RunInfo, counts_text
-from . import digest
+from . import digest, gaps
 from .markdown import block, bullets, code, document, table, text
 from .wording import clip, plural, share, some_of, unit, where
 
@@ -24,25 +24,42 @@ def _run_blocks(results: Results) -> Iterator[str]:
     yield f"## {_SIGNS[results.verdict]} kernelproof: {results.verdict}"
     yield f"{digest.headline(results)}."
     facts = [f"**Cases:** {counts_text(results.counts)}", f"**Target:** {code(results.run.target)}"]
-    yield bullets(
-        [*facts, *_settings(results.run), *(f"**Not checked:** {text(t)}" for t in results.not_checked)]
-    )
+    yield bullets([*facts, *_settings(results.run), *_not_checked(results)])
     yield _listed("Problems", [text(problem) for problem in digest.problems(results)])
+    yield _listed("Warnings", [text(warning) for warning in gaps.warnings(results)])
+    yield _listed("Nodes that were not judged", [text(line, 1000) for line in gaps.skipped_nodes(results)])
     failed = digest.faults(results, "failed")
     for fault in failed[:_IN_FULL]:
         yield f"### {_fault_title(fault)}\n\n{_fault_reach(fault)}\n\n{_fault_body(fault)}"
     yield _listed("More faults", [_fault_line(fault) for fault in failed[_IN_FULL:]], 50)
+    yield from _declines(results)
     yield f"### Checks\n\n{_counts_table(results)}"
     known = digest.faults(results, "known")
     yield _listed("Known faults", [f"{_fault_line(fault)}: {text(fault.reason)}" for fault in known])
+    yield _reasons(results)
+    theirs = [_fault_line(fault) for fault in digest.oracle_faults(results)]
+    yield _folded("onnxruntime's own faults, which do not count against the target", bullets(theirs))
+
+
+def _not_checked(results: Results) -> list[str]:
+    return [f"**Not checked:** {text(note)}" for note in gaps.not_checked(results)]
+
+
+def _declines(results: Results) -> Iterator[str]:
+    if groups := gaps.main_declines(results):
+        yield "### Main reasons for declines"
+    for group in groups:
+        yield f"{text(group.title, 600)}\n\n{block(clip(group.smallest.case, 1000))}"
+
+
+def _reasons(results: Results) -> str:
     reasons = [
-        f"{text(section.op)} {section.check}, {reason.count:,} {reason.verdict}: {text(reason.text)}"
+        f"{text(section.op)} {section.check}, {reason.count:,} {reason.verdict}: "
+        + text(gaps.reason_text(reason))
         for section in results.sections
         for reason in section.reasons
     ]
-    yield _folded("Why cases were declined, disputed or not run", bullets(reasons, 40))
-    theirs = [_fault_line(fault) for fault in digest.oracle_faults(results)]
-    yield _folded("onnxruntime's own faults, which do not count against the target", bullets(theirs))
+    return _folded("Why cases were declined, disputed or not run", bullets(reasons, 40))
 
 
 def _settings(run: RunInfo) -> list[str]:
@@ -58,9 +75,10 @@ def _settings(run: RunInfo) -> list[str]:
 
 
 def _counts_table(results: Results) -> str:
+    unproven = {op: f" ({words})" for op, words in gaps.unproven(results).items()}
     rows = [
         [
-            text(section.op),
+            text(section.op + unproven.get(section.op, "")),
             section.check + ("" if section.complete else " (incomplete)"),
             *(f"{count:,}" if (count := section.counts.get(verdict)) else "" for verdict in VERDICTS),
             text(share(section.worst_share)),
@@ -96,18 +114,22 @@ def _gate_blocks(gate: GateResults) -> Iterator[str]:
     yield f"## {_SIGNS[gate.verdict]} kernelproof gate: {gate.verdict}"
     yield f"{digest.gate_headline(gate)}."
     sides = [f"**Base:** {code(gate.base.run.target)}", f"**Target:** {code(gate.target.run.target)}"]
-    yield bullets([*sides, *_settings(gate.target.run)])
+    cases = f"**Cases:** {counts_text(gate.target.counts)}"
+    yield bullets([*sides, cases, *_settings(gate.target.run), *_not_checked(gate.target)])
     yield _listed("Problems", [text(problem) for problem in digest.gate_problems(gate)])
+    yield _listed("Warnings", [text(warning) for warning in gaps.warnings(gate.target)])
     rows = [[aspect, verdict, text(words)] for aspect, verdict, words in digest.aspects(gate)]
     yield table(["Aspect", "Result", "Detail"], rows, 3)
-    yield _listed("Not judged", [text(difference) for difference in gate.not_judged])
+    yield _listed("Not judged", [text(difference) for difference in gate.not_judged], 50)
     regressions, *others = digest.change_groups(gate)
     for change in regressions.changes[:_IN_FULL]:
         yield _regression(change)
     yield _listed("More regressions", [_change_line(each) for each in regressions.changes[_IN_FULL:]], 40)
     for group in others:
         yield _listed(group.title, [_change_line(change) for change in group.changes])
+    yield from _declines(gate.target)
     yield from _gate_tables(gate)
+    yield _reasons(gate.target)
 
 
 def _regression(change: Change) -> str:

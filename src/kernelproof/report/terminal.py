@@ -11,8 +11,11 @@ from ..core.gate_results import GateResults
 from ..core.predicates import predicate_text
 from ..core.results import VERDICTS, Fault, Results, RunInfo, Section, Verdict, counts_text
 from ..core.text import printable
+from . import gaps
+from .wording import clip
 
 _MOST_NODES = 5
+_MOST_REASONS = 8
 
 
 def header_text(run: RunInfo) -> str:
@@ -69,6 +72,7 @@ def plain_table(*headings: str, left: int = 1) -> Table:
 
 def _verdict_table(results: Results) -> str:
     table = plain_table("operator", *VERDICTS, "worst error / bound", "onnxruntime voted")
+    unproven = gaps.unproven(results)
     for op in dict.fromkeys(section.op for section in results.sections):
         sections = [
             section for section in results.sections if section.op == op and section.check != "compile"
@@ -76,9 +80,43 @@ def _verdict_table(results: Results) -> str:
         counts = sum((Counter(section.counts) for section in sections), Counter[Verdict]())
         shares = [section.worst_share for section in sections if section.worst_share is not None]
         votes = sum(n for section in sections for vote, n in section.votes.items() if vote != "abstained")
-        worst = f"{max(shares):.2f}" if shares else "exact" if counts["passed"] else "-"
+        worst = unproven.get(op) or (f"{max(shares):.2f}" if shares else "exact")
         table.add_row(op, *(f"{counts[verdict]:,}" for verdict in VERDICTS), worst, f"{votes:,}")
     return table_text(table)
+
+
+def _decline_lines(results: Results) -> list[str]:
+    lines = []
+    for group in gaps.main_declines(results):
+        lines.append(f"declined: {group.title}")
+        # Our own kernels fail if they decline anything but their documented limits.
+        if results.run.target != "builtin":
+            lines += [f"    {clip(line, 120)}" for line in group.smallest.case.splitlines()[:8]]
+    if others := gaps.other_declines(results):
+        lines.append(f"declined: {cases_text(others)} for other reasons")
+    return lines
+
+
+def _not_run_lines(results: Results) -> list[str]:
+    skipped: Counter[tuple[str, str]] = Counter()
+    for section in results.sections:
+        skipped.update({(section.check, r.text): r.count for r in section.reasons if r.verdict == "not run"})
+    lines = [
+        f"not run: {check}{f' ({n:,})' * bool(n)}: {clip(text, 400)}"
+        for (check, text), n in skipped.most_common(_MOST_REASONS)
+    ]
+    more = len(skipped) - _MOST_REASONS
+    return lines + [f"not run: the report has more reasons ({more:,})"] * (more > 0)
+
+
+def _gap_lines(results: Results) -> list[str]:
+    return [
+        *_decline_lines(results),
+        *_not_run_lines(results),
+        *(f"not checked: {text}" for text in gaps.not_checked(results)),
+        *(f"not judged: {text}" for text in gaps.skipped_nodes(results)),
+        *(f"warning: {text}" for text in gaps.warnings(results)),
+    ]
 
 
 def _notes(results: Results) -> list[str]:
@@ -93,13 +131,7 @@ def _notes(results: Results) -> list[str]:
         for section in results.sections
         for fault in section.oracle_faults
     ]
-    skipped: Counter[tuple[str, str]] = Counter()
-    for section in results.sections:
-        skipped.update({(section.check, r.text): r.count for r in section.reasons if r.verdict == "not run"})
-    notes += [
-        f"not run: {check}{f' ({n:,})' * bool(n)}: {text}" for (check, text), n in skipped.most_common(8)
-    ]
-    notes += [f"not checked: {text}" for text in results.not_checked]
+    notes += _gap_lines(results)
     if compiled := sum(s.counts.get("passed", 0) for s in results.sections if s.check == "compile"):
         notes.append(f"compiled with NVRTC: {compiled} builds")
     return [printable(note) for note in notes]
@@ -109,6 +141,7 @@ def closing_text(results: Results) -> str:
     problems = [printable(f"FAILED {problem}") for problem in results.problems]
     device = results.run.device
     last = f"{results.verdict.upper()} on {device} in {results.seconds:.0f} s: {counts_text(results.counts)}"
+    last += f"; {gaps.judged_text(results)}"
     return "\n".join([_verdict_table(results), "", *_notes(results), *problems, last])
 
 
@@ -133,12 +166,12 @@ def gate_closing_text(found: GateResults, accepted: dict[str, str]) -> str:
     unused = accepted.keys() - {change.key for change in found.changes}
     lines += [f"the [[regression]] entry {key!r} accepts nothing now, and can go" for key in sorted(unused)]
     lines += [f"not run: {aspect}: {reason}" for aspect, reason in found.not_run.items()]
-    lines += [f"not checked: {text}" for text in found.target.not_checked]
+    lines += _gap_lines(found.target)
     lines += [f"not judged: {text}" for text in found.not_judged]
     lines += [f"FAILED {problem}" for problem in found.problems]
     run = found.target
     lines.append(
         f"{found.verdict.upper()} on {run.run.device} in {run.seconds:.0f} s: {len(found.regressions)} "
-        f"regressions over {sum(run.counts.values()):,} cases"
+        f"regressions over {sum(run.counts.values()):,} cases; {gaps.gate_judged_text(found)}"
     )
     return printable("\n".join(lines))

@@ -84,7 +84,8 @@ def test_junit_is_valid_whatever_a_message_holds():
 def test_the_summary_of_a_run():
     summary = markdown_summary(varied_results())
     assert summary.startswith(
-        "## ❌ kernelproof: failed\n\n4 faults in 3 operators; 270 of 314 cases passed."
+        "## ❌ kernelproof: failed\n\n4 faults in 3 operators; 270 of 314 cases passed; "
+        "judged 97.1% of the cases, 3 of 3 operators."
     )
     assert "| Pad | agreement | 90 | 14 | 4 | 2 | 7 |  |  |" in summary
     assert "```sh\nkernelproof replay 'my reports/failures/pad1'\n```" in summary

@@ -32,7 +32,7 @@ class Program:
     entries: tuple[str, ...]
     """Name expressions such as `fill<unsigned>`. The host builds them together, NVRTC one at a time."""
     include_dir: Path | None = None
-    """The folder of the `.cuh` files that the text includes."""
+    """Where the text's includes are looked for."""
 
 
 class Function(Protocol):

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from onnx import TensorProto
 
 from .base import PORTABLE_SHARED_BYTES, Argument, Device, Dim3, Function, Graph, Program
+from .cache import needing_disk
 from .errors import CaptureError, DeviceUnavailable
 from .nvrtc import INSTALL_HINT, compile_entry, nvrtc_version
 from .tensor import Tensor
@@ -57,6 +58,11 @@ def _import_cupy() -> Any:
         import cupy
     except ImportError as error:
         raise DeviceUnavailable(f"CuPy is not installed: {INSTALL_HINT}") from error
+    except OSError as error:
+        raise DeviceUnavailable(
+            f"CuPy cannot start ({error}). It makes a cache in the home folder: "
+            "set CUPY_CACHE_DIR to a writable folder, or use the host device"
+        ) from error
     try:
         cupy.cuda.runtime.getDeviceCount()
     except RuntimeError as error:
@@ -125,7 +131,7 @@ class CudaDevice(Device):
     def function(self, program: Program, entry: str) -> Function:
         key = (program, entry, self._runtime.getDevice())
         if key not in self._functions:
-            with self.while_building():
+            with self.while_building(), needing_disk():
                 cubin = compile_entry(program, entry, self.architecture)
             module = self.cupy.RawModule(path=str(cubin.path))
             self._functions[key] = _CudaFunction(entry, module.get_function(cubin.lowered_name))

@@ -3,7 +3,7 @@
 CuPy's own compile step is not used: it flushes subnormals to zero, and no option undoes that.
 """
 
-import json
+import hashlib
 import re
 from dataclasses import dataclass
 from functools import cache
@@ -13,6 +13,7 @@ from typing import Any
 from .base import Program
 from .cache import build_once, cache_path
 from .errors import CompileError, DeviceUnavailable
+from .headers import reachable_headers
 
 INSTALL_HINT = "pip install 'kernelproof[cuda12]' (or 'kernelproof[cuda13]' for CUDA 13)"
 
@@ -34,6 +35,8 @@ class _Toolchain:
     nvrtc: Any
     version: str
     headers: str
+    headers_digest: str
+    """Of the header that states their version, which need not be NVRTC's."""
 
 
 @cache
@@ -48,7 +51,8 @@ def _toolchain() -> _Toolchain:
         raise DeviceUnavailable(f"NVRTC is not installed: {INSTALL_HINT}") from error
     if headers is None:
         raise DeviceUnavailable(f"the CUDA runtime's headers are not installed: {INSTALL_HINT}")
-    return _Toolchain(nvrtc, f"{major}.{minor}", headers)
+    digest = hashlib.sha256(Path(headers, "cuda_runtime_api.h").read_bytes()).hexdigest()
+    return _Toolchain(nvrtc, f"{major}.{minor}", headers, digest)
 
 
 def nvrtc_version() -> str:
@@ -58,19 +62,18 @@ def nvrtc_version() -> str:
 def compile_entry(program: Program, entry: str, architecture: int) -> Cubin:
     """Build one entry point for `sm_<architecture>`, or find it in the cache."""
     options = [*_OPTIONS, f"--gpu-architecture=sm_{architecture}"]
-    included = sorted(program.include_dir.glob("*.cuh")) if program.include_dir else []
-    ingredients = [nvrtc_version(), *options, program.label, program.text, entry]
-    ingredients += [header.name + header.read_text(encoding="utf-8-sig") for header in included]
-    path = cache_path(ingredients, ".cubin")
-    facts_path = path.with_suffix(".json")
+    toolchain, headers = _toolchain(), reachable_headers(program)
+    ingredients = [toolchain.version, toolchain.headers_digest, options, program.label, program.text, entry]
+    path = cache_path([*ingredients, headers], ".cubin")
 
-    def build(partial: Path) -> None:
+    def build(partial: Path) -> list[object]:
         image, lowered_name, log = _compile(program, entry, options)
-        facts_path.write_text(json.dumps([lowered_name, *_resources(log, lowered_name)]))
+        if reachable_headers(program) != headers:
+            raise OSError(f"a header of {program.label} changed while it was being compiled, so run again")
         partial.write_bytes(image)
+        return [lowered_name, *_resources(log, lowered_name)]
 
-    build_once(path, build)
-    return Cubin(path, *json.loads(facts_path.read_text()))
+    return Cubin(path, *build_once(path, build))
 
 
 def _compile(program: Program, entry: str, options: list[str]) -> tuple[bytes, str, str]:
@@ -79,13 +82,15 @@ def _compile(program: Program, entry: str, options: list[str]) -> tuple[bytes, s
     nvrtc = toolchain.nvrtc
     folders = [folder for folder in (program.include_dir, toolchain.headers) if folder]
     flags = [flag.encode() for flag in options + [f"--include-path={folder}" for folder in folders]]
-    _, handle = nvrtc.nvrtcCreateProgram(program.text.encode(), program.label.encode(), 0, [], [])
+    # NVRTC looks beside the source first, and a bare name would put that in the working folder.
+    name = str(Path(folders[0], Path(program.label).name))
+    _, handle = nvrtc.nvrtcCreateProgram(program.text.encode(), name.encode(), 0, [], [])
     try:
         nvrtc.nvrtcAddNameExpression(handle, entry.encode())
         (status,) = nvrtc.nvrtcCompileProgram(handle, len(flags), flags)
         raw_log = bytes(nvrtc.nvrtcGetProgramLogSize(handle)[1])
         nvrtc.nvrtcGetProgramLog(handle, raw_log)
-        log = raw_log.rstrip(b"\0").decode(errors="replace")
+        log = raw_log.rstrip(b"\0").decode(errors="replace").replace(name, program.label)
         if status != nvrtc.nvrtcResult.NVRTC_SUCCESS:
             raise CompileError(f"{program.label}: NVRTC could not compile {entry}:\n{log}")
         image = bytes(nvrtc.nvrtcGetCUBINSize(handle)[1])

@@ -6,14 +6,13 @@ import re
 import shlex
 import subprocess
 import tempfile
-from collections.abc import Callable
-from contextlib import AbstractContextManager
 from functools import cache
 from pathlib import Path
 
 from ..base import Program
-from ..cache import build_once, cache_path
+from ..cache import Patience, build_once, cache_path, needing_disk
 from ..errors import CannotRunOnHost, CompileError, DeviceUnavailable
+from ..headers import include_root, reachable_headers
 from .source import INLINE_PTX, entry_table, translate
 
 _HERE = Path(__file__).parent
@@ -51,8 +50,13 @@ _NOT_PROVIDED = {
         r"|__nv_\w+|clock(?:64)?|erfc?(?:inv|x)f?|normcdf\w*|r?norm[34]df?|rhypotf?|rcbrtf?)(?=')"
     ),
 }
-
-Patience = Callable[[], AbstractContextManager[object]]
+_MACHINE_TROUBLE = re.compile(
+    "No space left on device|Disk quota exceeded|File too large|File size limit exceeded|Input/output error"
+    "|Read-only file system|Cannot create temporary file|cannot open output file|Too many open files"
+)
+_CUT_SHORT = re.compile(
+    "Killed signal|command: Killed|out of memory allocating|virtual memory exhausted|Cannot allocate memory"
+)
 
 
 class Compiler:
@@ -92,44 +96,64 @@ class Compiler:
                 f"{_REMEDY}"
             ) from error
 
+    @needing_disk()
     def runtime(self, patience: Patience) -> Path:
         flags = [*_COMMON_FLAGS, "-O2", "-fcf-protection=none", "-pthread"]
         path = cache_path([*self._identity, *flags], ".so")
 
         def build(partial: Path) -> None:
             source = str(_HERE / "runtime" / "runtime.cpp")
-            answer = self.run(*flags, f"-Wl,-soname,{path.name}", source, "-o", str(partial))
+            answer = self._build(*flags, f"-Wl,-soname,{path.name}", source, "-o", str(partial))
             if answer.returncode:
                 raise DeviceUnavailable(
                     f"{self.version} cannot build the host device: {_REMEDY}\n{answer.stderr[:2000]}"
                 )
 
-        return _cached(path, build, patience)
+        build_once(path, build, patience)
+        return path
 
+    @needing_disk()
     def library(self, program: Program, sanitize: bool, patience: Patience) -> Path:
         flags = [*_COMMON_FLAGS, *_PROGRAM_FLAGS, *(_SANITIZED_FLAGS if sanitize else _PLAIN_FLAGS)]
         flags += self._saturating_casts()
+        headers = reachable_headers(program)
+        # The compiler finds these by itself.
+        variables = (os.environ.get(name, "") for name in ("CPATH", "CPLUS_INCLUDE_PATH"))
+        searched = [Path(folder) for value in variables for folder in value.split(":") if folder]
+        outside = list(reachable_headers(program, searched).values()) if searched else []
         files = dict.fromkeys(_EMPTY_HEADERS, "")
-        for header in sorted(program.include_dir.rglob("*.cuh")) if program.include_dir else ():
-            name = str(header.relative_to(program.include_dir or ""))
-            files[name] = translate(name, header.read_text("utf-8", "replace"))
+        files |= {name: translate(name, text.decode(errors="replace")) for name, text in headers.items()}
         files["program.cpp"] = translate(program.label, program.text) + entry_table(program)
 
         def build(partial: Path) -> None:
-            with tempfile.TemporaryDirectory(prefix="kernelproof-") as folder:
-                for name, text in files.items():
-                    Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-                    Path(folder, name).write_text(text, "utf-8")
-                answer = self.run(
+            with tempfile.TemporaryDirectory(prefix="kernelproof-") as scratch:
+                folder = _write_sources(Path(scratch), files, include_root(program))
+                answer = self._build(
                     *(*flags, f"-fdebug-prefix-map={folder}=.", "-I.", f"-I{_HERE / 'include'}"),
                     *("-include", "kp/cuda.h", "program.cpp", "-o", str(partial)),
                     *(str(self.runtime(patience)), "-lm", "-lc", "-lgcc"),
-                    folder=folder,
+                    folder=str(folder),
                 )
             if answer.returncode:
                 raise _diagnose(program, answer.stderr)
 
-        return _cached(cache_path([*self._identity, *flags, *files, *files.values()], ".so"), build, patience)
+        path = cache_path([*self._identity, flags, files, outside], ".so")
+        build_once(path, build, patience)
+        return path
+
+    def _build(self, *arguments: str, folder: str | None = None) -> subprocess.CompletedProcess[str]:
+        """Raises for a failure that is the machine's, and not the source's."""
+        answer = self.run(*arguments, folder=folder)
+        if answer.returncode:
+            own_lines = "\n".join(line for line in answer.stderr.splitlines() if not line.startswith(" "))
+            if trouble := _MACHINE_TROUBLE.search(own_lines):
+                raise OSError(trouble[0])
+            if answer.returncode < 0 or _CUT_SHORT.search(own_lines):
+                raise DeviceUnavailable(
+                    f"{self.version} was cut short, perhaps for lack of memory: use fewer jobs\n"
+                    f"{answer.stderr[-500:]}".strip()
+                )
+        return answer
 
     def _saturating_casts(self) -> list[str]:
         """See saturating_casts.h."""
@@ -138,11 +162,16 @@ class Compiler:
         return ["-ffixed-xmm14", "-ffixed-xmm15"] if platform.machine() == "x86_64" else []
 
 
-def _cached(path: Path, build: Callable[[Path], None], patience: Patience) -> Path:
-    if path.exists():
-        return path
-    with patience():
-        return build_once(path, build)
+def _write_sources(scratch: Path, files: dict[str, str], root: Path) -> Path:
+    """Returns the copy of `root`. It lies as deep as the original, so that `../` finds the same."""
+
+    def copy_of(path: Path) -> Path:
+        return scratch / os.path.relpath(path, "/")
+
+    for name, text in files.items():
+        copy_of(root / name).parent.mkdir(parents=True, exist_ok=True)
+        copy_of(root / name).write_text(text, "utf-8")
+    return copy_of(root)
 
 
 @cache

@@ -26,7 +26,18 @@ _REPORTS = (
         r"=+ (?:Stack overflow|Illegal instruction|Misaligned|Out-of-range|Invalid PC|Trace/break)",
         "device fault",
     ),
-    (r"==\d+==ERROR: AddressSanitizer: ([\w-]+)", "{}"),
+    (r"==\d+==ERROR: AddressSanitizer: (?!out of|allocator is out|specified RSS)([\w-]+)", "{}"),
+)
+# Any other line of a sanitizer's means that it may not have checked, since no list of those is complete.
+_OTHER_LINE = re.compile(
+    r"(?<!=)={9} \S.*|==\d+==.*|AddressSanitizer: CHECK failed.*|ERROR: ld\.so: .*asan.*"
+)
+_HARMLESS = re.compile(
+    r"=+ (?:COMPUTE-SANITIZER|ERROR SUMMARY: 0 errors|RACECHECK SUMMARY: 0 hazards)"
+    # A worker's death is seen, and judged, without the sanitizer's help.
+    r"|=+ (?:Error: process didn't terminate successfully|Target application returned an error)"
+    r"|==\d+==WARNING: "  # Such as for an allocation that fails, which rejection cases ask for.
+    r"|=+ .* =+\s*$"  # A heading that a kernel printed.
 )
 _SOURCE_LINE = re.compile(r"[\w.-]+\.(?:cuh?|rs):\d+")
 
@@ -61,8 +72,9 @@ def worker_launches(device_name: str) -> list[WorkerLaunch]:
 
 
 def finding(log: str) -> Misbehaviour | None:
-    """The first sanitizer report in what a worker printed."""
+    """The first sanitizer report in what a worker printed. Raises if it said before that it cannot check."""
     reports = [(found, symptom) for pattern, symptom in _REPORTS if (found := re.search(pattern, log))]
+    _require_checking(log[: min((found.start() for found, _ in reports), default=len(log))])
     if not reports:
         return None
     found, symptom = min(reports, key=lambda report: report[0].start())
@@ -71,6 +83,15 @@ def finding(log: str) -> Misbehaviour | None:
     place = _SOURCE_LINE.search(report)
     message = f"{place[0]}: {report}" if place else report
     return Misbehaviour(f"sanitizer: {symptom.format(*found.groups())}", message)
+
+
+def _require_checking(log: str) -> None:
+    if lines := [line for line in _OTHER_LINE.findall(log) if not _HARMLESS.match(line)]:
+        said = "\n".join(list(dict.fromkeys(lines))[:_REPORT_LINES])
+        raise SetupError(
+            "the sanitizer could not check: see that it suits this machine and driver and has enough memory "
+            f"(fewer --jobs need less), or run without --sanitize. It said:\n{said}"
+        )
 
 
 def _address_libraries() -> str:

@@ -5,7 +5,6 @@ import math
 import os
 import select
 import socket
-import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from multiprocessing.connection import Connection
@@ -15,12 +14,12 @@ import psutil
 
 from ...core.errors import SetupError
 from ...core.text import describe_exit
+from .log import Log
 from .spawn import start_zygote
 from .zygote import NUMBER
 
 START_SECONDS = 300.0
 _POLL_SECONDS = 0.05
-_LOG_TAIL = 32_000
 
 
 class WorkerDied(Exception):
@@ -46,12 +45,14 @@ class Worker:
     ) -> None:
         self._recipe = factory, args
         self._connection: Connection | None = None
-        self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115
+        reader, writer = os.pipe()
+        self._log = Log(reader)
         self._control, theirs = socket.socketpair()
-        with theirs:
-            self._zygote = start_zygote(
-                theirs, self._log.fileno(), [factory.__module__, *preload], prefix, env or {}
-            )
+        try:
+            self._zygote = start_zygote(theirs, writer, [factory.__module__, *preload], prefix, env or {})
+        finally:
+            theirs.close()
+            os.close(writer)
 
     def start(self) -> Connection:
         """Make the service unless it is running. Failing to is a set-up error, not a case's failure."""
@@ -80,14 +81,8 @@ class Worker:
         self._recipe = factory, args
 
     def take_log(self) -> str:
-        """The end of what the process printed since the last look."""
-        descriptor = self._log.fileno()
-        size = os.fstat(descriptor).st_size
-        if not size:
-            return ""
-        tail = os.pread(descriptor, _LOG_TAIL, max(0, size - _LOG_TAIL))
-        os.ftruncate(descriptor, 0)
-        return tail.decode(errors="replace").strip()
+        """What the process printed since the last look, shortened if that is much."""
+        return self._log.take()
 
     def stop(self) -> int:
         """End the service, and return its exit code. The next call starts another."""
@@ -126,7 +121,26 @@ class Worker:
                 total += process.memory_info().rss
         return total
 
+    def _has_sent(self, peer: Connection | socket.socket) -> bool:
+        """Waits a moment. It reads the log meanwhile, since a full pipe would stop the process."""
+        poller, deadline = select.poll(), time.monotonic() + _POLL_SECONDS
+        poller.register(peer, select.POLLIN)
+        poller.register(self._log, select.POLLIN)
+        while (seconds := deadline - time.monotonic()) > 0:
+            ready = dict(poller.poll(1000 * seconds))
+            if self._log.fileno() in ready:
+                self._log.read()
+                if self._log.has_ended:
+                    poller.unregister(self._log)
+            if peer.fileno() in ready:
+                return True
+        return peer.fileno() in dict(poller.poll(0))
+
     def _receive_number(self) -> int:
+        deadline = time.monotonic() + START_SECONDS
+        while not self._has_sent(self._control):
+            if time.monotonic() > deadline:
+                raise TimeoutError(f"a worker's parent process gave no answer within {START_SECONDS:g} s")
         data = self._control.recv(NUMBER.size, socket.MSG_WAITALL)
         if not data:
             raise ConnectionError("its parent process has gone")
@@ -153,9 +167,7 @@ class Worker:
 
     def _receive(self, connection: Connection, seconds: float, memory: float) -> tuple[str, Any]:
         deadline = time.monotonic() + seconds
-        poller = select.poll()
-        poller.register(connection, select.POLLIN)
-        while not poller.poll(1000 * _POLL_SECONDS):
+        while not self._has_sent(connection):
             try:
                 # A child of the worker may hold the connection open after the worker's death.
                 if self._process.status() == psutil.STATUS_ZOMBIE:

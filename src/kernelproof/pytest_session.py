@@ -6,8 +6,7 @@ from typing import Self
 
 import pytest
 
-from .core.errors import SetupError
-from .core.files import prepare_folder
+from .core.errors import SetupError, as_setup_error
 from .core.results import Results, RunInfo, Section
 from .core.text import printable
 from .report.files import write_results
@@ -24,13 +23,16 @@ class SuiteRun:
         self.settings, self.scope = settings, Scope.of(settings)
         self.results: Results | None = None
         self.error: SetupError | None = None
+        self.was_selected = False
+        """Whether pytest came to any test of the suite."""
+        self.unfinished_tests: list[str] = []
+        """Those that ended badly without findings, as when xdist's worker crashes."""
+        self._remark = ""
         self._runner: Runner | None = None
         self._fresh: tuple[RunInfo, Section] | tuple[None, SetupError] | None = None
         self._info: RunInfo | None = None
         self._sections: list[Section] = []
         self._started = time.monotonic()
-        if settings.out is not None:
-            prepare_folder(settings.out)
 
     @classmethod
     def from_options(cls, config: pytest.Config) -> Self:
@@ -40,7 +42,7 @@ class SuiteRun:
         return cls(settings_from(values))
 
     def require(self, op: str, check: str) -> None:
-        """Run one check of one operator. Fail the test on a fault, and skip it if nothing passed."""
+        """Run one check of one operator. Fail the test on a fault, and skip it if nothing was judged."""
         if excuse := self.scope.excuse(op, check):
             pytest.skip(printable(excuse))
         section = self._section(op, check)
@@ -50,6 +52,8 @@ class SuiteRun:
             pytest.skip(
                 printable("; ".join(f"{r.verdict}: {r.text}" for r in section.reasons[:2]) or "no cases")
             )
+        if check == "agreement" and not section.graded:
+            pytest.skip("no passed case had a non-empty output")
 
     def take_findings(self) -> bytes:
         fresh, self._fresh = self._fresh, None
@@ -70,21 +74,40 @@ class SuiteRun:
             self._sections += [self._runner.unfinished] if self._runner.unfinished else []
         if hasattr(session.config, "workerinput"):
             return
+        try:
+            self._conclude(session)
+        except Exception as error:
+            self.error = as_setup_error(error)
         if self.error is not None:
             session.exitstatus = 2
-        elif self._info is not None:
-            complete = session.exitstatus in (0, 1) and not session.shouldfail
-            seconds = time.monotonic() - self._started
-            self.results = conclude(self.scope, self._info, self._sections, complete, seconds)
-            if self.results.verdict == "failed" and session.exitstatus == 0:
-                session.exitstatus = 1
-            if self.settings.out is not None:
-                write_results(self.results, self.settings.out)
 
     def closing_text(self) -> str:
         if self.error is not None:
             return printable(f"kernelproof: {self.error}")
-        return f"{header_text(self.results.run)}\n\n{closing_text(self.results)}" if self.results else ""
+        if self.results is None:
+            return self._remark
+        return f"{header_text(self.results.run)}\n\n{closing_text(self.results)}"
+
+    def _conclude(self, session: pytest.Session) -> None:
+        if self.error is not None:
+            return
+        if self._info is not None:
+            complete = session.exitstatus in (0, 1) and not (session.shouldfail or self.unfinished_tests)
+            seconds = time.monotonic() - self._started
+            self.results = conclude(self.scope, self._info, self._sections, complete, seconds)
+            if self.settings.out is not None:
+                write_results(self.results, self.settings.out)
+            if self.results.verdict != "passed":
+                session.exitstatus = session.exitstatus or 1
+        elif self.was_selected:
+            self._remark = "FAILED: nothing was checked, since none of the selected tests ran its check"
+            session.exitstatus = session.exitstatus or 1
+        else:
+            self._remark = (
+                "nothing was checked, since no test of the suite ran: see --pyargs kernelproof.suite"
+            )
+        if self.unfinished_tests:
+            raise SetupError(f"these tests ended before their checks did: {', '.join(self.unfinished_tests)}")
 
     def _section(self, op: str, check: str) -> Section:
         if self.error is not None:
@@ -92,8 +115,9 @@ class SuiteRun:
         try:
             self._runner = self._runner or Runner(self.scope)
             section = self._runner.section(op, check)
-        except SetupError as error:
-            self.error, self._fresh = error, (None, error)
+        except Exception as error:
+            self.error = as_setup_error(error)
+            self._fresh = None, self.error
         else:
             self._fresh = self._runner.info, section
             return section

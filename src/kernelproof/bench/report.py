@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from ..core.files import json_text, write_files
 from .results import FORMAT_VERSION, BenchResults, Row
 
 
@@ -101,7 +102,6 @@ def write(results: BenchResults, out: Path) -> None:
     for written, row in zip(document["rows"], results.rows, strict=True):
         written["goals"] = row.goals()
     rounded = json.loads(json.dumps(document), parse_float=lambda text: round(float(text), 3))
-    (out / "bench.json").write_text(json.dumps(rounded, indent=1) + "\n", encoding="utf-8")
 
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
@@ -112,4 +112,4 @@ def write(results: BenchResults, out: Path) -> None:
     page = templates.get_template("bench.html.j2").render(
         results=results, tables=tables(results), notes=notes(results)
     )
-    (out / "bench.html").write_text(page, encoding="utf-8")
+    write_files(out, {"bench.json": json_text(rounded), "bench.html": page})

@@ -1,90 +1,20 @@
 """The `kernelproof` command. Each command imports what it needs when it runs."""
 
 import argparse
+import contextlib
 import io
 import os
 import signal
 import sys
 from collections.abc import Sequence
-from importlib import metadata
-from pathlib import Path
 
-from ..core.errors import SetupError
-from ..run.options import OPTIONS, positive, settings_from
+from ..core.errors import SetupError, as_setup_error
+from ..core.out_folder import REPORTS_OF, claimed
+from ..run.options import settings_from
 from ..run.settings import Settings
+from .arguments import parsed
 
-_DEFAULT_OUT = Path("reports/latest")
-_MOST_EXPORTED = 10_000
 _INTERRUPTED = 130
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="kernelproof",
-        description="Conformance and reference verification for ONNX CUDA kernels.",
-        epilog="Exit status: 0 all is well, 1 faults or regressions were found, 2 wrong usage or set-up.",
-    )
-    parser.add_argument(
-        "--version", action="version", version=f"kernelproof {metadata.version('kernelproof')}"
-    )
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-
-    def command(name: str, purpose: str, options: str) -> argparse.ArgumentParser:
-        sub = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
-        for option in options.split():
-            sub.add_argument(f"--{option}", **OPTIONS[option])
-        return sub
-
-    judging = "target device op plugin known strict constants timeout"
-    check = command(
-        "check",
-        "run the conformance suite",
-        f"{judging} check profile seed jobs write-known sanitize min-passed out",
-    )
-    check.add_argument(
-        "model", nargs="*", type=Path, metavar="MODEL.onnx", help="check only these models' nodes"
-    )
-    check.set_defaults(out=_DEFAULT_OUT)
-
-    replay = command(
-        "replay", "run saved failures, or folders in ONNX's test-data layout", f"{judging} sanitize"
-    )
-    replay.add_argument("paths", nargs="+", type=Path, metavar="PATH")
-
-    export = command("export", "write generated cases with expected outputs and bounds", "op plugin seed")
-    export.add_argument("folder", type=Path, metavar="DIR")
-    count = positive(int, _MOST_EXPORTED)
-    export.add_argument(
-        "--count", type=count, default=100, metavar="N", help="for each operator (default: 100)"
-    )
-
-    command("ops", "list the operators, and say which we have kernels for", "op plugin")
-
-    gate = command(
-        "gate", "fail for what got worse since a base", f"{judging} profile seed jobs min-passed out"
-    )
-    gate.add_argument(
-        "--base", required=True, metavar="T", help="any target, or git:REF for --target at that commit"
-    )
-    gate.set_defaults(out=_DEFAULT_OUT)
-
-    bench = command("bench", "time the workloads on a GPU", "target op seed out")
-    bench.add_argument(
-        "--against", action="append", default=[], metavar="T", help="upstream:DIR, git:REF or torch"
-    )
-    bench.add_argument("--sweep", action="store_true", help="also time generated cases of other shapes")
-    bench.set_defaults(out=_DEFAULT_OUT)
-
-    mutate = command(
-        "mutate",
-        "plant faults in the kernels and count those caught",
-        "target device op seed jobs timeout out",
-    )
-    mutate.add_argument(
-        "--sample", type=positive(int), default=300, metavar="N", help="mutants to try (default: 300)"
-    )
-    mutate.set_defaults(out=Path("reports/mutation"))
-    return parser
 
 
 def _run(arguments: argparse.Namespace) -> int:
@@ -130,10 +60,32 @@ def _run_on_kernels(arguments: argparse.Namespace, settings: Settings) -> int:
     return mutate(scope, arguments.sample)
 
 
+def _run_in_folder(arguments: argparse.Namespace) -> int:
+    out = arguments.folder if arguments.command == "export" else arguments.out
+    with claimed(out, REPORTS_OF[arguments.command]) if out else contextlib.nullcontext():
+        if sys.stdout is None:
+            raise SetupError("standard output is closed: send it to a file, or to /dev/null")
+        status = _run(arguments)
+    sys.stdout.flush()
+    return status
+
+
+def _complain(message: str) -> None:
+    from ..core.text import printable
+
+    for stream, text in ((sys.stdout, ""), (sys.stderr, printable(f"kernelproof: {message}\n"))):
+        try:
+            if stream is not None:
+                print(text, end="", file=stream, flush=True)
+        except OSError:
+            # Python would try again as it exits, and change the status to 120.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A user's text may not fit the locale.
-    arguments = _parser().parse_args(argv)
+    arguments = parsed(sys.argv[1:] if argv is None else argv)
     # NumPy's idle threads would keep this process from forking its workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A CI job that is cancelled gets SIGTERM, and should leave what Ctrl-C leaves.
@@ -141,14 +93,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         how: signal.signal(how, signal.default_int_handler) for how in (signal.SIGINT, signal.SIGTERM)
     }
     try:
-        return _run(arguments)
-    except SetupError as error:
-        from ..core.text import printable
-
-        print(printable(f"kernelproof: {error}"), file=sys.stderr)
+        return _run_in_folder(arguments)
+    except (Exception, SystemExit) as error:
+        _complain(str(as_setup_error(error)))
         return 2
     except KeyboardInterrupt:
-        print("kernelproof: interrupted", file=sys.stderr)
+        _complain("interrupted")
         return _INTERRUPTED
     finally:
         for how, handler in previous.items():

@@ -8,7 +8,6 @@ from rich.text import Text
 from ..bench import report
 from ..bench.contenders import open_gpu
 from ..bench.measure import measure
-from ..core.files import prepare_folder
 from ..run.progress import Progress
 from ..run.scope import Scope
 
@@ -19,7 +18,6 @@ def bench(scope: Scope, against: list[str], sweep: bool) -> int:
     """Returns 1 if the target failed a workload, or ran none. A missed goal is shown, and is no failure."""
     settings, device = scope.settings, open_gpu()
     assert settings.out is not None
-    prepare_folder(settings.out)
     results = measure(settings.target, device, against, scope.ops, sweep, settings.seed, Progress(sys.stdout))
     report.write(results, settings.out)
     console = Console(highlight=False, width=None if sys.stdout.isatty() else _TABLE_WIDTH)

@@ -4,7 +4,6 @@ import contextlib
 import sys
 import time
 
-from ..core.files import prepare_folder
 from ..core.text import printable
 from ..report.files import write_results
 from ..report.terminal import closing_text, failure_text, header_text
@@ -18,7 +17,6 @@ from ..run.settings import Settings
 def check(settings: Settings) -> int:
     assert settings.out is not None
     started, scope, sections, complete = time.monotonic(), Scope.of(settings), [], False
-    prepare_folder(settings.out)
     with (
         contextlib.closing(Runner(scope, Progress(sys.stdout))) as runner,
         contextlib.suppress(KeyboardInterrupt),

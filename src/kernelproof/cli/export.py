@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from ..core.files import prepare_folder
+from ..core.case_files import place, require_room
+from ..core.out_folder import staging
 from ..core.text import printable
 from ..generate.export import export_cases
 from ..operators.families import FIRST_SEVEN
@@ -12,9 +13,14 @@ from ..run.settings import Settings
 
 def export(folder: Path, settings: Settings, count: int) -> int:
     ops = chosen_without_target(settings, FIRST_SEVEN)
-    prepare_folder(folder)
-    counts = {op: export_cases(folder, op, settings.seed, count) for op in ops}
+    with staging(folder) as stage:
+        counts = {op: export_cases(stage, op, settings.seed, count) for op in ops}
+        names = sorted(case.name for case in stage.iterdir())
+        for name in names:
+            require_room(folder / name)
+        for name in names:
+            place(stage / name, folder / name)
     for written in dict.fromkeys(counts.values()):
-        names = ", ".join(op for op in counts if counts[op] == written)
-        print(printable(f"wrote {written:,} cases of each of {names} to {folder}"))
+        listed = ", ".join(op for op in counts if counts[op] == written)
+        print(printable(f"wrote {written:,} cases of each of {listed} to {folder}"))
     return int(0 in counts.values())

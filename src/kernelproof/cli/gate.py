@@ -2,7 +2,6 @@
 
 import sys
 
-from ..core.files import prepare_folder
 from ..core.text import printable
 from ..gate.comparison import compare
 from ..report.files import write_gate
@@ -13,7 +12,6 @@ from ..run.settings import Settings
 
 def gate(settings: Settings, base: str) -> int:
     assert settings.out is not None
-    prepare_folder(settings.out)
     found, accepted = compare(settings, base, Progress(sys.stdout))
     write_gate(found, settings.out)
     print(gate_closing_text(found, accepted))

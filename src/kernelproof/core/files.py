@@ -1,12 +1,12 @@
 """The files of an output folder."""
 
 import json
-import os
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
-from .errors import SetupError
+from .out_folder import prepare_folder as prepare_folder
+from .out_folder import require_ours, staging
 from .results import FORMAT_VERSION, Results
 
 
@@ -25,20 +25,15 @@ def results_document(results: Results) -> dict[str, Any]:
     return head | dict(plain(results))
 
 
-def prepare_folder(out: Path) -> None:
-    """Find out before a run, and not after it, that its results could not be written."""
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise SetupError(f"cannot make the output folder {out}: {error.strerror}") from error
-    if not os.access(out, os.W_OK):
-        raise SetupError(f"cannot write to the output folder {out}")
-
-
 def write_files(out: Path, texts: dict[str, str]) -> None:
+    """All of them or, on a full disk, none. The first one appears last."""
     prepare_folder(out)
-    for name, text in texts.items():
-        (out / name).write_text(text, encoding="utf-8", errors="backslashreplace")
+    with staging(out) as stage:
+        for name, text in texts.items():
+            (stage / name).write_text(text, encoding="utf-8", errors="backslashreplace")
+        require_ours(out, texts)
+        for name in reversed(texts):
+            (stage / name).replace(out / name)
 
 
 def json_text(document: object) -> str:

@@ -12,9 +12,13 @@ from .summaries import gate_summary, markdown_summary
 
 
 def write_results(results: Results, out: Path) -> None:
-    write_files(out, {"results.json": json_text(results_document(results))})
-    pages = {"index.html": html_page, "junit.xml": junit_xml, "summary.md": markdown_summary}
-    write_files(out, {name: render(results) for name, render in pages.items()})
+    texts = {
+        "results.json": json_text(results_document(results)),
+        "index.html": html_page(results),
+        "summary.md": markdown_summary(results),
+        "junit.xml": junit_xml(results),
+    }
+    write_files(out, texts)
 
 
 def write_gate(found: GateResults, out: Path) -> None:

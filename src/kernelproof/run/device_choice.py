@@ -12,6 +12,9 @@ class _Probe:
         try:
             open_device("cuda")
         except DeviceUnavailable as error:
+            if isinstance(error.__cause__, OSError):
+                # There may well be a GPU, so `auto` must not settle for the host.
+                raise SetupError(str(error)) from error
             return str(error)
         return ""
 

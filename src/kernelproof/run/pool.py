@@ -27,11 +27,7 @@ class Pool:
         """On whichever worker is free first. Any thread may call this."""
         worker = self._idle.get()
         try:
-            return worker.call(method, *args)
-        except WorkerDied as death:
-            # Targets run a level further down, so this is a reference, a strategy or the machine.
-            log = "\n".join(worker.take_log().splitlines()[-12:])
-            raise SetupError(f"a job's own process, not the target's, was {death}\n{log}".strip()) from None
+            return _ask(worker, method, *args)
         finally:
             self._idle.put(worker)
 
@@ -44,7 +40,7 @@ class Pool:
 
     def each(self, method: str, *args: object) -> list[Any]:
         """On every worker, while none is busy."""
-        return list(self._threads.map(lambda worker: worker.call(method, *args), self._workers))
+        return list(self._threads.map(lambda worker: _ask(worker, method, *args), self._workers))
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
@@ -54,3 +50,12 @@ class Pool:
         for worker in self._workers:
             worker.close()
         self._scratch.cleanup()
+
+
+def _ask(worker: Worker, method: str, *args: object) -> Any:
+    try:
+        return worker.call(method, *args)
+    except WorkerDied as death:
+        # Targets run a level further down, so this is a reference, a strategy or the machine.
+        log = "\n".join(worker.take_log().splitlines()[-12:])
+        raise SetupError(f"a job's own process, not the target's, was {death}\n{log}".strip()) from None

@@ -1,11 +1,12 @@
 """The `failures` folder of a run's output."""
 
 import json
-import shutil
 from pathlib import Path
 
+from ..core import case_files
 from ..core.case_folder import NOTES, PARENT, read_trials, write_call, write_notes
 from ..core.errors import SetupError
+from ..core.out_folder import in_the_way, staging
 from ..core.results import Fault
 from ..core.trial import Trial
 from ..operators.solving import any_call, call_of
@@ -15,8 +16,23 @@ FAILURES = "failures"
 
 def save_failure(out: Path, fault: Fault) -> str:
     """Returns the folder, relative to `out`."""
-    assert fault.witness is not None
-    trial, folder = fault.witness, out / FAILURES / fault.id
+    with staging(out) as stage:
+        _write(stage / fault.id, fault)
+        _failures(out).mkdir(exist_ok=True)
+        case_files.place(stage / fault.id, out / FAILURES / fault.id)
+    return f"{FAILURES}/{fault.id}"
+
+
+def _failures(out: Path) -> Path:
+    folder = out / FAILURES
+    if folder.is_symlink() or (folder.exists() and not folder.is_dir()):
+        raise in_the_way(folder)
+    return folder
+
+
+def _write(folder: Path, fault: Fault) -> None:
+    trial = fault.witness
+    assert trial is not None
     expected = {
         f"output_{n}": one.expected for n, one in enumerate(fault.evidence) if one.expected is not None
     }
@@ -24,9 +40,7 @@ def save_failure(out: Path, fault: Fault) -> str:
     if trial.parent is not None:
         write_call(folder / PARENT, call_of(trial.parent))
         write_notes(folder / PARENT, Trial("agreement", trial.parent))
-    # Last, since only a folder with notes is taken for one of ours.
     write_notes(folder, trial, op=fault.op, symptom=fault.symptom, nodes=fault.nodes)
-    return f"{FAILURES}/{fault.id}"
 
 
 class LastRun:
@@ -34,11 +48,13 @@ class LastRun:
 
     def __init__(self, out: Path | None, of_models: bool) -> None:
         self._folders: dict[tuple[object, object], list[Path]] = {}
-        for path in sorted(out.glob(f"{FAILURES}/{'[0-9a-f]' * 12}/{NOTES}")) if out else []:
+        for folder in sorted(_failures(out).glob("[0-9a-f]" * 12)) if out else []:
+            if (path := folder / NOTES) not in list(case_files.own_paths(folder)):
+                continue
             try:
                 notes = json.loads(path.read_bytes())
                 if notes.get("nodes") or not of_models:
-                    self._folders.setdefault((notes["op"], notes["check"]), []).append(path.parent)
+                    self._folders.setdefault((notes["op"], notes["check"]), []).append(folder)
             except FileNotFoundError:
                 continue  # A parallel worker has just dropped it, so it belongs to that worker's checks.
             except (ValueError, KeyError, AttributeError, TypeError) as error:
@@ -51,4 +67,5 @@ class LastRun:
         """Remove what was retried, unless it is a current fault's witness."""
         for folder in self._folders.pop((op, check), []):
             if all(fault.folder != f"{FAILURES}/{folder.name}" for fault in keep):
-                shutil.rmtree(folder)
+                with staging(folder.parents[1]) as stage:
+                    case_files.remove(folder, stage)

@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from ...core import watchdog
-from ...core.errors import SetupError
+from ...core.errors import SetupError, as_setup_error
 
 NUMBER = struct.Struct("i")
 
@@ -37,8 +37,8 @@ def serve(connection: Connection) -> None:
             else:
                 result = getattr(service, call)(*args)
             connection.send(("result", result))
-        except SetupError as error:
-            connection.send(("setup", error))
+        except (SetupError, OSError) as error:  # What a target raises has become an outcome by now.
+            connection.send(("setup", as_setup_error(error)))
         except Exception:
             connection.send(("exception", traceback.format_exc()))
 

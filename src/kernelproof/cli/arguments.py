@@ -1,0 +1,103 @@
+"""The commands and their options."""
+
+import argparse
+import contextlib
+from collections.abc import Sequence
+from importlib import metadata
+from pathlib import Path
+
+from ..core.errors import SetupError
+from ..core.out_folder import REPORTS_OF, claimed
+from ..run.options import OPTIONS, positive
+
+_DEFAULT_OUT = {
+    **dict.fromkeys(("check", "gate", "bench"), Path("reports/latest")),
+    "mutate": Path("reports/mutation"),
+}
+_MOST_EXPORTED = 10_000
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="kernelproof",
+        description="Conformance and reference verification for ONNX CUDA kernels.",
+        epilog="Exit status: 0 all is well, 1 faults or regressions were found, 2 wrong usage or set-up.",
+    )
+    parser.add_argument(
+        "--version", action="version", version=f"kernelproof {metadata.version('kernelproof')}"
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, purpose: str, options: str) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+        for option in options.split():
+            sub.add_argument(f"--{option}", **OPTIONS[option])
+        sub.set_defaults(out=_DEFAULT_OUT.get(name))
+        return sub
+
+    judging = "target device op plugin known strict constants timeout"
+    check = command(
+        "check",
+        "run the conformance suite",
+        f"{judging} check profile seed jobs write-known sanitize min-passed out",
+    )
+    check.add_argument(
+        "model", nargs="*", type=Path, metavar="MODEL.onnx", help="check only these models' nodes"
+    )
+
+    replay = command(
+        "replay", "run saved failures, or folders in ONNX's test-data layout", f"{judging} sanitize"
+    )
+    replay.add_argument("paths", nargs="+", type=Path, metavar="PATH")
+
+    export = command("export", "write generated cases with expected outputs and bounds", "op plugin seed")
+    export.add_argument("folder", type=Path, metavar="DIR")
+    count = positive(int, _MOST_EXPORTED)
+    export.add_argument(
+        "--count", type=count, default=100, metavar="N", help="for each operator (default: 100)"
+    )
+
+    command("ops", "list the operators, and say which we have kernels for", "op plugin")
+
+    gate = command(
+        "gate", "fail for what got worse since a base", f"{judging} profile seed jobs min-passed out"
+    )
+    gate.add_argument(
+        "--base", required=True, metavar="T", help="any target, or git:REF for --target at that commit"
+    )
+
+    bench = command("bench", "time the workloads on a GPU", "target op seed out")
+    bench.add_argument(
+        "--against", action="append", default=[], metavar="T", help="upstream:DIR, git:REF or torch"
+    )
+    bench.add_argument("--sweep", action="store_true", help="also time generated cases of other shapes")
+
+    mutate = command(
+        "mutate",
+        "plant faults in the kernels and count those caught",
+        "target device op seed jobs timeout out",
+    )
+    mutate.add_argument(
+        "--sample", type=positive(int), default=300, metavar="N", help="mutants to try (default: 300)"
+    )
+    return parser
+
+
+def parsed(argv: Sequence[str]) -> argparse.Namespace:
+    try:
+        return _parser().parse_args(argv)
+    except SystemExit as ending:
+        if ending.code and argv and argv[0] in _DEFAULT_OUT:
+            _discard_reports(argv[0], argv[1:])
+        raise
+
+
+def _discard_reports(command: str, words: Sequence[str]) -> None:
+    """A mistyped command must not leave an earlier verdict to be taken for its own."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
+    parser.add_argument("--out", type=Path, default=_DEFAULT_OUT[command])
+    with contextlib.suppress(argparse.ArgumentError, SetupError, OSError):
+        out = parser.parse_known_args(words)[0].out
+        if out.is_dir():
+            with claimed(out, REPORTS_OF[command]):
+                pass

@@ -1,12 +1,14 @@
 """Cases on disk, in ONNX's test-data layout. `case.json` holds what that layout has no place for."""
 
 import json
+import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import onnx
+from google.protobuf import json_format, text_format
 from google.protobuf.message import DecodeError
 from onnx import numpy_helper
 
@@ -21,6 +23,13 @@ CASE_FORMAT_VERSION = 1
 DATA = "test_data_set_0"
 NOTES = "case.json"
 PARENT = "valid_parent"
+_TEXT_ERRORS = (
+    text_format.ParseError,
+    json_format.ParseError,
+    onnx.parser.ParseError,
+    ValueError,
+    IndexError,
+)
 
 
 def write_tensor(path: Path, array: Array, name: str) -> None:
@@ -35,16 +44,41 @@ def read_tensor(path: Path) -> Array:
 
 
 def read_model(path: Path) -> onnx.ModelProto:
-    """The model, without any weights that it keeps in other files."""
+    """The model, without any weights that it keeps in other files. Its suffix says if it is text."""
+    form = onnx.serialization.registry.get_format_from_file_extension(path.suffix.lower()) or "protobuf"
     try:
-        model = onnx.load(path, format="protobuf", load_external_data=False)
+        model = _binary_model(path) if form == "protobuf" else _text_model(path, form)
     except OSError as error:
         raise SetupError(f"cannot read {path}: {error.strerror}") from error
-    except DecodeError as error:
-        raise SetupError(f"{path} is damaged, or is not an ONNX model: {error}") from error
     if not model.HasField("graph") or not model.opset_import:
         raise SetupError(f"{path} is damaged, or is not an ONNX model: it has no graph or no opset")
     return model
+
+
+def _binary_model(path: Path) -> onnx.ModelProto:
+    content = path.read_bytes()
+    if content[4:8] == b"ORTM":
+        raise SetupError(
+            f"{path} is in onnxruntime's own ORT format, not ONNX: give the .onnx model that it was made from"
+        )
+    try:
+        return onnx.load_model_from_string(content)
+    except DecodeError as error:
+        raise SetupError(
+            f"{path} is damaged, or is not an ONNX model: {error}. "
+            "A model in text needs the suffix .onnxtxt, .textproto or .json"
+        ) from error
+
+
+def _text_model(path: Path, form: str) -> onnx.ModelProto:
+    try:
+        # onnx warns at each use that one of the formats is experimental.
+        with warnings.catch_warnings(action="ignore"):
+            return onnx.load_model_from_string(path.read_text(encoding="utf-8-sig"), form)
+    except UnicodeDecodeError as error:
+        raise SetupError(f"{path} is not UTF-8 text, as a {path.suffix} model must be: {error}") from error
+    except _TEXT_ERRORS as error:
+        raise SetupError(f"{path} is damaged, or is not an ONNX model in {form} form: {error}") from error
 
 
 def write_call(folder: Path, call: Call, outputs: Mapping[str, Array] | None = None) -> None:

@@ -29,7 +29,7 @@ def reason_text(reason: Reason) -> str:
     # An exception without a message has its type for one.
     if reason.raised.partition(" ")[0] == reason.text:
         return reason.raised
-    return ": ".join(filter(None, [reason.raised, reason.text]))
+    return f"{reason.text} ({reason.raised})" if reason.raised else reason.text
 
 
 def main_declines(results: Results) -> list[DeclineGroup]:

@@ -2,6 +2,7 @@
 
 from ..core.coverage import percent_text
 from ..core.results import Results, RunInfo, Section, coverage_of, deciding, total_counts, unjudged_notes
+from .model_coverage import model_coverage
 from .scope import VALID_CHECKS, Scope
 from .settings import CHECK_NAMES
 
@@ -10,7 +11,8 @@ def conclude(scope: Scope, info: RunInfo, sections: list[Section], complete: boo
     ordered = sorted(sections, key=lambda s: (scope.ops.index(s.op), CHECK_NAMES.index(s.check)))
     problems = idle_parts(scope, ordered) if complete else []
     not_checked = [*scope.not_checked, *_missing_steps(scope, ordered), *unjudged_notes(ordered)]
-    return Results(info, ordered, complete, round(seconds, 1), problems, not_checked)
+    nodes = model_coverage(scope, ordered)
+    return Results(info, ordered, complete, round(seconds, 1), problems, not_checked, model_coverage=nodes)
 
 
 def idle_parts(scope: Scope, sections: list[Section]) -> list[str]:

@@ -1,6 +1,7 @@
 """Which operators, checks and nodes of the user's models a run covers."""
 
 import contextlib
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -34,6 +35,8 @@ class Scope:
     """None where the target or the base does not say."""
     nodes: list[ModelNode]
     not_checked: list[str]
+    other_nodes: Counter[str]
+    """The models' nodes that are not among `nodes`, by operator."""
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
@@ -49,7 +52,8 @@ class Scope:
         wanted = in_order(usual if not demands else [op for ops in demands.values() for op in ops])
         if not wanted:
             raise SetupError(f"{settings.target} has no operator that 'kernelproof ops' lists")
-        nodes = find_nodes(settings.models, wanted) if settings.models else []
+        others: Counter[str] = Counter()
+        nodes = find_nodes(settings.models, wanted, others)
         if settings.models:
             wanted = in_order(operator_of(node).name for node in nodes)
         ops = {op for op in wanted if has is None or op in usual}
@@ -61,7 +65,7 @@ class Scope:
         ops.update(*demands.values())
         lacking = [op for op in (wanted if demands or nodes else FIRST_SEVEN) if op not in ops]
         left_out = _left_out(settings, has, lacking, usual)
-        return cls(settings, in_order(ops), demands, has, base_has, nodes, left_out)
+        return cls(settings, in_order(ops), demands, has, base_has, nodes, left_out, others)
 
     @property
     def checks(self) -> list[str]:

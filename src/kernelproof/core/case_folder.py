@@ -23,6 +23,8 @@ CASE_FORMAT_VERSION = 1
 DATA = "test_data_set_0"
 NOTES = "case.json"
 PARENT = "valid_parent"
+_ORT_FORMAT = "onnxruntime's own ORT format, not ONNX: give the .onnx model that it was made from"
+_TEXT_SUFFIXES = "A model in text needs the suffix .onnxtxt, .textproto or .json"
 _TEXT_ERRORS = (
     text_format.ParseError,
     json_format.ParseError,
@@ -58,16 +60,12 @@ def read_model(path: Path) -> onnx.ModelProto:
 def _binary_model(path: Path) -> onnx.ModelProto:
     content = path.read_bytes()
     if content[4:8] == b"ORTM":
-        raise SetupError(
-            f"{path} is in onnxruntime's own ORT format, not ONNX: give the .onnx model that it was made from"
-        )
+        raise SetupError(f"{path} is in {_ORT_FORMAT}")
     try:
         return onnx.load_model_from_string(content)
     except DecodeError as error:
-        raise SetupError(
-            f"{path} is damaged, or is not an ONNX model: {error}. "
-            "A model in text needs the suffix .onnxtxt, .textproto or .json"
-        ) from error
+        hint = f"An .ort file is in {_ORT_FORMAT}" if path.suffix == ".ort" else _TEXT_SUFFIXES
+        raise SetupError(f"{path} is damaged, or is not an ONNX model: {error}. {hint}") from error
 
 
 def _text_model(path: Path, form: str) -> onnx.ModelProto:
@@ -78,7 +76,8 @@ def _text_model(path: Path, form: str) -> onnx.ModelProto:
     except UnicodeDecodeError as error:
         raise SetupError(f"{path} is not UTF-8 text, as a {path.suffix} model must be: {error}") from error
     except _TEXT_ERRORS as error:
-        raise SetupError(f"{path} is damaged, or is not an ONNX model in {form} form: {error}") from error
+        cause = error.args[0].decode(errors="replace") if isinstance(error, onnx.parser.ParseError) else error
+        raise SetupError(f"{path} is damaged, or is not an ONNX model in {form} form: {cause}") from error
 
 
 def write_call(folder: Path, call: Call, outputs: Mapping[str, Array] | None = None) -> None:

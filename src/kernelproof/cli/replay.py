@@ -34,7 +34,7 @@ def replay(paths: list[Path], settings: Settings) -> int:
     found = [one for trials, _ in stored for one in trials]
     with contextlib.closing(Runner(scope)) as runner:
         print(header_text(runner.info), end="\n\n")
-        records, problems = judge_stored(runner, [trial for _, trial in found])
+        records, problems, warnings = judge_stored(runner, [trial for _, trial in found])
     for (folder, trial), record in zip(found, records, strict=True):
         print(printable(_describe(folder, trial, record)))
     counts = counted(record.verdict for record in records)
@@ -51,6 +51,8 @@ def replay(paths: list[Path], settings: Settings) -> int:
         print(
             f"not checked: {left_out:,} folders, which hold several nodes or an operator that was not chosen"
         )
+    for warning in warnings:
+        print(printable(f"warning: {warning}"))
     for problem in problems:
         print(printable(f"FAILED {problem}"))
     print(f"\n{counts_text(counts)}")

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from ..core.gate_results import Change, SpeedComparison
-from ..core.predicates import predicate_text
 from ..core.results import Fault
 from ..report.terminal import cases_text
 from ..run.compile_check import Compiled
 from ..run.record import Record
+from .harm import got_worse
+from .keys import description
 
 ERROR_GROWTH = 1.5
 ERROR_MARGIN = 0.05
@@ -19,25 +20,16 @@ SLOWDOWN = 1.05
 SIGNIFICANCE = 0.001
 
 
-def got_worse(record: Record) -> bool:
-    """Besides a pass that is lost, a failure on what the base left alone is a new fault."""
-    assert record.base is not None
-    if record.base.verdict == "passed":
-        return record.verdict != "passed"
-    return record.verdict in ("failed", "known") and record.base.verdict in ("declined", "disputed")
-
-
-def regression(fault: Fault, witness: Record, accepted: str = "") -> Change:
+def regression(key: str, fault: Fault, witness: Record, accepted: str = "") -> Change:
     assert witness.base is not None
-    where = f" where {predicate_text(fault.where)}" if fault.where else ""
-    what = f"{fault.check}: {fault.symptom}{where}"
+    both_fail = witness.base.verdict == "failed"
     return Change(
-        key=f"{fault.op} {what}",
+        key=key,
         aspect="correctness",
         direction="worse",
         op=fault.op,
-        summary=f"{what} ({cases_text(fault.count)})",
-        base=witness.base.verdict,
+        summary=f"{description(fault)} ({cases_text(fault.count)})",
+        base=f"failed ({witness.base.symptom})" if both_fail else witness.base.verdict,
         target=witness.verdict,
         accepted=accepted,
         fault=fault,
@@ -55,6 +47,27 @@ def fixes(op: str, check: str, records: list[Record]) -> Iterator[Change]:
         before = f"{verdict} ({symptom})" if symptom else verdict
         summary = f"{check}: now passing, {cases_text(count)}"
         yield Change(f"{op} {check}: {before}", "correctness", "better", op, summary, before, "passed")
+
+
+def other_failures(op: str, check: str, records: list[Record]) -> Iterator[Change]:
+    """Cases that fail on both sides, in another way that does no more harm."""
+    counts = Counter(
+        (record.base.symptom, record.finding.symptom)
+        for record in records
+        if record.base is not None
+        and record.base.verdict == "failed"
+        and record.verdict in ("failed", "known")
+        and not got_worse(record)
+    )
+    for (was, now), count in counts.most_common():
+        if was != now:
+            key, summary = (
+                f"{op} {check}: {was} became {now}",
+                f"{check}: failing otherwise, {cases_text(count)}",
+            )
+            yield Change(
+                key, "correctness", "inconclusive", op, summary, f"failed ({was})", f"failed ({now})"
+            )
 
 
 def accuracy(op: str, records: list[Record], same_bounds: bool) -> Iterator[Change]:

@@ -6,20 +6,20 @@ from dataclasses import replace
 
 from ..core.errors import BuildError
 from ..core.gate_results import Change, GateResults
-from ..core.results import Results, counts_text
+from ..core.results import Results
 from ..core.text import printable
-from ..core.trial import CHECKS, Check
+from ..core.trial import CHECKS
 from ..report.terminal import header_text
 from ..run.conclusion import idle_parts
 from ..run.progress import Progress
-from ..run.record import Record
 from ..run.runner import Runner
 from ..run.scope import Scope
 from ..run.settings import Settings
-from ..run.summary import summarise
 from ..targets.git import checked_out
 from ..targets.spec import TargetSpec
 from . import changes
+from .cases import compare_cases
+from .coverage import account_for_files
 from .speed import compare_speed
 
 
@@ -27,21 +27,23 @@ def compare(settings: Settings, base_text: str, progress: Progress) -> tuple[Gat
     """What was found, and the known file's reasons for accepting regressions, by key."""
     started, base = time.monotonic(), TargetSpec.parse(base_text)
     with contextlib.ExitStack() as stack:
-        if base.kind == "git":
+        if from_git := base.kind == "git":
             base = stack.enter_context(checked_out(base.argument, settings.target))
         scope = Scope.of(replace(settings, base=base))
         with contextlib.closing(Runner(scope, progress)) as runner:
             found = _compare_operators(runner, base, base_text)
+            account_for_files(runner, base, from_git, found)
         if not (base.uses_device and settings.target.uses_device):
             found.not_run["compilation"] = found.not_run["speed"] = "a target has no CUDA source of its own"
         elif runner.device != "cuda":
             found.not_run["speed"] = "it is measured only on a GPU"
         else:
             progress.line("timing the workloads")
-            found.timings, skipped = compare_speed(base, settings.target, scope.ops, settings.plugins)
-            found.changes += changes.speed(found.timings)
-            found.not_run |= {"speed": skipped} if skipped else {}
-        found.not_judged = _host_code_changes(base, settings.target)
+            compare_speed(base, settings.target, scope.ops, settings.plugins, found)
+    if settings.strict:
+        found.problems += [
+            f"under --strict, every change has to be judged: {text}" for text in found.not_judged
+        ]
     accepted = runner.known.regressions
     for change in found.changes:
         if change.direction == "worse":
@@ -66,12 +68,10 @@ def _compare_operators(runner: Runner, base: TargetSpec, base_text: str) -> Gate
             )
         else:
             found.problems.append(lack)
-    passing = {s.op for s in target.sections if s.check == "agreement" and s.counts.get("passed")}
-    if passing:
-        # With no base to be worse than, a new operator has to pass something itself.
-        demands = {op: [op] for op in new} | scope.demands
-        found.problems += idle_parts(replace(scope, demands=demands), target.sections)
-    elif not found.problems:
+    # With no base to be worse than, a new operator has to pass something itself.
+    demands = {op: [op] for op in new} | scope.demands
+    found.problems += idle_parts(replace(scope, demands=demands), target.sections)
+    if not target.sections and not found.problems:
         found.problems.append("no agreement case passed, so nothing was compared")
     return found
 
@@ -90,50 +90,7 @@ def _compare_operator(runner: Runner, base: TargetSpec, op: str, is_new: bool, f
     try:
         runner.build(op)
         for check in CHECKS:
-            _compare_cases(runner, op, check, found)
+            compare_cases(runner, op, check, found)
     except BuildError as error:
         key = f"{op} does not compile for {runner.device}"
         found.changes.append(Change(key, "compilation", "worse", op, str(error), "", "does not compile"))
-
-
-def _compare_cases(runner: Runner, op: str, check: Check, found: GateResults) -> None:
-    by_id: dict[str, Record] = {}
-    runner.judge(op, check, by_id)
-    records = list(by_id.values())
-    known, problems = runner.triage.apply_known(op, check, records)
-    found.problems += problems
-    worse = [record for record in records if changes.got_worse(record)]
-    faults = runner.triage.faults(
-        op, check, [record for record in worse if record.verdict != "known"], records
-    )
-    for fault, witness in zip(
-        faults, runner.triage.examine([f.witness for f in faults if f.witness]), strict=True
-    ):
-        found.changes.append(changes.regression(fault, witness))
-    for fault in known:
-        count = sum(r.verdict == "known" and r.is_part_of(fault) for r in worse)
-        if count and fault.witness:
-            witness = runner.triage.examine([fault.witness])[0]
-            found.changes.append(changes.regression(replace(fault, count=count), witness, fault.reason))
-    found.changes += changes.fixes(op, check, records)
-    if check == "agreement":
-        settings = runner.settings
-        same_bounds = settings.strict or settings.target.is_ours == (settings.base or settings.target).is_ours
-        found.changes += changes.accuracy(op, records, same_bounds)
-    section = replace(summarise(op, check, records), faults=faults + known)
-    found.target.sections.append(section)
-    found.base.sections.append(summarise(op, check, [replace(r, finding=r.base) for r in records if r.base]))
-    runner.progress.line(f"{op} {check}: {counts_text(section.counts)}; {len(worse):,} worse than the base")
-
-
-def _host_code_changes(base: TargetSpec, target: TargetSpec) -> list[str]:
-    if not base.kind == target.kind == "upstream":
-        return []
-    from ..targets.upstream import host_code
-
-    before, after = host_code(base.folder), host_code(target.folder)
-    return [
-        f"{name}: the Rust outside the CUDA string changed, and host code does not run"
-        for name in sorted(before.keys() | after.keys())
-        if before.get(name) != after.get(name)
-    ]

@@ -4,11 +4,12 @@ import contextlib
 import sys
 from collections.abc import Sequence
 
-from ..core.gate_results import SpeedComparison
+from ..bench.interleaved import PairedTimes, time_interleaved
+from ..core.gate_results import Change, GateResults
 from ..operators.registry import load_plugins
 from ..run.workers.worker import RemoteError, Worker, WorkerDied
 from ..targets.spec import TargetSpec
-from .changes import timing
+from .changes import speed, timing
 
 ROUNDS = 25
 _SECONDS = 900
@@ -18,23 +19,26 @@ class _Stopwatch:
     def __init__(self, plugins: Sequence[str], search_path: Sequence[str]) -> None:
         load_plugins(plugins, search_path)
 
-    def time(
-        self, base: TargetSpec, target: TargetSpec, ops: list[str]
-    ) -> tuple[list[SpeedComparison], list[str]]:
-        from ..bench.interleaved import time_interleaved
-
-        pairs = time_interleaved(base, target, ops, ROUNDS)
-        timed = [timing(p.workload, p.op, p.base_us, p.change_us) for p in pairs if not p.reason]
-        return timed, [f"{pair.workload}: {pair.reason}" for pair in pairs if pair.reason]
+    def time(self, base: TargetSpec, target: TargetSpec, ops: list[str]) -> list[PairedTimes]:
+        return time_interleaved(base, target, ops, ROUNDS)
 
 
 def compare_speed(
-    base: TargetSpec, target: TargetSpec, ops: list[str], plugins: Sequence[str]
-) -> tuple[list[SpeedComparison], str]:
-    """The timings, and why some or all workloads have none."""
+    base: TargetSpec, target: TargetSpec, ops: list[str], plugins: Sequence[str], found: GateResults
+) -> None:
     with contextlib.closing(Worker(_Stopwatch, plugins, sys.path)) as worker:
         try:
-            timings, skipped = worker.call("time", base, target, ops, seconds=_SECONDS)
+            pairs = worker.call("time", base, target, ops, seconds=_SECONDS)
         except (WorkerDied, RemoteError) as error:
-            return [], f"timing broke off: {str(error).strip().splitlines()[-1]}"
-    return timings, "; ".join(skipped)
+            found.not_run["speed"] = f"timing broke off: {str(error).strip().splitlines()[-1]}"
+            found.problems.append(f"speed was not compared, since {found.not_run['speed']}")
+            return
+    found.timings = [timing(p.workload, p.op, p.base_us, p.change_us) for p in pairs if not p.reason]
+    found.changes += speed(found.timings)
+    if untimed := [f"{pair.workload}: {pair.reason}" for pair in pairs if pair.reason]:
+        found.not_run["speed"] = "; ".join(untimed)
+    # The base goes first, so it has run any workload that the change is blamed for.
+    for pair in pairs:
+        if pair.reason.startswith("the change"):
+            key, summary = f"{pair.op} no longer runs {pair.workload}", f"{pair.workload}: {pair.reason}"
+            found.changes.append(Change(key, "correctness", "worse", pair.op, summary, "runs it", "does not"))

@@ -2,7 +2,7 @@
 
 import tomllib
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,6 +15,7 @@ from ..operators.registry import OPERATORS
 from ..operators.solving import objection_to
 from ..operators.traits import traits_of
 from ..references import Invalid
+from .known_extent import Extent, extent_from
 
 KNOWN_FORMAT_VERSION = 1
 _DEVICES = ("cuda", "host", "cpu", "external")
@@ -33,6 +34,13 @@ class KnownFault:
     device: str = ""
     sanitize: bool = False
     """It shows only under `--sanitize`."""
+    extents: tuple[Extent, ...] = ()
+    """One for each run that it was recorded from."""
+    spared: tuple[Trial, ...] = ()
+    """Cases inside `where` that passed then."""
+    path: Path | None = None
+    index: int = 0
+    """Its place among the file's entries."""
 
     def covers(self, op: str, check: str, symptom: str, traits: Traits) -> bool:
         same_kind = (op, check, symptom) == (self.op, self.witness.check, self.symptom)
@@ -47,18 +55,30 @@ class Known:
 
 
 def load_known(path: Path) -> Known:
+    return parse_known(known_text(path), path)
+
+
+def known_text(path: Path) -> str:
+    """With its byte-order mark and line ends."""
     try:
-        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        check_keys(document, [], ["format_version", "fault", "regression"])
+        return path.read_bytes().decode()
     except OSError as error:
         raise SetupError(f"cannot read {path}: {error.strerror}") from error
     except UnicodeError as error:
         raise SetupError(f"{path} is not UTF-8, which TOML has to be: save it as UTF-8") from error
+
+
+def parse_known(text: str, path: Path) -> Known:
+    try:
+        document = tomllib.loads(text.removeprefix("\ufeff"))
+        check_keys(document, [], ["format_version", "fault", "regression"])
     except ValueError as error:
         raise SetupError(f"{path}: {error}") from error
     require_format(path, document.get("format_version", KNOWN_FORMAT_VERSION), KNOWN_FORMAT_VERSION)
+    faults = _entries(path, document, "fault", _fault)
     return Known(
-        _entries(path, document, "fault", _fault), dict(_entries(path, document, "regression", _regression))
+        [replace(entry, path=path, index=index) for index, entry in enumerate(faults)],
+        dict(_entries(path, document, "regression", _regression)),
     )
 
 
@@ -92,9 +112,8 @@ def _regression(label: str, table: Any) -> tuple[str, str]:
 
 
 def _fault(label: str, table: Any) -> KnownFault:
-    check_keys(
-        table, ["op", "symptom", "reason", "where", "witness"], ["name", "check", "device", "sanitize"]
-    )
+    optional = ["name", "check", "device", "sanitize", "extent", "spared"]
+    check_keys(table, ["op", "symptom", "reason", "where", "witness"], optional)
     if (op := _text(table, "op")) not in OPERATORS:
         raise ValueError(
             f"'op' is {op!r}: expected one that 'kernelproof ops' lists. A plugin's need --plugin"
@@ -112,9 +131,19 @@ def _fault(label: str, table: Any) -> KnownFault:
     if isinstance(objection, Invalid) and (check != "rejection" or witness.parent):
         raise ValueError(f"the 'witness' should be valid ONNX: {objection}")
     where = _predicate(table["where"], traits_of(witness))
-    return KnownFault(
-        label, op, _text(table, "symptom"), _text(table, "reason"), where, witness, device, sanitize
-    )
+    extents = _recorded(table, "extent", extent_from)
+    spared = _recorded(table, "spared", lambda one: trial_from(reference.op, check, one, reference.domain))
+    symptom, reason = _text(table, "symptom"), _text(table, "reason")
+    return KnownFault(label, op, symptom, reason, where, witness, device, sanitize, extents, spared)
+
+
+def _recorded(table: dict[str, Any], key: str, read: Callable[[object], T]) -> tuple[T, ...]:
+    try:
+        if not isinstance(items := table.get(key, []), list):
+            raise ValueError("expected a list of tables")
+        return tuple(map(read, items))
+    except ValueError as error:
+        raise ValueError(f"in {key!r}: {error}. Delete {key!r}, and run with --write-known") from error
 
 
 def _predicate(table: Any, traits: Traits) -> Predicate:

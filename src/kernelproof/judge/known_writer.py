@@ -1,86 +1,116 @@
-"""`--write-known`: adds faults to a known-faults file, and keeps what the file holds."""
+"""Adds to a known-faults file. What it holds is kept, and it is replaced whole or not at all."""
 
-import json
-from dataclasses import replace
+import contextlib
+import fcntl
+import os
+import re
+import shutil
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+from tomlkit.items import Array, InlineTable
 
 from ..core.errors import SetupError
-from ..core.literal import trial_literal
-from ..core.predicates import Predicate, predicate_text
-from ..core.results import Fault, Section
-from ..core.signature import signatures
-from .known import KNOWN_FORMAT_VERSION
+from .known import KNOWN_FORMAT_VERSION, KnownFault, known_text, parse_known
+from .known_literal import entry_text, fields_of, reach_of, toml_rows, toml_value
 
+_MARK = "\ufeff"
+_HEADER = re.compile(r"^(?=[ \t]*\[\[[ \t]*(?:fault|regression)[ \t]*\]\])", re.MULTILINE)
 RECORDED = "Recorded by --write-known, and not looked into yet."
 
 
-def toml_value(value: object) -> str:
-    if isinstance(value, dict):
-        return (
-            "{ " + ", ".join(f"{_key(k)} = {toml_value(v)}" for k, v in value.items()) + " }"
-            if value
-            else "{}"
-        )
-    if isinstance(value, list):
-        return "[" + ", ".join(map(toml_value, value)) + "]"
-    if isinstance(value, float):
-        return repr(value)
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
-
-
-def _key(name: str) -> str:
-    return name if name.isascii() and name.isidentifier() else toml_value(name)
-
-
-def entry_text(fault: Fault) -> str:
-    assert fault.witness is not None
-    case = fault.witness.case
-    # Where no trait narrows a fault, the entry at least leaves out other defects or later versions.
-    fallback: Predicate = {"version": [found.version for found in signatures(case.op, case.domain)]}
-    where = fault.where or ({"defect": [fault.witness.defect]} if fault.check == "rejection" else fallback)
-    fields = {
-        "name": f"{fault.op}: {fault.symptom} where {predicate_text(where)}",
-        "reason": RECORDED,
-        "op": fault.op,
-        "check": fault.check,
-        "symptom": fault.symptom,
-        **({"sanitize": True} if fault.symptom.startswith("sanitizer") else {}),
-        "where": {name: values[0] if len(values) == 1 else values for name, values in where.items()},
-    }
-    lines = [
-        "[[fault]]",
-        *(f"{name} = {toml_value(value)}" for name, value in fields.items()),
-        "[fault.witness]",
-    ]
-    for name, value in trial_literal(fault.witness).items():
-        if name == "inputs":
-            lines += ["inputs = [", *(f"    {toml_value(tensor)}," for tensor in value), "]"]
-        else:
-            lines.append(f"{name} = {toml_value(value)}")
-    return "\n".join(lines) + "\n"
-
-
-def append_known(path: Path, faults: list[Fault]) -> None:
+def write_known(path: Path, new: Sequence[KnownFault], measured: Sequence[KnownFault] = ()) -> None:
+    """Add the `new` entries, and give those that are `measured` their present extents."""
+    real = Path(os.path.realpath(path))
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("a", encoding="utf-8") as file:
-            if not file.tell():
-                file.write(f"format_version = {KNOWN_FORMAT_VERSION}\n")
-            file.writelines(f"\n{entry_text(fault)}" for fault in faults)
+        with _locked(real.parent):
+            before = known_text(path) if real.exists() else ""
+            if (after := _edited(path, before, new, measured)) != before:
+                _replace(real, after)
     except OSError as error:
-        raise SetupError(f"cannot write {path}: {error.strerror}") from error
+        raise SetupError(f"cannot write {path}, which is left as it was: {error.strerror}") from error
 
 
-def record_faults(path: Path, section: Section) -> None:
-    """Write the section's faults to the `--write-known` file, which makes them known."""
-    new = [fault for fault in section.faults if fault.verdict == "failed" and fault.witness is not None]
-    append_known(path, new)
-    if not new:
-        return
-    section.faults = [
-        replace(fault, verdict="known", reason=RECORDED) if any(fault is f for f in new) else fault
-        for fault in section.faults
-    ]
-    for counts in (section.counts, *(c.counts for c in section.cells), *(n.counts for n in section.nodes)):
-        if "failed" in counts:
-            counts["known"] = counts.get("known", 0) + counts.pop("failed")
+def _edited(path: Path, text: str, new: Sequence[KnownFault], measured: Sequence[KnownFault]) -> str:
+    plain = text.removeprefix(_MARK).replace("\r\n", "\n")
+    if plain and not (new or measured):
+        return text
+    try:
+        plain = _with_entries(plain, new, measured)
+        edited = _MARK * text.startswith(_MARK) + plain.replace("\n", "\r\n" if "\r\n" in text else "\n")
+        parse_known(edited, path)
+    except (SetupError, TOMLKitError, LookupError) as error:
+        raise SetupError(f"{path} is left as it was, since it would not load any more: {error}") from error
+    return edited
+
+
+def _with_entries(text: str, new: Sequence[KnownFault], measured: Sequence[KnownFault]) -> str:
+    # Given a whole file, tomlkit gathers the [[fault]] entries, which parts them from their comments.
+    pieces = _HEADER.split(text or f"format_version = {KNOWN_FORMAT_VERSION}\n")
+    head: Any = tomlkit.parse(pieces[0])
+    places = [n for n, piece in enumerate(pieces) if n and "fault" in piece.partition("]]")[0]]
+    for entry in measured:
+        if "fault" in head:
+            _update(head["fault"][entry.index], entry)
+        else:
+            pieces[places[entry.index]] = _updated(pieces[places[entry.index]], entry)
+    # TOML does not let [[fault]] add to a list that was written in brackets.
+    if isinstance(listed := head.get("fault"), Array) and listed:
+        listed.extend(tomlkit.value(toml_value(fields_of(entry))) for entry in new)
+        new = []
+    elif isinstance(listed, Array):
+        del head["fault"]
+    kept = tomlkit.dumps(head) + "".join(pieces[1:])
+    return kept + "\n" * (not kept.endswith("\n")) + "".join(f"\n{entry_text(entry)}" for entry in new)
+
+
+def _updated(piece: str, entry: KnownFault) -> str:
+    """Comments at the end are about what follows, and stay last."""
+    lines = piece.removesuffix("\n").split("\n")
+    end = max(n for n, line in enumerate(lines, 1) if line.strip()[:1] not in ("", "#"))
+    document: Any = tomlkit.parse("\n".join([*lines[:end], ""]))
+    _update(document["fault"][0], entry)
+    return tomlkit.dumps(document) + "".join(f"{line}\n" for line in lines[end:])
+
+
+def _update(table: Any, entry: KnownFault) -> None:
+    if (table["op"], table["symptom"]) != (entry.op, entry.symptom):
+        raise LookupError(f"{entry.label} was edited during the run")
+    for key, items in reach_of(entry).items():
+        if items:
+            table[key] = tomlkit.value(
+                toml_value(items) if isinstance(table, InlineTable) else toml_rows(items)
+            )
+        else:
+            table.pop(key, None)
+
+
+@contextlib.contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """pytest's workers write in turn. Locking the folder leaves no lock file in the user's repository."""
+    folder.mkdir(parents=True, exist_ok=True)
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(handle, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(handle)
+
+
+def _replace(path: Path, text: str) -> None:
+    if path.exists():
+        path.open("ab").close()  # A rename would go round the file's own permissions.
+    partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
+    try:
+        with partial.open("xb") as file:
+            file.write(text.encode())
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, partial)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -3,12 +3,11 @@
 import contextlib
 from collections.abc import Collection, Iterator, Sequence
 
-from ..core.errors import BuildError
+from ..core.errors import BuildError, SetupError
 from ..core.text import case_text
 from ..core.trial import Trial
 from ..generate.plan import Draws
 from ..judge.evidence import completed
-from ..judge.finding import Finding
 from ..judge.judge import Judge
 from ..judge.oracle import Oracle
 from ..judge.solved import SolvedTrial
@@ -26,7 +25,6 @@ class Examiner:
         """`has` gives the operators of the target, and then of the base."""
         self._settings = settings
         self._oracle = Oracle(RemoteTarget(TargetSpec("ort"), "host", _ORACLE_SECONDS))
-        self._unbuildable: dict[str, str] = {}
         self.targets = [
             RemoteTarget(
                 spec, device if spec.uses_device else settings.device, settings.timeout, settings.sanitize
@@ -40,8 +38,7 @@ class Examiner:
 
     def build(self, op: str, part: int, parts: int) -> None:
         target, *base = self._judges
-        # A base that does not compile fails its cases, and whatever mends it is a fix.
-        with contextlib.suppress(BuildError):
+        with _building_base(op):
             for other in base:
                 if not other.lacks(op):
                     other.target.build(op, part, parts)
@@ -55,7 +52,8 @@ class Examiner:
         if record.verdict not in ("passed", "failed"):
             record.text = case_text(trial.case)
         if self._settings.base is not None:
-            record.base, record.has_house_bound = self._base_finding(solved), solved.has_house_bound
+            with _building_base(solved.operator.name):
+                record.base, record.has_house_bound = self._judges[1](solved), solved.has_house_bound
         if vote and trial.check == "agreement":
             record.vote, oracle = self._oracle.vote(solved, traits)
             record.oracle = oracle if keep_oracle or record.vote == "disagreed" else None
@@ -83,11 +81,14 @@ class Examiner:
             for target in self.targets:
                 target.gives_up = True
 
-    def _base_finding(self, solved: SolvedTrial) -> Finding:
-        op = solved.operator.name
-        if op not in self._unbuildable:
-            try:
-                return self._judges[1](solved)
-            except BuildError as error:
-                self._unbuildable[op] = str(error)
-        return Finding("failed", "does not compile", self._unbuildable[op])
+
+@contextlib.contextmanager
+def _building_base(op: str) -> Iterator[None]:
+    """A base that fails every case would make every fault of the target an old one."""
+    try:
+        yield
+    except BuildError as error:
+        raise SetupError(
+            f"the base's {op} does not build, so there is nothing to compare with: name a --base that "
+            f"builds, or judge the target alone with 'kernelproof check'\n{error}"
+        ) from None

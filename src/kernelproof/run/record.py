@@ -28,6 +28,8 @@ class Record:
     """The case as text, where it neither passed nor failed."""
     origin: Draws | Trial | None = field(default=None, repr=False)
     """The trial, or the draws that give it again."""
+    redrawn: list[Draws] = field(default_factory=list, repr=False)
+    """Later draws that gave the same trial."""
 
     @property
     def verdict(self) -> Verdict:

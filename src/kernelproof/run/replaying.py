@@ -11,6 +11,7 @@ from ..operators.registry import find, operator_of
 from ..operators.solving import any_call, objection_to
 from ..operators.tensors import TooLarge, require_room
 from ..references import Invalid
+from .excusing import excuse
 from .record import Record
 from .runner import Runner
 from .scope import Scope
@@ -22,14 +23,16 @@ def stored_trials(path: Path, scope: Scope) -> tuple[list[tuple[Path, Trial]], i
     return [(folder, trial) for folder in folders for trial in _trials(folder)], left_out
 
 
-def judge_stored(runner: Runner, trials: list[Trial]) -> tuple[list[Record], list[str]]:
-    """Each trial's record, and the problems of the known-faults file."""
-    records, problems = runner.triage.examine(trials), []
+def judge_stored(runner: Runner, trials: list[Trial]) -> tuple[list[Record], list[str], list[str]]:
+    """Each trial's record, and the problems and warnings of the known-faults file."""
+    records, problems, warnings = runner.triage.examine(trials), [], []
     steps = [(operator_of(trial.case).name, trial.check) for trial in trials]
     for step in dict.fromkeys(steps):
         alike = [record for record, own in zip(records, steps, strict=True) if own == step]
-        problems += runner.triage.apply_known(*step, alike)[1]
-    return records, problems
+        excuses = excuse(runner.triage, *step, alike)
+        problems += excuses.stale + excuses.growths
+        warnings += excuses.warnings
+    return records, problems, warnings
 
 
 def _folders(path: Path, scope: Scope) -> tuple[list[Path], int]:

@@ -9,17 +9,18 @@ from importlib import metadata
 from ..core.errors import SetupError
 from ..core.results import Fault, Reason, RunInfo, Section, counts_text
 from ..core.trial import CHECKS, Check
-from ..generate.plan import PROFILES, batches, plan, plan_for_nodes
+from ..generate.plan import PROFILES, Draws, batches, plan, plan_for_nodes
 from ..judge.known import Known, load_known
-from ..judge.known_writer import record_faults
 from ..targets.base import TargetInfo
 from ..targets.spec import TargetSpec
 from .compile_check import Compiled, compile_section
 from .device_choice import choose_device
+from .excusing import excuse
 from .job import Job
 from .pool import Pool
 from .progress import Progress
 from .record import Record
+from .recording import record_faults
 from .saved import LastRun
 from .scope import Scope
 from .settings import Settings
@@ -78,8 +79,6 @@ class Runner:
         else:
             command = self.settings.command(self.device, "", op)
             section = compile_section(op, self.compiled(self.settings.target, op), command)
-        if self.settings.write_known is not None:
-            record_faults(self.settings.write_known, section)
         self.progress.line(f"{op} {check}: {counts_text(section.counts)}")
         return section
 
@@ -92,22 +91,24 @@ class Runner:
                 self.progress.line(f"retried {record.id} from the last run: {record.verdict}")
             self.judge(op, check, records)
             found = list(records.values())
-            known, problems = self.triage.apply_known(op, check, found)
-            faults = self.triage.faults(
-                op, check, [record for record in found if record.verdict == "failed"], found
-            )
+            excuses = excuse(self.triage, op, check, found)
+            groups = self.triage.faults(op, check, [r for r in found if r.verdict == "failed"], found)
             # A saved case counts only if this seed misses its fault, so that a second run repeats the first.
-            missed = [
-                r for r in retried if r.verdict == "failed" and not any(map(r.is_part_of, faults + known))
-            ]
-            faults += self.triage.faults(op, check, missed, found)
+            shown = [fault for fault, _ in groups] + excuses.faults
+            missed = [r for r in retried if r.verdict == "failed" and not any(map(r.is_part_of, shown))]
+            groups += self.triage.faults(op, check, missed, found)
             found += missed
+            faults = [fault for fault, _ in groups]
+            if self.settings.write_known is not None:
+                faults = record_faults(self.triage, self.settings.write_known, excuses, groups, found)
         except KeyboardInterrupt:
             self.unfinished = _unfinished(op, check, list(records.values()))
             raise
         self._last_run.drop(op, check, faults)
         section = summarise(op, check, found, every_cell=not self.settings.models)
-        section.faults, section.problems = faults + known, section.problems + problems
+        section.faults = faults + excuses.faults
+        section.problems += excuses.stale + excuses.growths
+        section.warnings += excuses.warnings
         section.oracle_faults = self.triage.oracle_faults(op, found)
         section.reasons += self.scope.reasons(op)
         return section
@@ -124,15 +125,15 @@ class Runner:
             runs = plan_for_nodes(self.scope.nodes_of(op), check, self.profile, self.settings.seed)
         else:
             runs = plan(op, check, self.profile, self.settings.seed, self.on_gpu)
-        work, failed, seen = batches(runs), 0, set()
+        work, failed = batches(runs), 0
         for done, batch in enumerate(self.pool.map("run", [(batch,) for batch in work]), 1):
             for record in batch:
                 # Equal cases for different nodes of a model count once for each.
-                if (record.id, record.nodes) not in seen:
-                    key = record.id if not record.nodes else f"{record.id} {record.nodes[0]}"
-                    seen.add((record.id, record.nodes))
-                    records[key] = record
+                key = " ".join([record.id, *record.nodes])
+                if (first := records.setdefault(key, record)) is record:
                     failed += record.verdict == "failed"
+                elif isinstance(record.origin, Draws):
+                    first.redrawn.append(record.origin)
             self.progress.status(
                 f"{op} {check}: {done / len(work):.0%}, {len(records):,} cases, {failed:,} failed"
             )
@@ -166,8 +167,8 @@ class Runner:
 
 def _known_of(settings: Settings) -> Known:
     paths = [settings.known] if settings.known else []
-    if settings.write_known and settings.write_known.exists() and settings.write_known not in paths:
-        paths.append(settings.write_known)
+    if (written := settings.write_known) and written.exists():
+        paths = [path for path in paths if path.resolve() != written.resolve()] + [written]
     files = [load_known(path) for path in paths]
     accepted = {key: reason for file in files for key, reason in file.regressions.items()}
     return Known([entry for file in files for entry in file.faults], accepted)

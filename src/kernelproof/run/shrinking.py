@@ -45,7 +45,8 @@ def smallest(
         trial = trial if settings.models else trim(trial, fails, end)
     if record.finding.symptom.startswith("hang"):
         evidence = completed((), SolvedTrial(trial), settings.target.is_ours)
-        return trial, Record(trial.id, traits_of(trial), 0, replace(record.finding, evidence=evidence))
+        finding = replace(record.finding, evidence=evidence)
+        return trial, Record(trial.id, traits_of(trial), 0, finding, record.base)
     examined = examiner.examine(trial)
     if _outcome(examined) == _outcome(record):
         return trial, examined
@@ -54,5 +55,5 @@ def smallest(
 
 
 def _outcome(record: Record) -> object:
-    base = record.base and record.base.verdict
+    base = record.base and (record.base.verdict, record.base.symptom)
     return record.verdict, record.finding.symptom, base

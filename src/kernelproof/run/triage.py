@@ -1,4 +1,4 @@
-"""Turns failures into faults: the known ones, the new ones, and onnxruntime's."""
+"""Turns failures into faults: the target's, and onnxruntime's."""
 
 import time
 from collections import defaultdict
@@ -10,7 +10,7 @@ from ..core.results import Fault
 from ..core.text import case_text
 from ..core.trial import Check, Trial
 from ..generate.plan import PROFILES
-from ..judge.known import Known, KnownFault
+from ..judge.known import Known
 from ..operators.registry import operator_of
 from ..targets.spec import TargetSpec
 from .fault_groups import Group, separate
@@ -35,34 +35,10 @@ class Triage:
     def examine(self, trials: list[Trial]) -> list[Record]:
         return list(self.pool.map("examine", [(trial,) for trial in trials]))
 
-    def apply_known(self, op: str, check: Check, records: list[Record]) -> tuple[list[Fault], list[str]]:
-        """Mark the failures that an entry covers, if its witness still fails. Stale entries are problems."""
-        entries = [
-            entry
-            for entry in self.known.faults
-            if (entry.op, entry.witness.check) == (op, check)
-            and entry.device in ("", self.target_device)
-            and self.settings.sanitize >= entry.sanitize
-        ]
-        faults, problems = [], []
-        for entry, witness in zip(entries, self.examine([entry.witness for entry in entries]), strict=True):
-            if (witness.verdict, witness.finding.symptom) == ("failed", entry.symptom):
-                covered = [
-                    record
-                    for record in records
-                    if record.verdict == "failed"
-                    and entry.covers(op, check, record.finding.symptom, record.traits)
-                ]
-                for record in covered:
-                    record.finding.verdict = "known"
-                fault = _fault(Group(entry.witness, witness, entry.where, covered), "known")
-                faults.append(replace(fault, reason=entry.reason))
-            elif problem := self._stale(entry, witness):
-                problems.append(problem)
-        return faults, problems
-
-    def faults(self, op: str, check: Check, failures: list[Record], records: list[Record]) -> list[Fault]:
-        """The distinct faults behind `failures`, shrunk and saved."""
+    def faults(
+        self, op: str, check: Check, failures: list[Record], records: list[Record]
+    ) -> list[tuple[Fault, Group]]:
+        """The distinct faults behind `failures`, shrunk and saved, each with its records."""
         by_symptom: dict[object, list[Record]] = defaultdict(list)
         for record in failures:
             # Under the gate, one lost dtype is both declined and, on cases that a ruling touches, disputed.
@@ -92,24 +68,11 @@ class Triage:
         if failures:
             self.progress.status(f"{op} {check}: shrinking {len(failures):,} failures")
         found = self.pool.spread(groups, by_symptom.values())
-        faults = [_fault(group, "failed") for some in found for group in some]
-        for fault in faults:
+        faults = [(fault_of(group, "failed"), group) for some in found for group in some]
+        for fault, _ in faults:
             fault.folder = save_failure(self.settings.out, fault) if self.settings.out else ""
             fault.command = self.settings.command(self.device, fault.folder, op)
-        return sorted(faults, key=lambda fault: -fault.count)
-
-    def _stale(self, entry: KnownFault, witness: Record) -> str:
-        if witness.verdict in ("passed", "declined"):
-            return (
-                f"{entry.label} is stale: its witness is now {witness.verdict} on {self.target_device}. "
-                "Delete the entry, or give it the 'device' on which it still fails."
-            )
-        if witness.verdict == "failed" and not self.settings.sanitize:
-            shown = witness.finding.symptom
-            return f"{entry.label}: its 'symptom' is {entry.symptom!r}, but the witness shows {shown!r}."
-        if witness.verdict == "not run" and "dtype" not in witness.traits:
-            self.progress.line(f"{entry.label} is not applied: {witness.finding.message}")
-        return ""
+        return sorted(faults, key=lambda pair: -pair[0].count)
 
     def oracle_faults(self, op: str, records: list[Record]) -> list[Fault]:
         by_symptom = defaultdict(list)
@@ -121,13 +84,13 @@ class Triage:
             smallest = min(alike, key=lambda record: (record.size, record.id))
             assert smallest.oracle is not None
             trial = self.pool.call("recall", smallest)
-            fault = _fault(Group(trial, replace(smallest, finding=smallest.oracle), {}, alike), "failed")
+            fault = fault_of(Group(trial, replace(smallest, finding=smallest.oracle), {}, alike), "failed")
             as_target = replace(self.settings, target=TargetSpec("ort"), sanitize=False, strict=False)
             faults.append(replace(fault, id=f"oracle-{fault.id}", command=as_target.command("auto", "", op)))
         return faults
 
 
-def _fault(group: Group, verdict: Literal["failed", "known"]) -> Fault:
+def fault_of(group: Group, verdict: Literal["failed", "known"]) -> Fault:
     trial, finding = group.witness, group.record.finding
     return Fault(
         id=trial.id,

@@ -1,42 +1,42 @@
 """`git:REF`: a target's folder as of a commit. The working tree and the index are only read."""
 
-import io
-import subprocess
-import tarfile
+import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from ..core.errors import SetupError
+from .git_export import Export, answer, git
 from .spec import TargetSpec
 
 
-def _git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
-    try:
-        command = ["git", "--literal-pathspecs", "-C", str(folder), *arguments]
-        return subprocess.run(command, capture_output=True, check=False)
-    except FileNotFoundError:
-        raise SetupError("git:REF needs git, which is not on the PATH") from None
-
-
-def _answer(folder: Path, *arguments: str) -> str:
-    return _git(folder, *arguments).stdout.decode().strip()
-
-
 def _commit(root: Path, ref: str) -> str:
-    if _answer(root, "rev-parse", "--is-shallow-repository") == "true":
+    if answer(root, "rev-parse", "--is-shallow-repository") == "true":
         raise SetupError(
             f"{root} is a shallow clone, so git:{ref} may be missing or be the change itself: run "
             "'git fetch --unshallow', or give actions/checkout 'fetch-depth: 0'"
         )
-    commit = _answer(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
+    commit = answer(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
     if not commit:
         raise SetupError(
             f"{root} has no commit {ref!r}: run 'git fetch', or name a branch of the remote, "
             "as in git:origin/main"
         )
     return commit
+
+
+def _repository(folder: Path, ref: str) -> Path:
+    found = git(folder, "rev-parse", "--show-toplevel")
+    if found.returncode:
+        raise SetupError(
+            f"git:{ref} needs {folder} to lie in a git repository ({os.fsdecode(found.stderr).strip()}): "
+            "name your checkout with --target"
+        )
+    root = Path(os.fsdecode(found.stdout).removesuffix("\n"))
+    # From outside a submodule, REF is the outer repository's: the submodule's own HEAD is the change itself.
+    outer = answer(root, "rev-parse", "--show-superproject-working-tree")
+    return _repository(Path(outer), ref) if outer and not Path.cwd().is_relative_to(root) else root
 
 
 @contextmanager
@@ -49,23 +49,24 @@ def checked_out(ref: str, like: TargetSpec) -> Iterator[TargetSpec]:
     folder = like.folder.resolve()
     if not folder.is_dir():
         raise SetupError(f"{like.folder} is not a folder")
-    found = _git(folder, "rev-parse", "--show-toplevel")
-    if found.returncode:
-        raise SetupError(
-            f"git:{ref} needs {folder} to lie in a git repository ({found.stderr.decode().strip()}): "
-            "name your checkout with --target"
-        )
-    root = Path(found.stdout.decode().strip())
+    root = _repository(folder, ref)
     commit, inside = _commit(root, ref), folder.relative_to(root)
-    if not _answer(root, "ls-tree", "--name-only", commit, "--", inside.as_posix()):
-        raise SetupError(f"the commit {ref!r} has no folder {inside}: name a later one, or another --target")
-    # A crate keeps its launch rules at its root, two levels above src/kernels.
-    rules = (inside.parent.parent / "kernelproof").as_posix()
-    extra = [rules] if like.kind == "upstream" and _answer(root, "ls-tree", commit, "--", rules) else []
-    archive = _git(root, "archive", "--format=tar", commit, "--", inside.as_posix(), *extra)
-    if archive.returncode:
-        raise SetupError(f"git cannot export {inside} at {ref!r}: {archive.stderr.decode().strip()}")
     with tempfile.TemporaryDirectory(prefix="kernelproof-base-") as scratch:
-        with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as tar:
-            tar.extractall(scratch, filter="data")
-        yield TargetSpec("kernels" if like.is_ours else like.kind, str(Path(scratch) / inside))
+        export = Export(ref, root, commit, Path(scratch))
+        export.add(inside)
+        if not (scratch / inside).is_dir() or not any((scratch / inside).iterdir()):
+            raise SetupError(
+                f"the commit {ref!r} has no folder {inside}: name a later one, or another --target"
+            )
+        # A crate keeps its launch rules at its root, two levels above src/kernels.
+        if like.kind == "upstream" and inside.parts[-2:] == ("src", "kernels"):
+            export.add(inside.parents[1] / "kernelproof")
+        yield TargetSpec("kernels" if like.is_ours else like.kind, str(scratch / inside))
+
+
+def ignored_paths(folder: Path) -> set[Path]:
+    """What git leaves out of every commit, such as build output."""
+    listed = answer(folder, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    return {
+        (folder / name).resolve() for name in listed.split("\0") if name and not (folder / name).is_symlink()
+    }

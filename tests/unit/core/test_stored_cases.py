@@ -12,7 +12,7 @@ from kernelproof.core.case_folder import read_trials, write_call, write_notes
 from kernelproof.core.errors import SetupError
 from kernelproof.core.literal import trial_from, trial_literal
 from kernelproof.core.onnx_form import to_model
-from kernelproof.judge.known_writer import toml_value
+from kernelproof.judge.known_literal import toml_value
 from kernelproof.operators.registry import OPERATORS
 from kernelproof.operators.solving import any_call
 

@@ -3,10 +3,9 @@ import pytest
 
 from kernelproof.core.case import Case, Placement
 from kernelproof.core.errors import SetupError
-from kernelproof.core.results import Fault
 from kernelproof.core.trial import Trial
-from kernelproof.judge.known import load_known
-from kernelproof.judge.known_writer import append_known
+from kernelproof.judge.known import KnownFault, load_known
+from kernelproof.judge.known_writer import write_known
 
 # Format 1, as released. Every later release has to read this text.
 FORMAT_1 = """\
@@ -97,12 +96,10 @@ def test_an_unreadable_file_says_why(tmp_path, text, encoding, cause):
 def test_writing_adds_to_the_file_and_keeps_every_bit(tmp_path):
     data = np.uint32([0x7F800001, 0x80000000]).view(np.float32)
     witness = Trial("agreement", Case("Pad", 19, {}, (data, np.array([1, 0]), None, np.int32([0]))))
-    fault = Fault(
-        "", "Pad", "agreement", "failed", 'a "b"\n\\ é 🙂', 1, {"nan_data": [True]}, "", "", witness=witness
-    )
+    fault = KnownFault("", "Pad", 'a "b"\n\\ é 🙂', "Why.", {"nan_data": [True]}, witness)
     path = tmp_path / "known.toml"
     path.write_text("# Ours.\n" + FORMAT_1.rstrip())
-    append_known(path, [fault])
+    write_known(path, [fault])
     known = load_known(path)
     assert path.read_text().startswith("# Ours.\n" + FORMAT_1)
     assert (known.faults[1].witness.id, known.faults[1].symptom) == (witness.id, fault.symptom)

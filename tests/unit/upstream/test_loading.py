@@ -16,8 +16,8 @@ from kernelproof.targets.catalogue import listed_operators
 from kernelproof.targets.guarded import open_guarded_target
 from kernelproof.targets.loading import load_kernel_set
 from kernelproof.targets.spec import TargetSpec
-from kernelproof.targets.upstream import host_code
 from kernelproof.targets.upstream.rules import window
+from kernelproof.targets.upstream.rust import read_rust
 
 RUST = """const QUOTE: char = '"';
 const SOURCE: &str = r#"
@@ -42,6 +42,11 @@ def ramp(spec, device_name="host"):
     return open_guarded_target(spec, device_name).run(CALL).arrays[0].tolist()
 
 
+def host_code(folder):
+    file = read_rust(folder / "window.rs")
+    return file.without(file.source)
+
+
 def test_the_root_or_the_kernels_folder(tmp_path, device):
     assert ramp(crate(tmp_path / "src" / "kernels"), device.name) == [0, 1, 2, 3]
     assert ramp(TargetSpec("upstream", str(tmp_path)), device.name) == [0, 1, 2, 3]
@@ -64,7 +69,7 @@ def test_layout_changes_nothing(tmp_path, text):
 
 def test_host_code_is_all_but_the_cuda(tmp_path):
     code = host_code(crate(tmp_path).folder)
-    assert code["window.rs"].splitlines() == [
+    assert code.splitlines() == [
         RUST.splitlines()[0],
         "const SOURCE: &str = ;",
         RUST.splitlines()[-1],

@@ -53,15 +53,20 @@ def present_stems(folder: Path) -> list[str]:
     return [stem for stem in dict.fromkeys(STEMS.values()) if (folder / f"{stem}.rs").exists()]
 
 
-def host_code(folder: Path) -> dict[str, str]:
-    """The Rust outside the CUDA string of each file, less comments and layout."""
-    found = kernels_folder(Path(folder))
-    return {f"{stem}.rs": read_rust(found / f"{stem}.rs").host_code for stem in present_stems(found)}
+def rules_folders(folder: Path) -> list[Path]:
+    """Where a crate may keep launch rules of its own, given the folder of its `.rs` files."""
+    folder = folder.resolve()
+    homes = [folder, folder.parents[1]] if folder.parts[-2:] == ("src", "kernels") else [folder]
+    return [home / _OVERRIDES for home in homes]
+
+
+def rules_file(folder: Path, stem: str) -> Path | None:
+    return next(filter(Path.exists, (home / f"{stem}.py" for home in rules_folders(folder))), None)
 
 
 def load_file(folder: Path, stem: str) -> CrateFile:
     name = f"{stem}.rs"
-    source = read_rust(folder / name).cuda
+    source = read_rust(folder / name).source.placed
     rules, rules_path = _load_rules(folder, stem)
     entries = getattr(rules, "ENTRIES", None)
     if not (entries and isinstance(entries, dict) and callable(getattr(rules, "plan", None))):
@@ -75,12 +80,9 @@ def load_file(folder: Path, stem: str) -> CrateFile:
 
 
 def _load_rules(folder: Path, stem: str) -> tuple[Any, str]:
-    folder = folder.resolve()
-    homes = [folder, folder.parents[1]] if folder.parts[-2:] == ("src", "kernels") else [folder]
-    for path in (home / _OVERRIDES / f"{stem}.py" for home in homes):
-        if path.exists():
-            # Inside our package, so that an unchanged copy of a built-in file works.
-            return load_users_module(f"{__package__}.rules.own_{stem}_{next(_serial)}", path), str(path)
+    if path := rules_file(folder, stem):
+        # Inside our package, so that an unchanged copy of a built-in file works.
+        return load_users_module(f"{__package__}.rules.own_{stem}_{next(_serial)}", path), str(path)
     return import_module(f"{__package__}.rules.{stem}"), f"the built-in {stem}.py"
 
 

@@ -1,0 +1,49 @@
+"""Puts the cases of one check to both sides, and finds those that fare differently."""
+
+from dataclasses import replace
+
+from ..core.gate_results import GateResults
+from ..core.results import counts_text
+from ..core.trial import Check
+from ..run.excusing import excuse
+from ..run.record import Record
+from ..run.runner import Runner
+from ..run.summary import summarise
+from . import changes
+from .harm import got_worse, is_beyond
+from .keys import key_of, plain_key
+
+
+def compare_cases(runner: Runner, op: str, check: Check, found: GateResults) -> None:
+    by_id: dict[str, Record] = {}
+    runner.judge(op, check, by_id)
+    records = list(by_id.values())
+    excuses = excuse(runner.triage, op, check, records, is_beyond)
+    # Growth that the base shares is no regression, and the rest is one below.
+    warnings = excuses.warnings + excuses.growths
+    worse = [record for record in records if got_worse(record)]
+    groups = runner.triage.faults(op, check, [r for r in worse if r.verdict != "known"], records)
+    for fault, group in groups:
+        key, warning = key_of(fault, group.members, records, runner.known.regressions)
+        found.changes.append(changes.regression(key, fault, group.record))
+        warnings += filter(None, [warning])
+    for one in excuses.each:
+        if count := sum(map(got_worse, one.taken)):
+            fault = replace(one.fault, count=count)
+            found.changes.append(changes.regression(plain_key(fault), fault, one.witness, fault.reason))
+    found.changes += changes.fixes(op, check, records)
+    found.changes += changes.other_failures(op, check, records)
+    if check == "agreement":
+        settings = runner.settings
+        same_bounds = settings.strict or settings.target.is_ours == (settings.base or settings.target).is_ours
+        found.changes += changes.accuracy(op, records, same_bounds)
+    section = summarise(op, check, records)
+    section.faults = [fault for fault, _ in groups] + excuses.faults
+    section.warnings += warnings
+    base = summarise(op, check, [replace(record, finding=record.base) for record in records if record.base])
+    found.problems += excuses.stale
+    for side, problems in (("base", base.problems), ("target", section.problems)):
+        found.problems += [f"in the {check} check of the {side}: {problem}" for problem in problems]
+    found.target.sections.append(section)
+    found.base.sections.append(base)
+    runner.progress.line(f"{op} {check}: {counts_text(section.counts)}; {len(worse):,} worse than the base")

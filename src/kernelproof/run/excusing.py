@@ -1,0 +1,148 @@
+"""Which failures the known-faults file excuses."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from ..core.predicates import matches
+from ..core.results import Fault
+from ..core.trial import Check
+from ..judge.known import KnownFault
+from ..judge.known_extent import DrawnCases
+from .fault_groups import Group
+from .loose_entries import hides_every_output, looseness, within
+from .record import Record
+from .sampling import sample_of
+from .triage import Triage, fault_of
+
+Bar = Callable[[Record, Record], bool]
+"""Whether an entry with the first record as its witness may not excuse the second."""
+
+
+@dataclass(eq=False)
+class Excuse:
+    """An entry whose witness still fails."""
+
+    entry: KnownFault
+    witness: Record
+    taken: list[Record] = field(default_factory=list)
+    growth: str = ""
+    """How the fault has outgrown the entry."""
+    has_lost_cases: bool = False
+    """A case that it lists as spared now fails."""
+    warning: str = ""
+
+    @property
+    def fault(self) -> Fault:
+        group = Group(self.entry.witness, self.witness, self.entry.where, self.taken)
+        return replace(fault_of(group, "known"), reason=self.entry.reason)
+
+    def failures(self, records: list[Record]) -> list[Record]:
+        """Whichever entry takes them, so that an extent holds when an overlapping fault is mended."""
+        return [
+            record
+            for record in records
+            if record.verdict in ("failed", "known")
+            and record.finding.symptom == self.entry.symptom
+            and matches(self.entry.where, record.traits)
+        ]
+
+    def unexcused(self, records: list[Record]) -> list[Record]:
+        return [record for record in self.failures(records) if record.verdict == "failed"]
+
+    def take(self, records: list[Record]) -> None:
+        for record in records:
+            record.finding.verdict = "known"
+        self.taken += records
+
+
+@dataclass(frozen=True)
+class Excuses:
+    sample: DrawnCases
+    each: list[Excuse]
+    stale: list[str]
+
+    @property
+    def faults(self) -> list[Fault]:
+        return [one.fault for one in self.each if one.taken or not one.growth]
+
+    @property
+    def growths(self) -> list[str]:
+        return [
+            f"{one.entry.label} has grown: {one.growth}. Mend that, or record it with --write-known."
+            for one in self.each
+            if one.growth
+        ]
+
+    @property
+    def warnings(self) -> list[str]:
+        return [f"{one.entry.label} {one.warning}" for one in self.each if one.warning]
+
+
+def excuse(triage: Triage, op: str, check: Check, records: list[Record], bar: Bar | None = None) -> Excuses:
+    """Mark as known the failures that an entry covers, as far as it did when it was recorded."""
+    found = Excuses(sample_of(records, triage.settings, triage.target_device), [], [])
+    entries = [
+        entry
+        for entry in triage.known.faults
+        if (entry.op, entry.witness.check) == (op, check)
+        and entry.device in ("", triage.target_device)
+        and triage.settings.sanitize >= entry.sanitize
+    ]
+    for entry, witness in zip(entries, triage.examine([entry.witness for entry in entries]), strict=True):
+        if (witness.verdict, witness.finding.symptom) == ("failed", entry.symptom):
+            found.each.append(Excuse(entry, witness))
+        elif problem := _stale(triage, entry, witness):
+            found.stale.append(problem)
+    for one in found.each:
+        own = _own_failures(triage, one, found.sample, records)
+        one.take([r for r in own if r.verdict == "failed" and not (bar and bar(one.witness, r))])
+        one.warning = looseness(one.entry, found.sample, records, one.taken)
+    for one in found.each:
+        # What it seemed to grow by may all belong to other entries.
+        if one.growth and not (one.has_lost_cases or one.unexcused(records)):
+            one.growth = ""
+    if triage.settings.write_known:
+        _stretch(triage, found, records)
+    return found
+
+
+def _own_failures(triage: Triage, one: Excuse, sample: DrawnCases, records: list[Record]) -> list[Record]:
+    """Those that the entry's extent allows. If there are others, its `growth` says so."""
+    entry, failures = one.entry, one.failures(records)
+    if (before := sample.failed_before(entry.extents)) is not None:
+        if new := sum(record.id not in before for record in failures):
+            one.growth = f"it now fails {new:,} of the recorded cases that it did not fail then"
+        return [record for record in failures if record.id in before]
+    failed, matched = {record.id for record in failures}, {record.id for record in within(entry, records)}
+    # The spared cases are the same on every seed, so they show wide growth however few cases are drawn.
+    if lost := len(one.failures(triage.examine(list(entry.spared)))):
+        one.growth, one.has_lost_cases = f"{lost} of its {len(entry.spared)} 'spared' cases now fail", True
+    elif entry.extents and sample.outgrows(entry.extents, failed, matched):
+        then = " and ".join(f"{extent.failed:,} of {extent.matched:,}" for extent in entry.extents)
+        one.growth = (
+            f"{len(failed):,} of its {len(matched):,} cases fail, and {then} did when it was recorded"
+        )
+    elif not entry.extents and hides_every_output(entry, failures, records):
+        one.growth = "it names no trait that narrows it, and in the dtypes that fail no output is right"
+    return [] if one.growth else failures
+
+
+def _stretch(triage: Triage, found: Excuses, records: list[Record]) -> None:
+    """Under `--write-known`, an entry of that file takes what it has grown by, and is then recorded anew."""
+    for one in found.each:
+        if one.entry.path == triage.settings.write_known:
+            one.take(one.unexcused(records))
+
+
+def _stale(triage: Triage, entry: KnownFault, witness: Record) -> str:
+    if witness.verdict in ("passed", "declined"):
+        return (
+            f"{entry.label} is stale: its witness is now {witness.verdict} on {triage.target_device}. "
+            "Delete the entry, or give it the 'device' on which it still fails."
+        )
+    if witness.verdict == "failed" and not triage.settings.sanitize:
+        shown = witness.finding.symptom
+        return f"{entry.label}: its 'symptom' is {entry.symptom!r}, but the witness shows {shown!r}."
+    if witness.verdict == "not run" and "dtype" not in witness.traits:
+        triage.progress.line(f"{entry.label} is not applied: {witness.finding.message}")
+    return ""

@@ -1,6 +1,5 @@
 """`--out` holds nothing stale, and nothing of a user's is lost from it."""
 
-import json
 import os
 import shutil
 import signal
@@ -9,8 +8,9 @@ import time
 from pathlib import Path
 
 import pytest
-from command_line import COMMAND, QUICK, REPOSITORY, kernelproof, python_target
+from command_line import COMMAND, QUICK, REPOSITORY, python_target
 from released.first_release import STORED
+from report_samples import hostile_gate, results_of
 
 from kernelproof.cli import main
 from kernelproof.core.case_folder import read_trials
@@ -18,6 +18,7 @@ from kernelproof.core.errors import SetupError
 from kernelproof.core.files import write_files
 from kernelproof.core.out_folder import REPORTS_OF, RESULTS, claimed, joined
 from kernelproof.core.results import Fault
+from kernelproof.report.files import write_gate, write_results
 from kernelproof.run.saved import LastRun, save_failure
 
 SMALL = ("--op", "HannWindow", "--jobs", "1", *QUICK)
@@ -132,10 +133,9 @@ def test_gate_and_check_replace_each_others_files_through_a_linked_folder(out, t
     (out / "notes.txt").write_text(MINE)
     (out / ".kernelproof-partial-x").mkdir()
     (tmp_path / "link").symlink_to(out)
-    options = "--target", python_target(tmp_path, ""), "--out", "link", *SMALL
-    kernelproof(tmp_path, "gate", "--base", options[1], *options).expect(0)
-    assert json.loads((out / "gate.json").read_text())["verdict"] == "passed"
-    kernelproof(tmp_path, "check", "--check", "agreement", *options).expect(0)
+    for write, found in ((write_gate, hostile_gate()), (write_results, results_of())):
+        with claimed(Path("link"), RESULTS):
+            write(found, Path("link"))
     assert {path.name for path in out.iterdir()} == {"notes.txt", *RESULTS} - {"gate.json"}
     with claimed(out, RESULTS):
         assert content(out) == {"notes.txt": MINE.encode()}

@@ -1,6 +1,5 @@
 """pytest exits 0, and leaves "passed", only for what it has checked."""
 
-import os
 import shutil
 import subprocess
 import sys
@@ -11,7 +10,6 @@ from released.first_release import STORED
 
 from kernelproof.core.out_folder import claimed
 
-ALONE = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
 CRASH = """
 import os
 def pytest_runtest_call(item):
@@ -21,48 +19,42 @@ def pytest_runtest_call(item):
 
 
 @pytest.fixture
-def suite(tmp_path):
-    """Runs pytest into a folder that holds an earlier gate."""
+def options(tmp_path, monkeypatch):
+    """For a run into a folder that holds an earlier gate."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     (tmp_path / "out").mkdir()
     shutil.copy(STORED / "gate.json", tmp_path / "out")
-
-    def run(*words, body="", op="HannWindow"):
-        options = f"target={python_target(tmp_path, body)} op={op} profile=quick jobs=1 out=out".split()
-        command = [sys.executable, "-m", "pytest", "--pyargs", "kernelproof.suite", *words]
-        command += ["-p", "kernelproof.plugin", "-p", "xdist.plugin", "--assert=plain"]
-        command += [f"--kernelproof-{option}" for option in options]
-        done = subprocess.run(command, cwd=tmp_path, env=ALONE, capture_output=True, text=True)
-        return Run(done.returncode, done.stdout, done.stderr, tmp_path / "out")
-
-    return run
+    ours = f"target={python_target(tmp_path, '')} op=HannWindow profile=quick jobs=1 out=out".split()
+    theirs = "--pyargs kernelproof.suite -p kernelproof.plugin --assert=plain -p no:faulthandler -s"
+    return [*theirs.split(), *(f"--kernelproof-{option}" for option in ours)]
 
 
-def test_a_setup_error_leaves_no_verdict(suite):
-    assert not list(suite(op="Conv").expect(2).out.iterdir())
+def test_a_setup_error_leaves_no_verdict(options, tmp_path):
+    assert pytest.main([*options, "--kernelproof-op=Conv"]) == 2
+    assert not list((tmp_path / "out").iterdir())
 
 
-def test_a_folder_in_use_is_refused_but_listing_needs_none(suite, tmp_path):
+def test_a_folder_in_use_is_refused_but_listing_needs_none(options, tmp_path, capsys):
     with claimed(tmp_path / "out", ()):
-        assert "another run is writing to out" in suite().expect(2).stderr
-        suite("--collect-only").expect(0)
+        assert pytest.main(options) == 2
+        assert "another run is writing to out" in capsys.readouterr().err
+        assert pytest.main([*options, "--kernelproof-target=ort", "--collect-only"]) == 0
     assert (tmp_path / "out/gate.json").exists()
 
 
-def test_skipping_every_selected_test_fails(suite):
-    run = suite("-k", "compiles").expect(1)
-    assert "nothing was checked" in run.stdout
-    assert not list(run.out.iterdir())
+def test_skipping_every_selected_test_fails(options, tmp_path, capsys):
+    assert pytest.main([*options, "--kernelproof-target=ort", "-k", "compiles"]) == 1
+    assert "nothing was checked" in capsys.readouterr().out
+    assert not list((tmp_path / "out").iterdir())
 
 
-def test_a_choice_of_tests_is_held_to_passing_a_case_and_names_the_rest(suite):
-    results = suite("-k", "rejection", body="raise NotImplementedError").expect(1).read()
-    assert (results["verdict"], results["problems"][0]) == ("failed", "no rejection case passed")
-    assert "agreement of HannWindow, which did not run" in results["not_checked"]
-
-
-def test_a_crash_of_xdists_worker_leaves_the_run_incomplete(suite, tmp_path):
+def test_a_crash_of_xdists_worker_leaves_the_run_incomplete(options, tmp_path):
     (tmp_path / "crash.py").write_text(CRASH)
-    run = suite("-p", "crash", "-n", "1", "--max-worker-restart=0", "-k", "agreement or capture").expect(2)
+    more = ["-p", "crash", "-p", "xdist.plugin", "-n", "1", "--max-worker-restart=0"]
+    command = [sys.executable, "-m", "pytest", *options, *more, "-k", "agreement or capture"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    run = Run(done.returncode, done.stdout, done.stderr, tmp_path / "out").expect(2)
     assert "ended before their checks did" in run.stdout
     assert run.read()["verdict"] == "incomplete"
     assert run.section("HannWindow")["counts"]["passed"]

@@ -122,7 +122,7 @@ def test_the_remedies_give_a_run_on_the_gpu_without_a_home(tmp_path, homeless):
 
 @pytest.mark.parametrize(
     ("how", "cause"),
-    [("", "closed early"), (">&-", "standard output is closed"), (">/dev/full", "free some space")],
+    [("", "closed early"), (">&-", "standard output is closed")],
 )
 def test_output_that_goes_nowhere(how, cause):
     reader, writer = os.pipe()

@@ -4,14 +4,14 @@ from collections.abc import Collection
 from pathlib import Path
 
 from ..core.errors import SetupError
-from ..core.gate_results import Change, GateResults
+from ..core.gate_results import GateResults
 from ..devices.errors import DeviceUnavailable
 from ..operators.registry import OPERATORS
 from ..run.runner import Runner
 from ..targets.git import ignored_paths
 from ..targets.spec import TargetSpec
 from ..targets.upstream.rust import read_rust
-from .cuda_sources import changed_texts, compare_text
+from .cuda_sources import CudaText, changed_texts, compile_texts
 from .files import FilePair, file_pairs
 from .usage import users
 
@@ -31,7 +31,7 @@ def account_for_files(runner: Runner, base: TargetSpec, from_git: bool, found: G
         return
     used = users(target, list(OPERATORS))
     built = [path for path, ops in used.items() if set(ops) & set(runner.scope.ops)]
-    notes = _compile(runner, pairs, built, found)
+    notes = _compile(runner, changed_texts(pairs, changed, built), found)
     if any(pair.after is None for pair in changed):
         used = users(base, list(OPERATORS)) | used
     compared = {
@@ -39,33 +39,19 @@ def account_for_files(runner: Runner, base: TargetSpec, from_git: bool, found: G
     }
     for pair in changed:
         if why := _why_not_judged(pair, used, compared):
-            found.not_judged.append(f"{pair.name}: {why}{notes.get(pair.name, '')}")
+            found.not_judged.append("; ".join(filter(None, [f"{pair.name}: {why}", notes.get(pair.name)])))
 
 
-def _compile(runner: Runner, pairs: list[FilePair], built: list[Path], found: GateResults) -> dict[str, str]:
+def _compile(runner: Runner, texts: dict[str, list[CudaText]], found: GateResults) -> dict[str, str]:
     """By file, a few words on how its CUDA fared."""
-    texts = list(changed_texts(pairs, built))
-    runner.progress.status(f"compiling {len(texts):,} other changed CUDA texts")
+    runner.progress.status(f"compiling the CUDA of {len(texts):,} other changed files")
     try:
-        outcomes = list(runner.pool.spread(compare_text, texts))
+        outcomes = list(runner.pool.spread(lambda file: compile_texts(file, texts[file]), texts))
     except DeviceUnavailable as error:
         found.not_run["compilation"] = str(error)
-        return {text.file: "; its CUDA was not compiled" for text in texts}
-    notes = {}
-    for file in dict.fromkeys(text.file for text in texts):
-        own = [
-            (text.part, outcome) for text, outcome in zip(texts, outcomes, strict=True) if text.file == file
-        ]
-        broken = [outcome for _, outcome in own if isinstance(outcome, Change)]
-        found.changes += broken
-        if broken:
-            notes[file] = "; its CUDA no longer compiles"
-        elif alone := [part or "the file" for part, compiles in own if not compiles]:
-            others = "; the rest of its changed CUDA does" * (len(alone) < len(own))
-            notes[file] = f"; not known to compile: {', '.join(alone)}{others}"
-        else:
-            notes[file] = "; its changed CUDA compiles"
-    return notes
+        return dict.fromkeys(texts, "its CUDA was not compiled")
+    found.changes += [change for changes, _ in outcomes for change in changes]
+    return {file: note for file, (_, note) in zip(texts, outcomes, strict=True)}
 
 
 def _why_not_judged(pair: FilePair, used: dict[Path, list[str]], compared: Collection[str]) -> str:

@@ -10,7 +10,7 @@ _HARMS = (
     (
         _DIES,
         r"crash|hang|exhausted memory|.*\bfault\b|CUDA error|trap|misaligned access|index out of bounds"
-        r"|division by zero|divergent barrier|sanitizer",
+        r"|division by zero|divergent barrier|broken after a refusal|sanitizer",
     ),
     (
         _REFUSES,

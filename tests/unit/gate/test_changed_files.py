@@ -110,6 +110,21 @@ def test_a_string_that_compiled_has_to_compile(tmp_path, nvrtc, before, after):
     assert set(crate_change(tmp_path, {name: before}, {name: after})[1]) == {name}
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (PARTS, PARTS.replace("= one()", "= -one()")),
+        (WHOLE, PARTS.replace("BODY", "SOURCE") + 'fn text() { format!("{HEAD}{SOURCE}") }'),
+        (PARTS, PARTS + WHOLE),
+    ],
+    ids=["a fragment", "split into fragments", "another module's kernel of the same name"],
+)
+def test_strings_that_compile_as_they_are_used_are_no_regression(tmp_path, nvrtc, before, after):
+    listed, broken = crate_change(tmp_path, {"a.rs": before}, {"a.rs": after})
+    assert broken == []
+    assert listed["a.rs"].endswith("its changed CUDA compiles")
+
+
 def test_a_fragment_that_never_compiled_is_no_regression_and_is_not_said_to_compile(tmp_path, nvrtc):
     fragment = PARTS.splitlines()[1]
     listed, broken = crate_change(tmp_path, {"a.rs": fragment}, {"a.rs": fragment.replace("one", "two")})

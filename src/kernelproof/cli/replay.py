@@ -10,7 +10,7 @@ from ..core.trial import Trial
 from ..operators.registry import operator_of
 from ..report.terminal import header_text
 from ..run.record import Record
-from ..run.replaying import judge_stored, stored_trials
+from ..run.replaying import idle_operators, judge_stored, stored_trials
 from ..run.runner import Runner
 from ..run.scope import Scope
 from ..run.settings import Settings
@@ -47,6 +47,7 @@ def replay(paths: list[Path], settings: Settings) -> int:
         problems += [
             f"the target ran no case of {word}" for word, ops in scope.demands.items() if ran.isdisjoint(ops)
         ]
+        problems += idle_operators([trial for _, trial in found], records)
     if left_out := sum(count for _, count in stored):
         print(
             f"not checked: {left_out:,} folders, which hold several nodes or an operator that was not chosen"

@@ -40,6 +40,10 @@ def record_faults(
     for one in old:
         one.warning = f"has grown, and is recorded anew: {one.growth}." if one.growth else ""
         one.growth = ""
+    for one in excuses.each:
+        # What an entry of another file has grown by now has entries of its own.
+        if not one.has_lost_cases:
+            one.growth = ""
     return [replace(fault, verdict="known", reason=RECORDED) for fault, _ in groups]
 
 

@@ -35,6 +35,20 @@ def judge_stored(runner: Runner, trials: list[Trial]) -> tuple[list[Record], lis
     return records, problems, warnings
 
 
+def idle_operators(trials: list[Trial], records: list[Record]) -> list[str]:
+    """Empty outputs need no kernel, so they do not make up for the cases that the target left out."""
+    valid: dict[str, list[Record]] = {}
+    for trial, record in zip(trials, records, strict=True):
+        if trial.check != "rejection":
+            valid.setdefault(operator_of(trial.case).name, []).append(record)
+    return [
+        f"no non-empty output of {op} was judged"
+        for op, own in valid.items()
+        if {"passed"} < {record.verdict for record in own} <= {"passed", "declined", "not run"}
+        and not any(record.finding.graded for record in own)
+    ]
+
+
 def _folders(path: Path, scope: Scope) -> tuple[list[Path], int]:
     """A case's folder, or those below `path`. Of other people's, only those of the scope's operators."""
     if not path.exists():

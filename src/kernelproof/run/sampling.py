@@ -27,4 +27,4 @@ def _recipe_name(draws: Draws, model: str) -> str:
     """Profiles mix the recipes differently, and a fault may hit one far more than another."""
     if draws.nodes:
         return f"model_{model}"
-    return "cell" if draws.cell else str(getattr(draws.recipe, "func", draws.recipe).__name__)
+    return "cell" if draws.cell else str(getattr(draws.recipe, "func", type(draws.recipe)).__name__)

@@ -1,6 +1,7 @@
 """An old fault excuses only itself. The targets here are rules over made-up cases, so nothing is run."""
 
 from dataclasses import replace
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -30,7 +31,7 @@ def records(fails, seed=0, batches=40, recipe=recipes.valid):
             {"version": 17, "dtype": "float32", "large": n % 10 == 0},
             1,
             Finding("failed", "wrong values") if fails(n) else Finding("passed", graded=1),
-            origin=Draws("HannWindow", recipe, seed * 10_000 + n // 8, 8),
+            origin=Draws("HannWindow", partial(recipe), seed * 10_000 + n // 8, 8),
         )
         for n in range(8 * batches)
     ]

@@ -95,14 +95,14 @@ class Solution:
         return list(dict.fromkeys(ruling for result in self.results for ruling in result.rulings()))
 
     @np.errstate(all="ignore")
-    def defensible(self, index: int, got: Array) -> list[Ruling]:
+    def defensible(self, index: int, got: Array, at: Array | None = None) -> list[Ruling]:
         """The fewest rulings whose other readings account for every wrong element of `got`, if any do."""
         result = self.results[index]
         contested = [ruling for ruling in result.rulings() if ruling.has_other_reading]
         if not contested:
             return []
-        suspects = np.flatnonzero(self.expect(index, frozenset()).wrong(got))
-        values = got.reshape(-1)[suspects]
+        suspects = np.flatnonzero(self.expect(index, frozenset(), at).wrong(got))
+        values, suspects = got.reshape(-1)[suspects], suspects if at is None else at[suspects]
         wrong: dict[Readings, Array] = {}
         for count in range(1, len(contested) + 1) if suspects.size else ():
             for chosen in combinations(contested, count):

@@ -14,6 +14,8 @@ from onnx import NodeProto, helper, numpy_helper
 
 Array = NDArray[Any]
 Attribute = int | float | str | list[int] | list[float] | list[str] | Array
+Tiles = tuple[int, ...]
+"""How many copies of a tensor lie side by side along each axis, as `np.tile` takes it."""
 Flaw = Literal["strided_input", "strided_out", "out_shape", "out_dtype", "out_overlap"]
 _ALWAYS_IN_ID = ("input_offset", "out_offset", "host_inputs", "max_blocks", "wide_indices", "path", "flaw")
 """Any other field of a placement or a case enters the id only where it is set, so stored ids hold."""
@@ -21,8 +23,9 @@ _ALWAYS_IN_ID = ("input_offset", "out_offset", "host_inputs", "max_blocks", "wid
 
 @dataclass(frozen=True)
 class Placement:
-    """How a kernel on one of our devices is to be called. Other targets ignore it."""
+    """How a case is put to a target. Each kind of target ignores the fields of the others."""
 
+    # For a kernel on one of our devices.
     input_offset: int = 0
     """Elements (bytes, for packed types) between an aligned address and each input."""
     out_offset: int = 0
@@ -34,6 +37,20 @@ class Placement:
     flaw: Flaw | None = None
     """A breach of the launch contract. `strided_input` and `out_overlap` concern the first input, and
     the others the first output."""
+
+    # For a runtime that prepares a model.
+    constant_inputs: tuple[int, ...] = ()
+    """Positions of the inputs that are initializers."""
+    symbolic: bool = False
+    """The model leaves the lengths of its inputs open."""
+    run_again: bool = False
+    """The prepared model is then run on other inputs."""
+
+    # For any target, to make a large case cheap.
+    tiles: tuple[Tiles, ...] = ()
+    """For each input. The target gets the inputs tiled so, and has to give the outputs tiled likewise."""
+    sampled: bool = False
+    """Only some elements of a large output are judged."""
 
 
 @dataclass(frozen=True)
@@ -98,6 +115,29 @@ class Case:
     def with_placement(self, **changes: Any) -> Case:
         return replace(self, placement=replace(self.placement, **changes))
 
+    def with_tiles(self, *copies: tuple[int, int]) -> Case:
+        """Each pair is a number in `placement.tiles`, and the one to put in its place."""
+        other = dict(copies)
+        tiles = tuple(tuple(other.get(count, count) for count in own) for own in self.placement.tiles)
+        return self.with_placement(tiles=tiles if any(count > 1 for own in tiles for count in own) else ())
+
+    @property
+    def tile_counts(self) -> list[int]:
+        """The distinct ones above 1. Axes with the same count are tiled together."""
+        return sorted({count for own in self.placement.tiles for count in own} - {1})
+
+    @property
+    def input_shapes(self) -> list[tuple[int, ...]]:
+        """As the target gets them. An absent input has no axes."""
+        shapes = [() if array is None else array.shape for array in self.inputs]
+        return list(map(tiled_shape, shapes, self.placement.tiles)) or shapes
+
+    def written_out(self) -> Case:
+        """With the tiles laid out in its inputs."""
+        pairs = zip(self.inputs, self.placement.tiles, strict=False)
+        inputs = tuple(None if array is None else np.tile(array, own) for array, own in pairs)
+        return replace(self.with_placement(tiles=()), inputs=inputs or self.inputs)
+
     def node(self) -> NodeProto:
         node = helper.make_node(self.op, self.input_names, self.output_names, domain=self.domain or None)
         for name, value in sorted(self.attributes.items()):
@@ -122,10 +162,35 @@ class Call:
     shape_from_data: bool = False
     """Whether a kernel has to run before it can know the outputs' shapes."""
 
+    tiles: tuple[Tiles, ...] = ()
+    """For each output of a tiled case. `outputs` are those of one tile."""
+    later: tuple[Case, ...] = ()
+    """What the same prepared model is run on afterwards."""
+
+    @property
+    def full_outputs(self) -> tuple[OutputSpec, ...]:
+        pairs = zip(self.outputs, self.tiles, strict=False)
+        return (
+            tuple(OutputSpec(tiled_shape(spec.shape, own), spec.dtype) for spec, own in pairs) or self.outputs
+        )
+
+    @property
+    def tensors(self) -> list[OutputSpec]:
+        """The inputs and the outputs, as the target sees them."""
+        inputs = zip(self.case.inputs, self.case.input_shapes, strict=True)
+        return [*(OutputSpec(shape, a.dtype) for a, shape in inputs if a is not None), *self.full_outputs]
+
     @property
     def elements(self) -> int:
-        """Of the inputs and the outputs together."""
-        return sum(math.prod(item.shape) for item in (*self.outputs, *self.case.inputs) if item is not None)
+        return sum(math.prod(tensor.shape) for tensor in self.tensors)
+
+    @property
+    def nbytes(self) -> int:
+        return sum(math.prod(tensor.shape) * tensor.dtype.itemsize for tensor in self.tensors)
+
+
+def tiled_shape(shape: tuple[int, ...], tiles: Tiles) -> tuple[int, ...]:
+    return tuple(length * count for length, count in zip(shape, tiles, strict=False))
 
 
 def changed_fields(record: Placement | Case, *names: str) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import base64
 import math
 import zlib
 from collections.abc import Collection, Mapping
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any, get_args
 
 import numpy as np
@@ -62,8 +62,18 @@ def tensor_from(table: object) -> Array:
 
 
 def placement_literal(placement: Placement) -> dict[str, Any]:
-    changed = changed_fields(placement)
-    return {name: list(value) if isinstance(value, tuple) else value for name, value in changed.items()}
+    return {name: _nested(value, list) for name, value in changed_fields(placement).items()}
+
+
+def _nested(value: object, kind: type) -> Any:
+    return kind(_nested(item, kind) for item in value) if isinstance(value, list | tuple) else value
+
+
+def _are_counts(value: object, depth: int, least: int = 0) -> bool:
+    """Whether it is whole numbers in so many levels of lists."""
+    if depth:
+        return isinstance(value, list) and all(_are_counts(item, depth - 1, least) for item in value)
+    return isinstance(value, int) and value >= least
 
 
 def placement_from(table: object) -> Placement:
@@ -71,12 +81,13 @@ def placement_from(table: object) -> Placement:
     for name, value in fields.items():
         if name == "flaw":
             valid = value in get_args(Flaw)
+        elif name == "tiles":
+            valid = _are_counts(value, 2, least=1)
         else:
-            numbers = value if name == "host_inputs" else [value]
-            valid = isinstance(numbers, list) and all(isinstance(n, int) and n >= 0 for n in numbers)
+            valid = _are_counts(value, name.endswith("_inputs"))
         if not valid:
             raise ValueError(f"the placement's {name!r} cannot be {value!r}")
-    return replace(Placement(**fields), host_inputs=tuple(fields.get("host_inputs", ())))
+    return Placement(**{name: _nested(value, tuple) for name, value in fields.items()})
 
 
 def case_literal(case: Case) -> dict[str, Any]:

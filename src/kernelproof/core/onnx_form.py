@@ -1,4 +1,4 @@
-"""A case as a one-node ONNX model whose inputs are fed at run time."""
+"""A case as a one-node ONNX model."""
 
 from collections.abc import Mapping
 
@@ -28,16 +28,28 @@ def domain_of(proto: NodeProto | OperatorSetIdProto) -> str:
 
 
 def feeds(case: Case) -> dict[str, Array]:
-    named = zip(case.input_names, case.inputs, strict=True)
-    return {name: array for name, array in named if array is not None}
+    return _inputs(case, constant=False)
+
+
+def _inputs(case: Case, constant: bool) -> dict[str, Array]:
+    return {
+        case.input_names[position]: array
+        for position, array in enumerate(case.inputs)
+        if array is not None and (position in case.placement.constant_inputs) == constant
+    }
+
+
+def _declared(case: Case, name: str, array: Array) -> ValueInfoProto:
+    symbols = [f"{name}_axis_{axis}" for axis in range(array.ndim)]
+    return helper.make_tensor_value_info(
+        name, CODES[array.dtype], symbols if case.placement.symbolic else array.shape
+    )
 
 
 def to_model(call: Call) -> ModelProto:
     case = call.case
-    inputs = [
-        helper.make_tensor_value_info(name, CODES[array.dtype], array.shape)
-        for name, array in feeds(case).items()
-    ]
+    inputs = [_declared(case, *item) for item in feeds(case).items()]
+    constants = [numpy_helper.from_array(array, name) for name, array in _inputs(case, constant=True).items()]
     # Unknown dimensions: the model must not give the answer's shape away.
     outputs = [
         helper.make_tensor_value_info(name, CODES[spec.dtype], [None] * len(spec.shape))
@@ -46,7 +58,7 @@ def to_model(call: Call) -> ModelProto:
     versions = {"": _OPSET_BESIDE_ANOTHER_DOMAIN, case.domain: case.opset}
     opsets = [helper.make_opsetid(*entry) for entry in versions.items()]
     return helper.make_model(
-        helper.make_graph([case.node()], case.op, inputs, outputs),
+        helper.make_graph([case.node()], case.op, inputs, outputs, constants),
         opset_imports=opsets,
         # From IR version 4, initialisers need not be inputs, and runtimes stop warning about age.
         ir_version=max(4, helper.find_min_ir_version_for(opsets, ignore_unknown=True)),

@@ -11,7 +11,7 @@ from .case import Array, Call, Case
 
 @dataclass(frozen=True)
 class Rerun:
-    """Outputs that differ from another run's, of an operator whose results need not repeat."""
+    """More outputs for a case, where they need not have the same bits: of another run, or another tile."""
 
     case: Case
     arrays: tuple[Array, ...]
@@ -25,6 +25,8 @@ class Output:
     """The entry points that produced them, where they can be seen."""
     reruns: tuple[Rerun, ...] = ()
     """Each has to meet the reference too."""
+    later: "tuple[Outcome, ...]" = ()
+    """For each of the call's later cases."""
 
 
 @dataclass(frozen=True)

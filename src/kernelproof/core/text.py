@@ -2,6 +2,7 @@
 
 import re
 import signal
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -62,12 +63,13 @@ def case_text(case: Case) -> str:
     for name, value in sorted(case.attributes.items()):
         settings.append(f"{name}={tensor_text(value) if isinstance(value, np.ndarray) else repr(value)}")
     lines = [f"{case.op}({', '.join(settings)})"]
-    for index, array in enumerate(case.inputs):
+    for index, (array, shape) in enumerate(zip(case.inputs, case.input_shapes, strict=True)):
         if array is not None:
-            lines.append(f"  {input_name(case, index)}: {tensor_text(array)}")
+            tiled = f"{list(shape)}, tiled with " if shape != array.shape else ""
+            lines.append(f"  {input_name(case, index)}: {tiled}{tensor_text(array)}")
     if len(case.outputs) > 1:
         lines.append("  outputs: " + ", ".join(output_labels(case)))
-    if placement := placement_literal(case.placement):
+    if placement := placement_literal(replace(case.placement, tiles=())):
         lines.append("  called with " + ", ".join(f"{name}={value}" for name, value in placement.items()))
     return "\n".join(lines)
 

@@ -2,8 +2,8 @@
 
 import contextlib
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 from unittest import mock
@@ -21,7 +21,9 @@ from ..devices.cache import cache_dir
 from ..operators.blame import line_of, mistake
 from ..operators.choices import Choices
 from ..operators.registry import OPERATORS
+from .placements import in_session
 from .plan import Draws
+from .sweeps import Sweep, sweep_cases
 
 _OWN_CONSTANTS: LRUCache[Any, Any] = LRUCache(1024)
 """Hypothesis's own may hold what a user's tests in this process have put there."""
@@ -50,10 +52,11 @@ def _by_seed_alone() -> Iterator[None]:
 
 @strategies.composite
 def _trials(draw: strategies.DrawFn, draws: Draws) -> Trial:
+    assert not isinstance(draws.recipe, Sweep)
     trial = draws.recipe(Choices(lambda count: draw(_below(count)), plain=draws.cell is not None))
     if trial is None:
         hypothesis.reject()
-    return trial
+    return replace(trial, case=in_session(trial.case, draws.turn)) if trial.check == "agreement" else trial
 
 
 def _explore(draws: Draws, visit: Callable[[Trial], None]) -> None:
@@ -77,7 +80,9 @@ def _explore(draws: Draws, visit: Callable[[Trial], None]) -> None:
         run()
 
 
-def generate(draws: Draws) -> list[Trial]:
+def generate(draws: Draws) -> Iterable[Trial]:
+    if isinstance(draws.recipe, Sweep):
+        return (Trial("agreement", case) for _, case in sweep_cases(draws.op, draws.recipe, draws.seed))
     trials: list[Trial] = []
     try:
         _explore(draws, trials.append)
@@ -111,6 +116,8 @@ class _Shrinker:
 
 def shrink(draws: Draws, trial_id: str, fails: Callable[[Trial], bool], seconds: float) -> Trial:
     """Draw again up to the failing trial, which only then fails, so that Hypothesis shrinks that one."""
+    if isinstance(draws.recipe, Sweep):
+        return redraw(draws, trial_id)  # All that a sweep draws is large, so only trimming helps.
     shrinker = _Shrinker(trial_id, fails, seconds)
     with contextlib.suppress(_StillFailsError, _OutOfTime, hypothesis.errors.Flaky):
         _explore(draws, shrinker.visit)

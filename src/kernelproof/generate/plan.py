@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from ..core.signature import MAIN_ROLE
 from ..core.trial import Check, Trial
 from ..operators.choices import Choices
 from ..operators.defects import defects_of
@@ -14,11 +15,25 @@ from ..operators.model_node import ModelNode
 from ..operators.registry import OPERATORS, operator_of
 from . import node_cases, recipes
 from .cells import CellKey, cells
+from .sweeps import Sweep
 
 Recipe = Callable[[Choices], Trial | None]
 _PER_RUN = 8
 """From its tenth example on, Hypothesis mostly makes near copies of earlier ones. Short runs avoid that."""
 _PER_BATCH = 48
+_GIANT = 1 << 31
+_EVERYDAY = (
+    "float32",
+    "float32",
+    "float32",
+    "float32",
+    "float16",
+    "float16",
+    "bfloat16",
+    "float64",
+    "uint8",
+    "int64",
+)
 
 
 @dataclass(frozen=True)
@@ -28,25 +43,27 @@ class Profile:
     capture: int
     per_defect: int
     every_cell: bool
-    long_axes: bool
+    sweeps: int
+    """How many times the large cases are drawn."""
+    deep: bool
     per_node: int
     shrink_seconds: float
     """For one fault."""
 
 
 PROFILES = {
-    "quick": Profile(44, 6, 2, every_cell=False, long_axes=False, per_node=16, shrink_seconds=3),
-    "ci": Profile(328, 32, 8, every_cell=True, long_axes=False, per_node=64, shrink_seconds=8),
-    "deep": Profile(8_200, 480, 80, every_cell=True, long_axes=True, per_node=1000, shrink_seconds=30),
+    "quick": Profile(44, 6, 2, every_cell=False, sweeps=0, deep=False, per_node=16, shrink_seconds=3),
+    "ci": Profile(328, 32, 8, every_cell=True, sweeps=1, deep=False, per_node=64, shrink_seconds=8),
+    "deep": Profile(8_200, 480, 80, every_cell=True, sweeps=6, deep=True, per_node=1000, shrink_seconds=30),
 }
 
 
 @dataclass(frozen=True, eq=False)
 class Draws:
-    """One run of Hypothesis."""
+    """One run of Hypothesis, or one sweep."""
 
     op: str
-    recipe: Recipe
+    recipe: Recipe | Sweep
     seed: int
     count: int
     cell: CellKey | None = None
@@ -55,6 +72,8 @@ class Draws:
     heavy: bool = False
     """Its cases are so large that it makes a batch by itself."""
     nodes: tuple[str, ...] = ()
+    turn: int = 0
+    """Its number among the runs of one recipe."""
 
 
 def _seed(*parts: object) -> int:
@@ -66,7 +85,17 @@ def _runs(
 ) -> list[Draws]:
     step = 1 if heavy else _PER_RUN
     return [
-        Draws(op, recipe, _seed(key, start), min(step, count - start), None, start == 0, heavy, nodes)
+        Draws(
+            op,
+            recipe,
+            _seed(key, start),
+            min(step, count - start),
+            None,
+            start == 0,
+            heavy,
+            nodes,
+            start // step,
+        )
         for start in range(0, count, step)
     ]
 
@@ -88,9 +117,35 @@ def plan(op: str, check: Check, profile: Profile, seed: int, on_gpu: bool = Fals
             Draws(op, partial(recipes.valid, op, check, cell), _seed(key, *cell), 1, cell)
             for cell in cells(op)
         ]
-    if check == "agreement" and profile.long_axes:
+    if check == "agreement":
+        sweeps = _sweeps(op) * profile.sweeps + (_giant_sweeps(op) if profile.deep and on_gpu else [])
+        runs += [Draws(op, sweep, _seed(key, "sweep", n), 0, heavy=True) for n, sweep in enumerate(sweeps)]
+    if check == "agreement" and profile.deep:
         runs += _runs(op, partial(recipes.long_axis, op), operator.long_count, (key, "long"), heavy=True)
     return runs
+
+
+def _modes(op: str) -> list[str]:
+    return list(dict.fromkeys(cell.mode for cell in cells(op) if cell.role == MAIN_ROLE))
+
+
+def _sweeps(op: str) -> list[Sweep]:
+    """The limits are those of a fixed-size array, a block, a grid's y and z, an image, and a capped grid."""
+    return [
+        *(Sweep(65_535, "axes", _EVERYDAY, mode=mode) for mode in _modes(op)),
+        Sweep(65_535, "axes", _EVERYDAY, every_rank=True),
+        Sweep(1 << 20, "axes", ("float32",)),
+        *(Sweep(1 << 24, "output", ("float32",), mode=mode) for mode in _modes(op)),
+        *(Sweep(1 << 20, "output", _EVERYDAY, every_rank=True, mode=mode) for mode in _modes(op)),
+        Sweep(1024, "axes", _EVERYDAY, every_rank=True),
+        Sweep(64, "axes", _EVERYDAY, every_rank=True),
+    ]
+
+
+def _giant_sweeps(op: str) -> list[Sweep]:
+    """So many elements of 2 bytes are past 2^32 bytes too."""
+    outputs = [Sweep(_GIANT, "output", ("float16",), mode=mode) for mode in _modes(op)]
+    return [*outputs, Sweep(_GIANT, "input", ("float16",))]
 
 
 def plan_for_nodes(nodes: list[ModelNode], check: Check, profile: Profile, seed: int) -> list[Draws]:
@@ -110,12 +165,18 @@ def batches(runs: list[Draws]) -> list[list[Draws]]:
     grouped: list[list[Draws]] = []
     filled = _PER_BATCH
     for draws in runs:
-        if draws.heavy or filled >= _PER_BATCH:
+        # The giant cases share a batch, so that only one is in memory at a time.
+        follows_giant = bool(grouped) and _is_giant(grouped[-1][-1]) and _is_giant(draws)
+        if (draws.heavy or filled >= _PER_BATCH) and not follows_giant:
             grouped.append([])
             filled = 0
         grouped[-1].append(draws)
         filled += _PER_BATCH if draws.heavy else draws.count
     return grouped
+
+
+def _is_giant(draws: Draws) -> bool:
+    return isinstance(draws.recipe, Sweep) and draws.recipe.past >= _GIANT
 
 
 def endless(op: str, seed: int) -> Iterator[Draws]:

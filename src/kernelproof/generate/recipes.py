@@ -22,7 +22,7 @@ from .placements import placed
 
 def valid(op: str, check: Check, cell: CellKey | None, choices: Choices) -> Trial | None:
     operator = OPERATORS[op]
-    case = _drawn(operator, operator.valid, cell, choices)
+    case = drawn_case(operator, operator.valid, cell, choices)
     # The cell of an optional input needs a case that has it.
     if cell and cell.role != MAIN_ROLE and not objection_to(case) and cell.role not in dtype_traits(case):
         return None
@@ -32,12 +32,12 @@ def valid(op: str, check: Check, cell: CellKey | None, choices: Choices) -> Tria
 def long_axis(op: str, choices: Choices) -> Trial:
     operator = OPERATORS[op]
     assert operator.long is not None
-    return Trial("agreement", _drawn(operator, operator.long, None, choices))
+    return Trial("agreement", drawn_case(operator, operator.long, None, choices))
 
 
 def defective(op: str, defect: str, choices: Choices) -> Trial | None:
     operator = OPERATORS[op]
-    parent = placed(choices, _drawn(operator, operator.valid, None, choices))
+    parent = placed(choices, drawn_case(operator, operator.valid, None, choices))
     if objection_to(parent):
         return None
     spoil = defects_of(operator)[defect]
@@ -48,7 +48,7 @@ def defective(op: str, defect: str, choices: Choices) -> Trial | None:
     return None if case is None else Trial("rejection", case, parent, defect)
 
 
-def _drawn(operator: Operator, strategy: Strategy, cell: CellKey | None, choices: Choices) -> Case:
+def drawn_case(operator: Operator, strategy: Strategy, cell: CellKey | None, choices: Choices) -> Case:
     kind = draw_kind(choices, operator, cell)
     about = f"while drawing a case of opset {kind.opset}, {dtype_name(kind.dtype)} {kind.mode}".strip()
     with blamed(operator, "strategy", about):

@@ -11,15 +11,22 @@ from dataclasses import fields, replace
 import numpy as np
 
 from ..core.case import Array, Case, Placement
+from ..core.sampling import LARGEST_WHOLE
 from ..core.trial import Trial
 from ..operators.blame import blamed
 from ..operators.registry import operator_of
 from ..operators.solving import call_of, survives_edit
 from ..operators.tensors import counting
+from .shortening import shortened
 
 
 def trim(trial: Trial, fails: Callable[[Trial], bool], deadline: float) -> Trial:
     """A rejection is left alone: cutting it could remove its defect, or add another."""
+    if trial.check != "rejection":
+        smaller = shortened(
+            trial.case, lambda case: time.monotonic() < deadline and fails(Trial(trial.check, case))
+        )
+        trial = Trial(trial.check, smaller)
     tried = {trial.case.id}
     while trial.check != "rejection":
         current = call_of(trial.case)
@@ -39,7 +46,8 @@ def trim(trial: Trial, fails: Callable[[Trial], bool], deadline: float) -> Trial
 def _simpler(case: Case) -> Iterator[Case]:
     operator = operator_of(case)
     for field in fields(Placement):
-        yield case.with_placement(**{field.name: field.default})
+        if field.name != "sampled" or call_of(case).elements <= LARGEST_WHOLE:
+            yield case.with_placement(**{field.name: field.default})
     with blamed(operator, "simpler", case):
         own = list(operator.simpler(case))
     yield from own

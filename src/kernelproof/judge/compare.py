@@ -24,7 +24,10 @@ def compare(solved: SolvedTrial, got: Sequence[Array], house_bounds: bool, house
     solution = solved.nearest_to(got)
     pairs = zip(solved.expectations(house_bounds, solution), got, strict=True)
     with solved.asking():
-        findings = [_compare_one(solution, index, *pair, house_rules) for index, pair in enumerate(pairs)]
+        findings = [
+            _compare_one(solution, index, *pair, house_rules, solved.positions(index))
+            for index, pair in enumerate(pairs)
+        ]
     gravest = min(range(len(findings)), key=lambda index: _GRAVEST_FIRST.index(findings[index].verdict))
     finding = findings[gravest]
     finding.evidence = tuple(evidence for one in findings for evidence in one.evidence)
@@ -37,8 +40,9 @@ def compare(solved: SolvedTrial, got: Sequence[Array], house_bounds: bool, house
 
 
 def _compare_one(
-    solution: Solution, index: int, expectation: Expectation, got: Array, house_rules: bool
+    solution: Solution, index: int, expectation: Expectation, got: Array, house_rules: bool, at: Array | None
 ) -> Finding:
+    """With `at`, `got` and the expectation hold only those elements."""
     expected = expectation.value
     evidence = Evidence(expected, expectation.low, expectation.high, got)
     if got.dtype != expected.dtype:
@@ -49,19 +53,24 @@ def _compare_one(
         return Finding("failed", "wrong shape", message, evidence=(evidence,))
     evidence.wrong = wrong = expectation.wrong(got)
     graded = wrong.size if expectation.graded is None else int(np.count_nonzero(expectation.graded))
-    found = partial(Finding, evidence=(evidence,), graded=graded)
+    found = partial(Finding, evidence=(evidence if at is None else Evidence(),), graded=graded)
     if not wrong.any():
         return found("passed", share=expectation.share(got))
-    message = mismatch_text(expectation, got, wrong)
-    if not house_rules and (rulings := solution.defensible(index, got)):
+    message = mismatch_text(expectation, got, wrong, solution.results[index].shape, at)
+    if not house_rules and (rulings := solution.defensible(index, got, at)):
         return found("disputed", ", ".join(ruling.name for ruling in rulings), message)
     return found("failed", "wrong values", message)
 
 
-def mismatch_text(expectation: Expectation, got: Array, wrong: NDArray[np.bool_]) -> str:
+def mismatch_text(
+    expectation: Expectation, got: Array, wrong: NDArray[np.bool_], shape: tuple[int, ...], at: Array | None
+) -> str:
+    def in_output(place: int) -> list[int]:
+        return list(map(int, np.unravel_index(place if at is None else at[place], shape)))
+
     expected, low, high = expectation.value, expectation.low, expectation.high
     places = np.flatnonzero(wrong)
-    lines = [f"{places.size:,} of {wrong.size:,} elements are wrong"]
+    lines = [f"{places.size:,} of {wrong.size:,} {'' if at is None else 'sampled '}elements are wrong"]
     for place in places[:_MOST_PLACES]:
         index = tuple(map(int, np.unravel_index(place, wrong.shape)))
         alike = number_text(got[index]) == number_text(expected[index])
@@ -70,9 +79,9 @@ def mismatch_text(expectation: Expectation, got: Array, wrong: NDArray[np.bool_]
         else:
             allowed = f"{number_text(low[index])} to {number_text(high[index])}"
         lines.append(
-            f"  at {list(index)}: got {element_text(got, index, alike)}, "
+            f"  at {in_output(place)}: got {element_text(got, index, alike)}, "
             f"expected {element_text(expected, index, alike)}, allowed {allowed}"
         )
     if places.size > _MOST_PLACES:
-        lines.append(f"  the last is at {list(map(int, np.unravel_index(places[-1], wrong.shape)))}")
+        lines.append(f"  the last is at {in_output(places[-1])}")
     return "\n".join(lines)

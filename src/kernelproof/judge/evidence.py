@@ -18,7 +18,7 @@ def completed(
     every = (*seen, *(Evidence() for _ in labels[len(seen) :]))
     for evidence, label in zip(every, labels, strict=False):
         evidence.name = label
-    if solved.trial.check != "rejection" and solved.objection is None:
+    if solved.trial.check != "rejection" and solved.objection is None and not solved.case.placement.sampled:
         with contextlib.suppress(Undefined):
             _add_reference(every, solved, house)
     if oracle is not None:

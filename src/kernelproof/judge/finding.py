@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from ..core.results import Evidence, Verdict
 
+OF_PARENT = " in the valid parent"
+"""Ends the symptom of a rejection whose valid case fails by itself."""
+
 
 @dataclass(slots=True)
 class Finding:

@@ -7,12 +7,13 @@ from .. import references
 from ..core.case import Case
 from ..core.outcomes import Misbehaviour, NotRun, Outcome, Output, Refusal
 from ..core.results import Evidence
+from ..core.text import case_text
 from ..core.trial import Trial
-from ..operators.solving import call_of
 from ..targets.base import Target
-from .capture_script import capture_script
+from .caller import Caller
 from .compare import compare
-from .finding import Finding
+from .finding import OF_PARENT, Finding
+from .more_calls import capture_script
 from .solved import SolvedTrial
 
 _OTHER_FORM = ("wrong shape", "wrong dtype")
@@ -30,7 +31,8 @@ class Judge:
     ) -> None:
         """`has` holds the target's operators, if it says which they are."""
         self.target = target
-        self._ours, self._strict, self._has, self._constants = ours, strict, has, constants
+        self._ours, self._strict, self._has = ours, strict, has
+        self._caller = Caller(target, constants)
 
     def lacks(self, op: str) -> bool:
         return self._has is not None and op not in self._has
@@ -45,9 +47,36 @@ class Judge:
         elif solved.trial.check == "capture" and solved.objection is None:
             finding = self.assess(solved, self.target.capture(capture_script(solved.case)))
         else:
-            finding = self.assess(solved, self.target.run(solved.call))
+            finding = self._agreement(solved)
         if finding.verdict == "disputed" and self._strict:
             return replace(finding, verdict="failed", symptom=f"against the ruling on {finding.symptom}")
+        return finding
+
+    def _once(self, solved: SolvedTrial) -> Finding:
+        return self.assess(solved, self._caller.run(solved.call))
+
+    def _agreement(self, solved: SolvedTrial) -> Finding:
+        call = self._caller.with_later_runs(solved)
+        outcome = self._caller.run(call)
+        finding = self.assess(solved, outcome)
+        if finding.verdict != "passed" or not isinstance(outcome, Output):
+            return finding
+        for number, (case, answer) in enumerate(zip(call.later, outcome.later, strict=True), 2):
+            own = solved if case.id == solved.case.id else SolvedTrial(Trial("agreement", case))
+            later = self.assess(own, answer)
+            # What goes wrong in a fresh model too is no matter of state, and the other cases look for it.
+            if later.verdict != "passed" and (
+                isinstance(answer, Misbehaviour) or self._once(own).verdict == "passed"
+            ):
+                what = (
+                    later.symptom
+                    if later.verdict == "failed"
+                    else "wrong values"
+                    if isinstance(answer, Output)
+                    else "refusal"
+                )
+                message = f"run {number} of one prepared model, on {case_text(case)}\n{later.message}"
+                return Finding("failed", f"{what} on a later run", message)
         return finding
 
     def assess(self, solved: SolvedTrial, outcome: Outcome) -> Finding:
@@ -94,19 +123,33 @@ class Judge:
         return Finding("declined", message=refusal.message, raised=refusal.raised)
 
     def _rejection(self, solved: SolvedTrial) -> Finding:
-        trial, objection = solved.trial, solved.objection
-        due = _refusal_due(solved)
+        trial, due = solved.trial, _refusal_due(solved)
         if due is None:
             return Finding("not run", message="the case is valid, so there is nothing to refuse")
         if due == "unsupported" and not self._ours:
             return Finding("not run", message="valid ONNX, which only our own kernels have to refuse")
-        outcome = self.target.reject(solved.call)
+        outcome = self._caller.reject(solved.call)
         if isinstance(outcome, NotRun):
             return _plain_finding(outcome)
-        if trial.parent is not None and not self._runs(trial.parent):
-            return Finding(
-                "not run", message="the target does not run the valid case that this one came from"
-            )
+        finding = self._answer_to_defect(solved, outcome, due)
+        if trial.parent is None:
+            return finding
+        parent = self._parent(trial.parent, trial.defect)
+        if parent.verdict in ("declined", "not run") and not (
+            isinstance(outcome, Misbehaviour) and outcome.fatal
+        ):
+            message = "the target does not run the valid case that this one came from"
+            return Finding("not run", message=message, gave_up=parent.gave_up)
+        return (
+            parent
+            if parent.verdict == "failed" and finding.verdict != "failed"
+            else replace(finding, graded=parent.graded)
+        )
+
+    def _answer_to_defect(
+        self, solved: SolvedTrial, outcome: Output | Refusal | Misbehaviour, due: str
+    ) -> Finding:
+        trial, objection = solved.trial, solved.objection
         about = f" ({trial.defect})" if trial.defect else ""
         if isinstance(outcome, Misbehaviour):
             return _plain_finding(replace(outcome, symptom=outcome.symptom + about))
@@ -121,9 +164,18 @@ class Judge:
             return Finding("disputed", trial.defect or "invalid input", message, evidence=evidence)
         return Finding("failed", f"accepted {due} input{about}", message, evidence=evidence)
 
-    def _runs(self, case: Case) -> bool:
-        outcome = self.target.run(call_of(case))
-        return isinstance(outcome, Output)
+    def _parent(self, case: Case, defect: str) -> Finding:
+        """The valid case runs after the invalid one, to show that the refusal left the target whole."""
+        solved = SolvedTrial(Trial("agreement", case))
+        outcome = self._caller.run(solved.call)
+        finding = self.assess(solved, outcome)
+        if finding.verdict != "failed":
+            return Finding("declined") if isinstance(outcome, Refusal) else finding
+        self.target.restart()
+        message = f"on the valid {case_text(case)}\n{finding.message}"
+        if self._once(solved).verdict != "failed":
+            return Finding("failed", f"{finding.symptom} after a refusal ({defect})", message)
+        return Finding("failed", finding.symptom + OF_PARENT, message)
 
 
 def _refusal_due(solved: SolvedTrial) -> str | None:

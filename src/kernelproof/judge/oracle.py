@@ -1,7 +1,9 @@
 """onnxruntime's vote on a case. It checks the reference, and never changes a target's verdict."""
 
+from dataclasses import replace
 from pathlib import Path
 
+from ..core.case import Placement
 from ..core.outcomes import Outcome, Output, Refusal
 from ..core.predicates import Traits
 from ..core.results import Vote
@@ -25,6 +27,8 @@ class Oracle:
     def vote(self, solved: SolvedTrial, traits: Traits) -> tuple[Vote, Finding]:
         if solved.objection is not None:
             return "abstained", Finding("not run", message="there is no reference")
+        if solved.case.placement.sampled:
+            return "abstained", Finding("not run", message="the case is too large to be worth a second run")
         finding = self._judge.assess(solved, self._outcome(solved))
         if finding.verdict != "failed":
             return ("agreed" if finding.verdict == "passed" else "abstained"), finding
@@ -43,9 +47,11 @@ class Oracle:
         return self._still_fails[entry.label]
 
     def _outcome(self, solved: SolvedTrial) -> Outcome:
-        outcome = self._judge.target.run(solved.call)
+        """Of one tile, since that is all that the reference computes."""
+        plain = replace(solved.case, placement=Placement())
+        outcome = self._judge.target.run(replace(solved.call, case=plain, tiles=()))
         with blamed(solved.operator, "numbered", solved.case):
-            numbered = isinstance(outcome, Refusal) and solved.operator.numbered(solved.case)
+            numbered = isinstance(outcome, Refusal) and solved.operator.numbered(plain)
         if not numbered:
             return outcome
         case, elements = numbered

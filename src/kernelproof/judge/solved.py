@@ -6,6 +6,7 @@ from functools import cached_property
 
 from ..core.case import Array, Call
 from ..core.dtypes import STRING
+from ..core.sampling import judged_positions
 from ..core.trial import Trial
 from ..operators.blame import blamed
 from ..operators.registry import operator_of
@@ -51,8 +52,12 @@ class SolvedTrial:
         kept = self._expectations if solution is self.solution else {}
         keys = [(index, solution.readings(index, house)) for index in range(len(solution.results))]
         with self.asking():
-            kept |= {key: solution.expect(*key) for key in keys if key not in kept}
+            kept |= {key: solution.expect(*key, self.positions(key[0])) for key in keys if key not in kept}
         return [kept[key] for key in keys]
+
+    def positions(self, index: int) -> Array | None:
+        """Those elements of an output that are judged, or None for all."""
+        return judged_positions(self.case, self.solution.results[index].shape)
 
     def rulings(self) -> list[Ruling]:
         with self.asking():

@@ -125,6 +125,8 @@ class Subject(Target):
     They count processor time, so that a busy machine kills none either.
     """
 
+    is_guarded = True
+
     def __init__(self, folder: Path, cache_folder: Path, timeout: float) -> None:
         self._timeout = timeout
         self.spent = 0.0
@@ -147,7 +149,7 @@ class Subject(Target):
             raise DoesNotCompile(error)
 
     def run(self, call: Call) -> Outcome:
-        return self._ask("run", call, time_limit(call, self._timeout, ours=True))
+        return self._ask("run_large", call, time_limit(call, self._timeout, ours=True))
 
     def capture(self, script: CaptureScript) -> Outcome:
         return self._ask("capture", script, time_limit(script.final, self._timeout, ours=True))

@@ -29,6 +29,9 @@ class Choices:
         """Draw nothing empty, tiny or special: the case is the only one that its cell is sure to get."""
         self.most_room = sys.maxsize
 
+    def plainly(self) -> "Choices":
+        return Choices(self._below, plain=True)
+
     def between(self, least: int, most: int) -> int:
         count = most - least + 1
         if count > 100:

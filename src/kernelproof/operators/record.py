@@ -79,9 +79,9 @@ class Operator:
     passes_on: bool = False
     """Its output is its first input, so that a model's constant is followed through it."""
     long: Strategy | None = None
-    """Cases with an axis of up to 2^24 and more."""
+    """Cases for `deep` with an axis of 2^24 and more, where the general large cases are not enough."""
     long_count: int = 0
-    """How many of them the `deep` profile draws."""
+    """How many of them."""
 
     # How a kernel on one of our devices has to behave.
     repeats: bool = True
@@ -110,6 +110,9 @@ class Operator:
     defined_at: str = field(
         init=False, default_factory=lambda: authors_line(traceback.walk_stack(inspect.currentframe()))
     )
+
+    def given_shape_inputs(self, case: Case) -> tuple[int, ...]:
+        return tuple(position for position in self.shape_inputs if case.input(position) is not None)
 
     def __post_init__(self) -> None:
         for name, kind in _KINDS.items():

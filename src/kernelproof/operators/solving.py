@@ -11,6 +11,7 @@ from ..references.reference import Solution
 from .blame import blamed
 from .registry import operator_of
 from .tensors import FLOAT32
+from .tiling import output_tiles
 
 Objection = Invalid | Undefined
 
@@ -20,7 +21,10 @@ def solve(case: Case) -> Solution:
     """Raises `Invalid` or `Undefined` for a case that has no outputs."""
     operator = operator_of(case)
     with blamed(operator, "reference", case, allowed=(Invalid, Undefined)):
-        return operator.reference.solve(case.opset, case.attributes, case.inputs, case.outputs)
+        solution = operator.reference.solve(case.opset, case.attributes, case.inputs, case.outputs)
+    if case.placement.tiles:
+        output_tiles(case)
+    return solution
 
 
 def objection_to(case: Case) -> Objection | None:
@@ -46,7 +50,8 @@ def survives_edit(edited: Case, original: Call) -> bool:
 def call_of(case: Case) -> Call:
     operator = operator_of(case)
     outputs = tuple(OutputSpec(result.shape, result.dtype) for result in solve(case).results)
-    return Call(case, outputs, operator.repeats, operator.shape_from_data)
+    tiles = output_tiles(case) if case.placement.tiles else ()
+    return Call(case, outputs, operator.repeats, operator.shape_from_data, tiles)
 
 
 def any_call(trial: Trial) -> Call:

@@ -12,9 +12,11 @@ from ..core.signature import signature_at
 from ..core.trial import Trial
 from .blame import blamed
 from .registry import operator_of
-from .solving import objection_to, solve
+from .solving import call_of, objection_to, solve
 
 _ONE_BLOCK = 256
+_MOST_BLOCKS = 65_535
+_MEGAPIXEL = 1 << 20
 
 
 def traits_of(trial: Trial) -> Traits:
@@ -26,17 +28,22 @@ def traits_of(trial: Trial) -> Traits:
         traits["defect"] = trial.defect
     if objection_to(case):
         return traits
-    shapes, placement = [result.shape for result in solve(case).results], case.placement
+    call, placement = call_of(case), case.placement
+    shapes, every = [spec.shape for spec in call.full_outputs], [tensor.shape for tensor in call.tensors]
     traits |= dtype_traits(case)
     general = {
         "empty": any(0 in shape for shape in shapes),
         "large": any(math.prod(shape) > _ONE_BLOCK for shape in shapes),
+        "very_long": any(length > _MOST_BLOCKS for shape in every for length in shape),
+        "huge": any(math.prod(shape) > _MEGAPIXEL for shape in every),
         "high_rank": any(len(shape) > 6 for shape in shapes),
         "unaligned": bool(placement.input_offset or placement.out_offset),
         "host_inputs": bool(placement.host_inputs),
         "small_grid": placement.max_blocks is not None,
         "wide_indices": placement.wide_indices,
         "forced_path": placement.path > 0,
+        "constant_inputs": bool(placement.constant_inputs),
+        "symbolic": placement.symbolic,
     }
     return {**traits, **own_traits(case, taken={"defect", *traits, *general}), **general}
 

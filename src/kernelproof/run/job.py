@@ -7,6 +7,7 @@ from ..core.predicates import Predicate
 from ..core.trial import Trial
 from ..generate.draws import generate
 from ..generate.plan import Draws
+from ..generate.sweeps import Sweep
 from ..operators.registry import load_plugins
 from ..targets.base import TargetInfo
 from .compile_check import compile_variants
@@ -14,6 +15,7 @@ from .examiner import Examiner
 from .record import Record
 from .settings import Settings
 from .shrinking import recall, smallest
+from .sweeping import sweep_records
 
 
 class Job:
@@ -36,10 +38,16 @@ class Job:
     def run(self, batch: list[Draws]) -> list[Record]:
         # The gate compares two targets, and needs onnxruntime only to illustrate a regression.
         vote = self._settings.base is None
-        records = [self._examiner.record(trial, draws, vote) for draws in batch for trial in generate(draws)]
-        for record in records:
-            for finding in filter(None, (record.finding, record.base, record.oracle)):
-                finding.evidence = ()
+        records = []
+        for draws in batch:
+            if isinstance(draws.recipe, Sweep):
+                found = sweep_records(self._examiner, draws, draws.recipe, vote)
+            else:
+                found = (self._examiner.record(trial, draws, vote) for trial in generate(draws))
+            for record in found:
+                for finding in filter(None, (record.finding, record.base, record.oracle)):
+                    finding.evidence = ()
+                records.append(record)
         return records
 
     def examine(self, trial: Trial) -> Record:

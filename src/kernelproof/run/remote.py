@@ -5,10 +5,11 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 
 from ..core.case import Call
+from ..core.errors import require_disk_space
 from ..core.outcomes import CaptureScript, Misbehaviour, NotRun, Outcome
 from ..targets.base import Target, TargetInfo
 from ..targets.spec import TargetSpec
-from .limits import MEMORY_LIMIT, time_limit
+from .limits import is_giant, lack_of_memory, memory_limit, time_limit
 from .workers.worker import RemoteError, Worker, WorkerDied
 
 _LOST_SECONDS = 30.0
@@ -47,6 +48,7 @@ class _Losses:
 class RemoteTarget(Target):
     def __init__(self, spec: TargetSpec, device: str, seconds: float, sanitize: bool = False) -> None:
         self.spec = spec
+        self.prepares_models, self.is_guarded = spec.kind in ("ort", "backend"), spec.uses_device
         self.gives_up = True
         """Whether to stop running an operator whose crashes and hangs have cost too much time."""
         self._device, self._sanitize = device, sanitize
@@ -80,13 +82,17 @@ class RemoteTarget(Target):
         self._workers[0].call("build", op, part, parts)
 
     def run(self, call: Call) -> Outcome:
-        return self._ask("run", call, call)
+        return self._ask("run_large", call, call)
 
     def reject(self, call: Call) -> Outcome:
         return self._ask("reject", call, call)
 
     def capture(self, script: CaptureScript) -> Outcome:
         return self._ask("capture", script, script.final)
+
+    def restart(self) -> None:
+        for worker in self._workers:
+            worker.stop()
 
     def close(self) -> None:
         for worker in self._workers:
@@ -98,14 +104,20 @@ class RemoteTarget(Target):
             return NotRun(
                 "given up, since crashes or hangs on this operator had cost too much time", gave_up=True
             )
+        if shortage := lack_of_memory(call):
+            return NotRun(shortage)
         # After one hang, more are likely: wait only several times as long as any answer has taken.
         seconds = min(self._limit, max(2.0, 10 * self._slowest)) if self._has_hung else self._limit
         seconds = time_limit(call, seconds, self.spec.is_ours)
         started = time.monotonic()
         for worker in self._workers:
-            outcome = self._ask_worker(worker, method, request, seconds)
+            outcome = self._ask_worker(worker, method, request, seconds, memory_limit(call))
             if isinstance(outcome, Misbehaviour):
                 break
+        if isinstance(outcome, Misbehaviour) and outcome.symptom == "exhausted memory" and is_giant(call):
+            return NotRun(
+                f"the device has no room for {call.nbytes / 2**30:.0f} GiB of tensors: {outcome.message}"
+            )
         spent = time.monotonic() - started
         if isinstance(outcome, Misbehaviour) and outcome.fatal:
             losses.deaths += 1
@@ -113,7 +125,7 @@ class RemoteTarget(Target):
             self._has_hung |= outcome.symptom == "hang"
         else:
             losses.answers += 1
-            self._slowest = max(self._slowest, spent)
+            self._slowest = max(self._slowest, spent / time_limit(call, 1, self.spec.is_ours))
         return outcome
 
     def _is_hopeless(self, losses: _Losses) -> bool:
@@ -123,10 +135,12 @@ class RemoteTarget(Target):
         patience = 5 if others_answered or len(self._losses) == 1 else 2
         return losses.deaths >= patience and losses.seconds > _LOST_SECONDS_WITHOUT_ANSWER
 
-    def _ask_worker(self, worker: Worker, method: str, request: object, seconds: float) -> Outcome:
+    def _ask_worker(
+        self, worker: Worker, method: str, request: object, seconds: float, memory: int
+    ) -> Outcome:
         outcome: Outcome
         try:
-            outcome = worker.call(method, request, seconds=seconds, memory=MEMORY_LIMIT)
+            outcome = worker.call(method, request, seconds=seconds, memory=memory)
         except WorkerDied as death:
             outcome = Misbehaviour(death.symptom, f"the target's process: {death}", fatal=True)
         except RemoteError as error:
@@ -134,6 +148,8 @@ class RemoteTarget(Target):
         if isinstance(outcome, Misbehaviour) and outcome.fatal:
             worker.stop()
         log = worker.take_log()
+        if isinstance(outcome, Misbehaviour):
+            require_disk_space(outcome.message + log)
         if log and self._sanitize:
             from ..targets.sanitizers import finding
 

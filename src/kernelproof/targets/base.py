@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from ..core.case import Call
 from ..core.outcomes import CaptureScript, NotRun, Outcome
+from .large_calls import run_at_full_size
 
 
 @dataclass(frozen=True)
@@ -20,12 +21,24 @@ class TargetInfo:
 class Target(ABC):
     """Constructors raise `SetupError` for what the user has to mend."""
 
+    prepares_models = False
+    """Whether it can run one prepared model several times."""
+    is_guarded = False
+    """Whether it runs on one of our devices, where every fault is seen."""
+
     @abstractmethod
     def info(self) -> TargetInfo: ...
 
     @abstractmethod
     def run(self, call: Call) -> Outcome:
         """Run a valid case."""
+
+    def run_large(self, call: Call) -> Outcome:
+        """`run`, for a case that may be tiled or sampled. The answer holds only what has to be judged."""
+        return run_at_full_size(self.run, call)
+
+    def restart(self) -> None:  # noqa: B027
+        """Go on in a fresh process, if it runs in another."""
 
     def reject(self, call: Call) -> Outcome:
         """Run a case that should be refused."""

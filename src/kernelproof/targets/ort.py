@@ -2,21 +2,25 @@
 
 import ctypes
 import re
+import traceback
 from typing import Any
 
 import numpy as np
 import onnxruntime
+from onnx import ModelProto, parser
 from onnxruntime.capi import onnxruntime_pybind11_state as status
 
-from ..core.case import Array, Call
+from ..core.case import Array
 from ..core.dtypes import CODES, STRING
 from ..core.errors import SetupError
-from ..core.onnx_form import feeds, to_model
-from ..core.outcomes import Outcome, Output, Refusal
+from ..core.outcomes import Misbehaviour, Refusal
 from ..devices.tensor import from_storage, storage_bytes, to_storage
-from .base import Target, TargetInfo
+from .base import TargetInfo
+from .device_faults import device_fault, unless_fault
+from .prepared import ModelTarget, Prepared
 
 CPU = "CPUExecutionProvider"
+_ANY_MODEL = '<ir_version: 8, opset_import: ["" : 17]> any (float[1] x) => (float[1] y) { y = Relu(x) }'
 # The file, line and C++ signature that onnxruntime puts before its reason.
 _SOURCE_PLACE = re.compile(
     r"/\S+\.(?:cc|h):\d+ [^(]*\((?:[^()]|\([^()]*\))*\)(?: const)?(?: \[with [^]]*\])? "
@@ -46,11 +50,15 @@ def _array(value: Any) -> Array:
     if dtype == CODES[STRING]:
         return np.asarray(value.numpy(), STRING)
     size = storage_bytes(shape, dtype)
-    raw = ctypes.string_at(value.data_ptr(), size) if size else b""
-    return from_storage(np.frombuffer(raw, np.uint8), shape, dtype)
+    raw = np.empty(size, np.uint8)
+    if size:
+        ctypes.memmove(raw.ctypes.data, value.data_ptr(), size)
+    return from_storage(raw, shape, dtype)
 
 
-class OrtTarget(Target):
+class OrtTarget(ModelTarget):
+    prepares_models = True
+
     def __init__(self, provider: str = "") -> None:
         available = onnxruntime.get_available_providers()
         named = [name for name in available if provider.lower() in (name.lower(), _short(name))]
@@ -67,24 +75,50 @@ class OrtTarget(Target):
         options.enable_cpu_mem_arena = False
         options.log_severity_level = 4
         if self._provider != CPU:
+            self._require_provider()
             options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
 
     def info(self) -> TargetInfo:
         return TargetInfo(_short(self._provider), f"onnxruntime's {self._provider}")
 
-    def run(self, call: Call) -> Outcome:
-        try:
-            model = to_model(call).SerializeToString()
-            session = onnxruntime.InferenceSession(model, self._options, [self._provider], enable_fallback=0)
-            if session.get_providers()[0] != self._provider:
-                raise SetupError(f"{self._provider} did not load, and onnxruntime fell back to the CPU")
-            inputs = feeds(call.case)
+    def prepare(self, model: ModelProto) -> Prepared:
+        session = self._session(model)
+
+        def run(inputs: dict[str, Array]) -> list[Array]:
             if any(array.dtype == STRING for array in inputs.values()):
-                return Output(tuple(session.run(None, inputs)))
+                return list(session.run(None, inputs))
             values = {name: _value(array) for name, array in inputs.items()}
-            return Output(tuple(map(_array, session.run_with_ort_values(None, values))))
-        except STATUS_ERRORS as error:
-            return Refusal("unspecified", _SOURCE_PLACE.sub("", str(error)))
+            return list(map(_array, session.run_with_ort_values(None, values)))
+
+        return run
+
+    def meaning_of(self, error: Exception) -> Refusal | Misbehaviour:
+        name, message = type(error).__name__, _SOURCE_PLACE.sub("", str(error))
+        if isinstance(error, STATUS_ERRORS):
+            return unless_fault(Refusal("unspecified", message, name))
+        stray = Misbehaviour("stray exception", "".join(traceback.format_exception(error)), fatal=True)
+        return device_fault(message) or stray
+
+    def _session(self, model: ModelProto) -> Any:
+        session = onnxruntime.InferenceSession(
+            model.SerializeToString(), self._options, [self._provider], enable_fallback=0
+        )
+        if session.get_providers()[0] != self._provider:
+            raise self._does_not_load("onnxruntime fell back to the CPU")
+        return session
+
+    def _require_provider(self) -> None:
+        """Once the CPU is ruled out, a provider that is not there looks like one that refuses every node."""
+        try:
+            self._session(parser.parse_model(_ANY_MODEL))
+        except (*STATUS_ERRORS, RuntimeError, ValueError) as error:
+            raise self._does_not_load(str(error)) from error
+
+    def _does_not_load(self, cause: str) -> SetupError:
+        return SetupError(
+            f"{self._provider} does not load ({cause}): check that its device is there, and that the "
+            "libraries that it needs, such as CUDA and cuDNN, are installed and on LD_LIBRARY_PATH"
+        )
 
 
 def _short(provider: str) -> str:

@@ -12,6 +12,7 @@ from ..core.errors import SetupError
 from ..core.outcomes import Misbehaviour, Outcome, Output, Refusal
 from ..core.text import describe_exit
 from .base import Target, TargetInfo
+from .device_faults import unless_fault
 
 
 class ProcessTarget(Target):
@@ -59,9 +60,9 @@ class ProcessTarget(Target):
             except SetupError as error:
                 return Misbehaviour("unreadable output", str(error).replace(f"{folder}/", ""))
         if word == "unsupported":
-            return Refusal("unsupported", message or word)
+            return unless_fault(Refusal("unsupported", message or word))
         if word == "invalid":
-            return Refusal("invalid", message or word)
+            return unless_fault(Refusal("invalid", message or word))
         if word == "error":
             return Misbehaviour("reported an error", message, fatal=True)
         expected = "'ok', 'unsupported', 'invalid' or 'error' (logs belong on stderr)"

@@ -4,22 +4,20 @@ import importlib
 import sys
 import traceback
 import unittest
-from abc import abstractmethod
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
 from onnx import ModelProto
 
-from ..core.case import Array, Call
-from ..core.dtypes import STRING
+from ..core.case import Array
 from ..core.errors import SetupError
-from ..core.onnx_form import feeds, to_model
-from ..core.outcomes import Misbehaviour, Outcome, Output, Refusal
+from ..core.outcomes import Misbehaviour, Refusal
 from ..core.user_code import raised_at
 from ..operators.record import Operator
-from .base import Target, TargetInfo
+from .base import TargetInfo
+from .device_faults import device_fault
+from .prepared import ModelTarget, Prepared
 
 
 def _import(name: str) -> Any:
@@ -49,36 +47,25 @@ def _is_refusal(error: Exception) -> bool:
     return isinstance(error, ValueError) or from_onnxruntime
 
 
-def _refusal(kind: Literal["unsupported", "unspecified"], error: Exception) -> Refusal:
-    name, place = type(error).__name__, raised_at(error).removeprefix(f"{Path.cwd()}/")
-    return Refusal(kind, str(error) or name, f"{name} at {place}" if place else name)
+def _copies(inputs: dict[str, Array]) -> dict[str, Array]:
+    return {name: array.copy() for name, array in inputs.items()}
 
 
-class _PythonTarget(Target):
-    @abstractmethod
-    def compute(self, model: ModelProto, inputs: dict[str, Array]) -> Any: ...
-
-    def run(self, call: Call) -> Outcome:
-        model = to_model(call)
-        try:
-            outputs = self.compute(model, {name: array.copy() for name, array in feeds(call.case).items()})
-        except (NotImplementedError, unittest.SkipTest) as error:
-            return _refusal("unsupported", error)
-        except MemoryError as error:
+class _PythonTarget(ModelTarget):
+    def meaning_of(self, error: Exception) -> Refusal | Misbehaviour:
+        name, trace = type(error).__name__, "".join(traceback.format_exception(error, limit=-3))
+        if isinstance(error, MemoryError):
             return Misbehaviour("exhausted memory", f"MemoryError: {error}", fatal=True)
-        except Exception as error:
-            if _is_refusal(error):
-                return _refusal("unspecified", error)
+        is_unsupported = isinstance(error, NotImplementedError | unittest.SkipTest)
+        if not (is_unsupported or _is_refusal(error)):
             # The error may have left state behind, such as a poisoned CUDA context.
-            trace = "".join(traceback.format_exception(error, limit=-3))
-            return Misbehaviour(f"stray {type(error).__name__}", trace, fatal="cuda" in trace.lower())
-        count = len(call.outputs)
-        is_list = isinstance(outputs, list | tuple) and len(outputs) == count
-        if not is_list or not all(isinstance(output, np.ndarray | np.generic) for output in outputs):
-            due = "one NumPy array" if count == 1 else f"{count} NumPy arrays"
-            return Misbehaviour("wrong kind of answer", f"expected a list of {due}, got {outputs!r:.200}")
-        arrays = map(np.asarray, outputs)
-        return Output(tuple(array.astype(STRING) if array.dtype.kind == "U" else array for array in arrays))
+            is_fatal = "cuda" in trace.lower() or device_fault(trace) is not None
+            return Misbehaviour(f"stray {name}", trace, fatal=is_fatal)
+        place = raised_at(error).removeprefix(f"{Path.cwd()}/")
+        kind: Literal["unsupported", "unspecified"] = "unsupported" if is_unsupported else "unspecified"
+        cause = error.__cause__ or error.__context__
+        fault = device_fault(str(error)) or device_fault(str(cause or ""))
+        return fault or Refusal(kind, str(error) or name, f"{name} at {place}" if place else name)
 
 
 class FunctionTarget(_PythonTarget):
@@ -93,11 +80,13 @@ class FunctionTarget(_PythonTarget):
     def info(self) -> TargetInfo:
         return TargetInfo("external", "wherever the function computes")
 
-    def compute(self, model: ModelProto, inputs: dict[str, Array]) -> Any:
-        return self._function(model, inputs)
+    def prepare(self, model: ModelProto) -> Prepared:
+        return lambda inputs: self._function(model, _copies(inputs))
 
 
 class BackendTarget(_PythonTarget):
+    prepares_models = True
+
     def __init__(self, module: str, device: str) -> None:
         self._backend = _import(module)
         if not callable(getattr(self._backend, "prepare", None)):
@@ -111,8 +100,9 @@ class BackendTarget(_PythonTarget):
     def info(self) -> TargetInfo:
         return TargetInfo(self._device.lower(), f"the backend's {self._device} device")
 
-    def compute(self, model: ModelProto, inputs: dict[str, Array]) -> Any:
+    def prepare(self, model: ModelProto) -> Prepared:
         is_compatible = getattr(self._backend, "is_compatible", None)
         if is_compatible and not is_compatible(model, self._device):
             raise NotImplementedError("is_compatible is false")
-        return self._backend.prepare(model, self._device).run(list(inputs.values()))
+        prepared = self._backend.prepare(model, self._device)
+        return lambda inputs: prepared.run(list(_copies(inputs).values()))

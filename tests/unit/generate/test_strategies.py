@@ -19,7 +19,7 @@ from kernelproof.generate.draws import generate, shrink
 from kernelproof.generate.kinds import draw_kind
 from kernelproof.generate.plan import PROFILES, plan
 from kernelproof.generate.trim import trim
-from kernelproof.judge.capture_script import _other_data, capture_script
+from kernelproof.judge.more_calls import _other_data, capture_script
 from kernelproof.judge.solved import SolvedTrial
 from kernelproof.operators.choices import Choices
 from kernelproof.operators.defects import defects_of

@@ -13,8 +13,8 @@ from wrong_kernels import target_with
 from kernelproof import kernels
 from kernelproof.core.case import Case
 from kernelproof.core.trial import Trial
-from kernelproof.judge.capture_script import capture_script
 from kernelproof.judge.judge import Judge
+from kernelproof.judge.more_calls import capture_script
 from kernelproof.judge.solved import SolvedTrial
 from kernelproof.operators.solving import call_of
 from kernelproof.targets.guarded import DeviceCodeTarget

@@ -35,6 +35,8 @@ def explain(error: Exception, memory: GuardedMemory) -> Outcome:
         # A pointer far from every buffer may already have written over the process's own memory.
         wild = not place and error.symptom == "memory fault"
         return Misbehaviour(error.symptom, f"{error}: {place}" if place else str(error), fatal=wild)
+    if isinstance(error, MemoryError):
+        return Misbehaviour("exhausted memory", f"MemoryError: {error}", fatal=True)
     name = type(error).__name__  # CuPy may not be installed.
     if name in ("CUDARuntimeError", "CUDADriverError"):
         code = str(error).partition(":")[0].replace("_", "").upper()

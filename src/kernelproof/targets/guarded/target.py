@@ -18,6 +18,7 @@ from .running import run_twice
 class DeviceCodeTarget(Target):
     """CUDA source that launch rules run, in place of host code."""
 
+    is_guarded = True
     house_rules = False
     scope = "Only device code was judged: launch rules stood in for host code."
 

@@ -20,7 +20,6 @@ from .window_workloads import benchmark
 # Integer outputs get only the pairs that keep every value between 0 and 127.
 _COEFFICIENTS = ((0.5, 0.5), (60.0, 40.0), (0.75, -0.25), (7.3, 2.9), (1.0, 0.0))
 _FLOAT_COEFFICIENTS = (*_COEFFICIENTS, (0.0, 1.0), (-3.0, 1000.0), (1e-3, 2e-3))
-_LONG_SIZES = (2**17 + 1, 2**20 + 3, 2**24 + 3)
 
 
 def _size(choices: Choices) -> int:
@@ -31,7 +30,8 @@ def _size(choices: Choices) -> int:
     return 0 if choices.one_in(60) else choices.length(choices.room())
 
 
-def _of_size(op: str, size: int, choices: Choices, kind: CaseKind) -> Case:
+def _valid(op: str, choices: Choices, kind: CaseKind) -> Case:
+    size = _size(choices)
     attributes: dict[str, Attribute] = {}
     if kind.mode == "symmetric" or choices.one_in(2):
         attributes["periodic"] = int(kind.mode == "periodic")
@@ -67,15 +67,12 @@ def _misplaced_alpha(choices: Choices, case: Case) -> Case | None:
 
 
 def _window(op: str, effort: float) -> Operator:
-    of_size = partial(_of_size, op)
     return Operator(
         REFERENCES[op],
         effort=effort,
         figure=lambda case: Curves(),
         benchmark=benchmark(op),
-        valid=lambda choices, kind: of_size(_size(choices), choices, kind),
-        long=lambda choices, kind: of_size(choices.pick(_LONG_SIZES), choices, kind),
-        long_count=6,
+        valid=partial(_valid, op),
         inputs_for=_inputs_for,
         traits=_traits,
         shape_inputs=(0,),

@@ -1,10 +1,11 @@
-"""The calls that a capture check makes, derived from one case.
+"""More calls of a case's node: those of a capture check, and the later runs of a prepared model.
 
 Each change is tried on the reference, so that an index stays in range and shapes go on fitting.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -19,18 +20,43 @@ from ..operators.tensors import INT64, cast, counting
 def capture_script(case: Case) -> CaptureScript:
     operator, final = operator_of(case), call_of(case)
     given = [index for index, array in enumerate(case.inputs) if array is not None]
-    shape_inputs = tuple(index for index in given if index in operator.shape_inputs)
+    shape_inputs = operator.given_shape_inputs(case)
     data = [index for index in given if index not in shape_inputs]
-    earlier = final
-    for index in (index for index in data if index not in case.placement.host_inputs):
-        edits = (earlier.case.with_input(index, other) for other in _other_data(case.given(index)))
-        earlier = next((call for call in _usable(edits, final) if call.outputs == final.outputs), earlier)
+    earlier = _with_other_data(final, [index for index in data if index not in case.placement.host_inputs])
     other = final
     # If no output changes, an input still does.
     for other in _usable(_resized(case, data, shape_inputs), final):
         if other.outputs != final.outputs:
             break
     return CaptureScript(final, earlier, other, shape_inputs, operator.capture if shape_inputs else "always")
+
+
+def later_cases(case: Case) -> tuple[Case, ...]:
+    """What a prepared model is run on after `case`: other data, other shapes, and then `case` again."""
+    operator, first = operator_of(case), call_of(case)
+    shape_inputs = operator.given_shape_inputs(case)
+    data = [
+        index for index, array in enumerate(case.inputs) if array is not None and index not in shape_inputs
+    ]
+    fed = tuple(index for index in shape_inputs if index not in case.placement.constant_inputs)
+    later = [_with_other_data(first, data).case]
+    # Other values in a shape input, and then other lengths.
+    for lengths in (False, True)[: 1 + case.placement.symbolic]:
+        edits = (
+            edit for edit in _resized(case, data, fed) if (edit.input_shapes != case.input_shapes) == lengths
+        )
+        later += [call.case for call in islice(_usable(edits, first), 1)]
+    return (*(other for other in later if other is not case), case)
+
+
+def _with_other_data(original: Call, positions: list[int]) -> Call:
+    changed = original
+    for index in positions:
+        edits = (changed.case.with_input(index, other) for other in _other_data(original.case.given(index)))
+        changed = next(
+            (call for call in _usable(edits, original) if call.outputs == original.outputs), changed
+        )
+    return changed
 
 
 def _usable(edits: Iterator[Case], original: Call) -> Iterator[Call]:

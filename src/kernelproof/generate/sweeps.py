@@ -1,0 +1,165 @@
+"""Large cases for any operator. A sweep takes one length after another past a limit.
+
+Each case is stretched from a small one of its own, so modes, attributes and dtypes vary along the way.
+"""
+
+import math
+import random
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
+from itertools import count, permutations
+from typing import Literal
+
+from ..core.case import Case
+from ..operators.choices import Choices
+from ..operators.dimensions import Dimension, dimensions_of, shapes_of
+from ..operators.registry import operator_of
+from ..operators.solving import call_of, solve
+from ..operators.tensors import MOST_ELEMENTS
+from .placements import placed
+from .small_cases import SmallCases
+from .stretching import TILE, can_tile, largest, narrowed, predicted, resized, stretched
+
+Span = tuple[int, ...]
+"""What a case takes past the limit: a tensor, its rank, and one axis or two. Empty for a whole tensor."""
+
+_PATIENCE = 6
+"""A sweep over axes ends after so many small cases in a row that had none left to offer."""
+_TRIES = 24
+_TILED_FROM = 1024
+_ROOM = 1 << 19
+_MOST_BYTES = 14 << 30
+
+
+@dataclass(frozen=True)
+class Sweep:
+    past: int
+    of: Literal["axes", "output", "input"]
+    """Each axis and each pair of neighbours in turn; or the elements of an output, or of the first input."""
+    dtypes: tuple[str, ...]
+    """Drawn from these, as far as the operator has them."""
+    every_rank: bool = False
+    mode: str | None = None
+
+    @property
+    def text(self) -> str:
+        return f"{'an axis' if self.of == 'axes' else 'an ' + self.of} past {self.past:,} elements"
+
+
+def sweep_cases(
+    op: str, sweep: Sweep, seed: int, done: Collection[Span] = (), runs: Callable[[Case], bool] | None = None
+) -> Iterator[tuple[Span, Case]]:
+    """With `runs`, stand-ins for the spans that are not `done`: of any dtype whose small case it accepts."""
+    choices = Choices(random.Random(seed + bool(runs)).randrange)
+    small, covered, barren = SmallCases(op, sweep.mode, sweep.dtypes, choices, runs), set(done), 0
+    for turn in count():
+        if () in covered or barren >= (_PATIENCE if covered else _TRIES):
+            return
+        case = small.draw(usual_ranks=barren < _TRIES // 2 and not (sweep.every_rank and turn % 2))
+        if case is None:
+            return
+        barren += 1
+        if sweep.of == "axes":
+            span, large = _along_axes(case, sweep.past, covered, choices)
+        else:
+            span, large = (), _as_a_whole(case, sweep, barren > _TRIES // 2, choices)
+        if large is not None:
+            covered.add(span)
+            barren = 0
+            yield span, placed(choices, large).with_placement(max_blocks=None, path=0, wide_indices=False)
+
+
+def _spans(case: Case, dimensions: list[Dimension]) -> dict[Span, tuple[Dimension, ...]]:
+    shapes, inputs, spans = shapes_of(case), len(case.inputs), dict[Span, tuple[Dimension, ...]]()
+
+    def name(tensor: int, *axes: int) -> Span:
+        # The outputs count from -1 down, so that a span keeps its name whatever inputs a case has.
+        return tensor if tensor < inputs else inputs - tensor - 1, len(shapes[tensor]), *axes
+
+    for dimension in dimensions:
+        spans.setdefault(name(*min(dimension.slopes)), (dimension,))
+    # An axis that both an input and a shape input can lengthen is paired only once.
+    chief = {place: dimension for dimension in reversed(dimensions) for place in dimension.slopes}
+    for first, second in permutations(dimensions, 2):
+        for tensor, axis in sorted(first.slopes):
+            if (chief[tensor, axis], chief.get((tensor, axis + 1))) == (first, second):
+                spans.setdefault(name(tensor, axis, axis + 1), (first, second))
+                break
+    return spans
+
+
+def _along_axes(case: Case, past: int, covered: set[Span], choices: Choices) -> tuple[Span, Case | None]:
+    dimensions = choices.shuffled(dimensions_of(case))
+    if operator_of(case).shape_from_data:
+        dimensions = [_without_outputs(case, dimension) for dimension in dimensions if dimension.axes]
+    spans = _spans(case, sorted(dimensions, key=lambda dimension: not dimension.axes))
+    if not (left := [span for span in spans if span not in covered]):
+        return (), None
+    span = choices.pick(left)
+    # Well past, since an operator that samples its input may never read the last few elements.
+    total = past + past // 8 + choices.between(1, min(past, 40_000))
+    first = math.isqrt(total) * choices.between(50, 200) // 100
+    wanted = (total,) if len(spans[span]) == 1 else (first, total // first + 1)
+    lengths = {
+        dimension: _length_for(case, dimension, n) for dimension, n in zip(spans[span], wanted, strict=True)
+    }
+    room, others = max(3 * past, min(64 * past, _ROOM)), [one for one in dimensions if one not in lengths]
+    case = narrowed(case, lengths, others, room)
+    if largest(predicted(case, lengths)) > min(4 * room, MOST_ELEMENTS):
+        return span, None
+    tiled = [one for one in lengths if past >= _TILED_FROM and can_tile(case, one, choices)]
+    # What is small anyway grows a little, so that a long image is read at more than a few points.
+    for other in others if not tiled else ():
+        if all(other.tensors.isdisjoint(one.tensors) for one in lengths):
+            case = resized(case, other, [choices.between(5, 9)]) or case
+    return span, stretched(case, lengths, tiled, choices)
+
+
+def _without_outputs(case: Case, dimension: Dimension) -> Dimension:
+    return replace(
+        dimension, slopes={at: slope for at, slope in dimension.slopes.items() if at[0] < len(case.inputs)}
+    )
+
+
+def _length_for(case: Case, dimension: Dimension, wanted: int) -> int:
+    """At which the axes that it lengthens are that long, as far as they keep up with it."""
+    shapes, slopes = shapes_of(case), dimension.slopes
+    steps = [(wanted - shapes[n][axis]) / slope for (n, axis), slope in slopes.items() if slope >= 0.5]
+    return max(1, dimension.length(case) + math.ceil(max(steps, default=wanted)))
+
+
+def _as_a_whole(case: Case, sweep: Sweep, untiled_will_do: bool, choices: Choices) -> Case | None:
+    """Grown along all the dimensions that can be tiled, so that its shape is like a model's."""
+    shapes, inputs, dimensions = shapes_of(case), len(case.inputs), dimensions_of(case)
+    tensor = 0 if sweep.of == "input" else shapes.index(max(shapes[inputs:], key=math.prod), inputs)
+    growing = [one for one in dimensions if tensor in one.tensors]
+    tiled = [one for one in growing if can_tile(case, one, choices)]
+    if not (tiled or untiled_will_do or not any(one.axes for one in dimensions)):
+        return None
+    by_axis = {min(place for place in one.slopes if place[0] == tensor): one for one in growing}
+    chosen = tiled or list(by_axis.values())
+    others = [one for one in dimensions if one.axes and one not in chosen]
+    for dimension in others if tiled else ():
+        case = resized(case, dimension, [choices.between(8, 24)]) or case
+    for _ in range(2):  # Narrowing the tensor itself calls for greater lengths.
+        case = narrowed(case, _balanced(case, tensor, chosen, sweep.past), others, 2 * sweep.past)
+    lengths = _balanced(case, tensor, chosen, sweep.past)
+    shapes = predicted(case, lengths)
+    if largest(shapes) > 4 * sweep.past or (not tiled and largest([(), *shapes[:inputs]]) > MOST_ELEMENTS):
+        return None
+    large = stretched(case, lengths, tiled, choices)
+    if large is None or (call := call_of(large)).nbytes > _MOST_BYTES:
+        return None
+    if math.prod([*large.input_shapes, *(spec.shape for spec in call.full_outputs)][tensor]) <= sweep.past:
+        return None
+    return large.with_placement(sampled=not tiled and solve(large).is_unique)
+
+
+def _balanced(case: Case, tensor: int, dimensions: list[Dimension], past: int) -> dict[Dimension, int]:
+    """Lengths of about one size, which take the tensor a little past the limit."""
+    lengths: dict[Dimension, int] = {}
+    for done, dimension in enumerate(dimensions):
+        short = 1.01 * past / max(1, math.prod(predicted(case, lengths)[tensor]))
+        length = max(1, dimension.length(case)) * short ** (1 / (len(dimensions) - done))
+        lengths[dimension] = TILE * math.ceil(length / TILE)
+    return lengths

@@ -1,0 +1,66 @@
+"""Makes a call in the form that the target takes, and finds out whether a refusal has wrecked it."""
+
+from dataclasses import replace
+
+from ..core.case import Call, Case
+from ..core.outcomes import Misbehaviour, Outcome, Output, Refusal
+from ..operators.registry import operator_of
+from ..targets.base import Target
+from .more_calls import later_cases
+from .solved import SolvedTrial
+
+_LARGEST_CANARY = 10_000
+
+
+class Caller:
+    def __init__(self, target: Target, constants: bool) -> None:
+        """With `constants`, no input that decides a shape is ever fed."""
+        self._target, self._constants = target, constants
+        self._canary: Call | None = None
+        """A small call that the target has answered."""
+
+    def with_later_runs(self, solved: SolvedTrial) -> Call:
+        placement = solved.case.placement
+        is_plain = solved.objection is None and not (placement.tiles or placement.sampled)
+        if not (self._target.prepares_models and placement.run_again and is_plain):
+            return solved.call
+        return replace(solved.call, later=later_cases(self._fitted(solved.case)))
+
+    def run(self, call: Call) -> Outcome:
+        call = replace(call, case=self._fitted(call.case))
+        outcome = self._target.run(call)
+        if isinstance(outcome, Output) and not self._canary and _does_some_work(call):
+            self._canary = replace(call, later=())
+        return self._doubted(outcome)
+
+    def reject(self, call: Call) -> Outcome:
+        return self._doubted(self._target.reject(replace(call, case=self._fitted(call.case))))
+
+    def _fitted(self, case: Case) -> Case:
+        placement, target = case.placement, self._target
+        if not target.prepares_models:
+            placement = replace(placement, constant_inputs=(), symbolic=False)
+        if self._constants:
+            given = operator_of(case).given_shape_inputs(case)
+            on_host = tuple(sorted({*placement.host_inputs, *given}))
+            placement = replace(placement, constant_inputs=given, host_inputs=on_host)
+        # A kernel in our own memory ignores the rest, and the same case keeps its cached answers.
+        same = placement == case.placement or (target.is_guarded and not self._constants)
+        return case if same else replace(case, placement=placement)
+
+    def _doubted(self, outcome: Outcome) -> Outcome:
+        """A device fault in any words leaves the target unable to do what it did before."""
+        if not isinstance(outcome, Refusal) or self._target.is_guarded or self._canary is None:
+            return outcome
+        again = self._target.run(self._canary)
+        if not isinstance(again, Refusal | Misbehaviour):
+            return outcome
+        self._target.restart()
+        message = (
+            f"{outcome.message}\nAfter that it could not run a case that it had run before: {again.message}"
+        )
+        return Misbehaviour("broken after a refusal", message, fatal=True)
+
+
+def _does_some_work(call: Call) -> bool:
+    return call.elements < _LARGEST_CANARY and all(0 not in spec.shape for spec in call.outputs)

@@ -1,0 +1,60 @@
+"""Targets that prepare a model, and then run it on one set of inputs after another."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from onnx import ModelProto
+
+from ..core.case import Array, Call, Case
+from ..core.dtypes import STRING
+from ..core.errors import SetupError
+from ..core.onnx_form import feeds, to_model
+from ..core.outcomes import Misbehaviour, Outcome, Output, Refusal
+from .base import Target
+
+Prepared = Callable[[dict[str, Array]], Any]
+
+
+class ModelTarget(Target):
+    @abstractmethod
+    def prepare(self, model: ModelProto) -> Prepared: ...
+
+    @abstractmethod
+    def meaning_of(self, error: Exception) -> Refusal | Misbehaviour: ...
+
+    def run(self, call: Call) -> Outcome:
+        model = to_model(call)
+        try:
+            prepared = self.prepare(model)
+        except SetupError:
+            raise
+        except Exception as error:
+            return self.meaning_of(error)
+        first = self._answer(prepared, call.case)
+        if not isinstance(first, Output):
+            return first
+        later = []
+        for case in call.later:
+            later.append(outcome := self._answer(prepared, case))
+            if isinstance(outcome, Misbehaviour) and outcome.fatal:
+                return replace(
+                    outcome, message=f"on run {len(later) + 1} of one prepared model: {outcome.message}"
+                )
+        return replace(first, later=tuple(later))
+
+    def _answer(self, prepared: Prepared, case: Case) -> Outcome:
+        try:
+            outputs = prepared(feeds(case))
+        except Exception as error:
+            return self.meaning_of(error)
+        count = sum(case.outputs)
+        is_list = isinstance(outputs, list | tuple) and len(outputs) == count
+        if not is_list or not all(isinstance(output, np.ndarray | np.generic) for output in outputs):
+            due = "one NumPy array" if count == 1 else f"{count} NumPy arrays"
+            return Misbehaviour("wrong kind of answer", f"expected a list of {due}, got {outputs!r:.200}")
+        # A runtime may use an output's memory again in its next run.
+        arrays = (np.array(output, copy=case.placement.run_again or None) for output in outputs)
+        return Output(tuple(array.astype(STRING) if array.dtype.kind == "U" else array for array in arrays))

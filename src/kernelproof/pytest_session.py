@@ -52,7 +52,7 @@ class SuiteRun:
             pytest.skip(
                 printable("; ".join(f"{r.verdict}: {r.text}" for r in section.reasons[:2]) or "no cases")
             )
-        if check == "agreement" and not section.graded:
+        if check != "compile" and not section.graded:
             pytest.skip("no passed case had a non-empty output")
 
     def take_findings(self) -> bytes:

@@ -1,5 +1,6 @@
-"""The `ci` profile's trials, generated once for all tests."""
+"""The `ci` profile's small trials, generated once for all tests."""
 
+from dataclasses import replace
 from functools import cache
 
 from kernelproof.generate.draws import generate
@@ -14,7 +15,7 @@ def drawn(op, check="agreement"):
 
 @cache
 def _drawn(op, check):
-    runs = plan(op, check, PROFILES["ci"], 0)
+    runs = plan(op, check, replace(PROFILES["ci"], sweeps=0), 0)
     return [(trial, traits_of(trial), draws) for draws in runs for trial in generate(draws)]
 
 

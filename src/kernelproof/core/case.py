@@ -164,6 +164,8 @@ class Call:
 
     tiles: tuple[Tiles, ...] = ()
     """For each output of a tiled case. `outputs` are those of one tile."""
+    is_costly: bool = False
+    """It is run once where other calls are run twice."""
     later: tuple[Case, ...] = ()
     """What the same prepared model is run on afterwards."""
 

@@ -10,9 +10,10 @@ from typing import Any
 import onnx
 from google.protobuf import json_format, text_format
 from google.protobuf.message import DecodeError
-from onnx import numpy_helper
+from onnx import TensorProto, numpy_helper
 
 from .case import Array, Call, Case
+from .dtypes import CODES
 from .errors import SetupError
 from .format_version import require_format
 from .literal import placement_from, placement_literal
@@ -23,6 +24,7 @@ CASE_FORMAT_VERSION = 1
 DATA = "test_data_set_0"
 NOTES = "case.json"
 PARENT = "valid_parent"
+MOST_PROTOBUF_BYTES = (1 << 31) - 1024
 _ORT_FORMAT = "onnxruntime's own ORT format, not ONNX: give the .onnx model that it was made from"
 _TEXT_SUFFIXES = "A model in text needs the suffix .onnxtxt, .textproto or .json"
 _TEXT_ERRORS = (
@@ -35,7 +37,15 @@ _TEXT_ERRORS = (
 
 
 def write_tensor(path: Path, array: Array, name: str) -> None:
-    path.write_bytes(numpy_helper.from_array(array, name).SerializeToString())
+    if array.nbytes < MOST_PROTOBUF_BYTES:
+        tensor = numpy_helper.from_array(array, name)
+    else:
+        tensor = TensorProto(
+            name=name, data_type=CODES[array.dtype], dims=array.shape, data_location=TensorProto.EXTERNAL
+        )
+        tensor.external_data.add(key="location", value=f"{path.stem}.bin")
+        array.tofile(path.with_suffix(".bin"))
+    path.write_bytes(tensor.SerializeToString())
 
 
 def read_tensor(path: Path) -> Array:

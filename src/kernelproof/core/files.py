@@ -5,8 +5,7 @@ from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
-from .out_folder import prepare_folder as prepare_folder
-from .out_folder import require_ours, staging
+from .out_folder import prepare_folder, require_ours, staging
 from .results import FORMAT_VERSION, Results
 
 

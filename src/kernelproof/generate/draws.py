@@ -4,7 +4,6 @@ import contextlib
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import Any
 from unittest import mock
 
@@ -37,11 +36,6 @@ class _OutOfTime(BaseException):
     """Not an `Exception`, so that Hypothesis lets it through."""
 
 
-@cache
-def _below(count: int) -> strategies.SearchStrategy[int]:
-    return strategies.sampled_from(range(count))
-
-
 @contextlib.contextmanager
 def _by_seed_alone() -> Iterator[None]:
     """Hypothesis mixes in constants from whatever local modules are imported, a launcher's among them."""
@@ -53,7 +47,9 @@ def _by_seed_alone() -> Iterator[None]:
 @strategies.composite
 def _trials(draw: strategies.DrawFn, draws: Draws) -> Trial:
     assert not isinstance(draws.recipe, Sweep)
-    trial = draws.recipe(Choices(lambda count: draw(_below(count)), plain=draws.cell is not None))
+    # Straight from the engine: a strategy for each number would take a third longer.
+    integer = draw(strategies.data()).conjecture_data.draw_integer
+    trial = draws.recipe(Choices(lambda count: integer(0, count - 1), plain=draws.cell is not None))
     if trial is None:
         hypothesis.reject()
     return replace(trial, case=in_session(trial.case, draws.turn)) if trial.check == "agreement" else trial

@@ -20,7 +20,7 @@ from .sweeps import Sweep
 Recipe = Callable[[Choices], Trial | None]
 _PER_RUN = 8
 """From its tenth example on, Hypothesis mostly makes near copies of earlier ones. Short runs avoid that."""
-_PER_BATCH = 48
+_PER_BATCH = 24
 _GIANT = 1 << 31
 _EVERYDAY = (
     "float32",
@@ -100,7 +100,7 @@ def _runs(
     ]
 
 
-def plan(op: str, check: Check, profile: Profile, seed: int, on_gpu: bool = False) -> list[Draws]:
+def plan(op: str, check: Check, profile: Profile, seed: int, giants: bool = False) -> list[Draws]:
     operator, key = OPERATORS[op], (seed, op, check)
     if not operator.reference.signatures:
         return []
@@ -118,7 +118,7 @@ def plan(op: str, check: Check, profile: Profile, seed: int, on_gpu: bool = Fals
             for cell in cells(op)
         ]
     if check == "agreement":
-        sweeps = _sweeps(op) * profile.sweeps + (_giant_sweeps(op) if profile.deep and on_gpu else [])
+        sweeps = _sweeps(op) * profile.sweeps + (_giant_sweeps(op) if giants else [])
         runs += [Draws(op, sweep, _seed(key, "sweep", n), 0, heavy=True) for n, sweep in enumerate(sweeps)]
     if check == "agreement" and profile.deep:
         runs += _runs(op, partial(recipes.long_axis, op), operator.long_count, (key, "long"), heavy=True)
@@ -132,10 +132,9 @@ def _modes(op: str) -> list[str]:
 def _sweeps(op: str) -> list[Sweep]:
     """The limits are those of a fixed-size array, a block, a grid's y and z, an image, and a capped grid."""
     return [
-        *(Sweep(65_535, "axes", _EVERYDAY, mode=mode) for mode in _modes(op)),
-        Sweep(65_535, "axes", _EVERYDAY, every_rank=True),
+        *(Sweep(1 << 24, "output", ("float32",), mode=mode) for mode in reversed(_modes(op))),
         Sweep(1 << 20, "axes", ("float32",)),
-        *(Sweep(1 << 24, "output", ("float32",), mode=mode) for mode in _modes(op)),
+        *(Sweep(65_535, "axes", _EVERYDAY, every_rank=not n, mode=mode) for n, mode in enumerate(_modes(op))),
         *(Sweep(1 << 20, "output", _EVERYDAY, every_rank=True, mode=mode) for mode in _modes(op)),
         Sweep(1024, "axes", _EVERYDAY, every_rank=True),
         Sweep(64, "axes", _EVERYDAY, every_rank=True),

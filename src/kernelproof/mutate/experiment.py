@@ -6,7 +6,8 @@ from importlib import metadata
 from pathlib import Path
 
 from ..core.errors import SetupError
-from ..core.files import json_text, prepare_folder, write_files
+from ..core.files import json_text, write_files
+from ..core.out_folder import prepare_folder
 from ..run.progress import Progress
 from ..run.scope import Scope, in_order
 from .campaign import Campaign

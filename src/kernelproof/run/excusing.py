@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from ..core.predicates import matches
 from ..core.results import Fault
 from ..core.trial import Check
+from ..judge.finding import OF_PARENT, Finding
 from ..judge.known import KnownFault
 from ..judge.known_extent import DrawnCases
 from .fault_groups import Group
@@ -81,14 +82,7 @@ class Excuses:
 def excuse(triage: Triage, op: str, check: Check, records: list[Record], bar: Bar | None = None) -> Excuses:
     """Mark as known the failures that an entry covers, as far as it did when it was recorded."""
     found = Excuses(sample_of(records, triage.settings, triage.target_device), [], [])
-    entries = [
-        entry
-        for entry in triage.known.faults
-        if (entry.op, entry.witness.check) == (op, check)
-        and entry.device in ("", triage.target_device)
-        and triage.settings.sanitize >= entry.sanitize
-    ]
-    for entry, witness in zip(entries, triage.examine([entry.witness for entry in entries]), strict=True):
+    for entry, witness in _entries(triage, op, check):
         if (witness.verdict, witness.finding.symptom) == ("failed", entry.symptom):
             found.each.append(Excuse(entry, witness))
         elif problem := _stale(triage, entry, witness):
@@ -101,9 +95,37 @@ def excuse(triage: Triage, op: str, check: Check, records: list[Record], bar: Ba
         # What it seemed to grow by may all belong to other entries.
         if one.growth and not (one.has_lost_cases or one.unexcused(records)):
             one.growth = ""
+    _set_aside_known_parents(triage, op, records)
     if triage.settings.write_known:
         _stretch(triage, found, records)
     return found
+
+
+def _entries(triage: Triage, op: str, check: Check) -> list[tuple[KnownFault, Record]]:
+    """Those that apply here, each with what its witness does now."""
+    entries = [
+        entry
+        for entry in triage.known.faults
+        if (entry.op, entry.witness.check) == (op, check)
+        and entry.device in ("", triage.target_device)
+        and triage.settings.sanitize >= entry.sanitize
+    ]
+    return list(zip(entries, triage.examine([entry.witness for entry in entries]), strict=True))
+
+
+def _set_aside_known_parents(triage: Triage, op: str, records: list[Record]) -> None:
+    """A rejection says nothing if the valid case that it came from has a known fault."""
+    failures = [r for r in records if r.verdict == "failed" and r.finding.symptom.endswith(OF_PARENT)]
+    for entry, witness in _entries(triage, op, "agreement") if failures else ():
+        holds = (witness.verdict, witness.finding.symptom) == ("failed", entry.symptom)
+        if holds and not Excuse(entry, witness).failures(triage.examine(list(entry.spared))):
+            for record in failures:
+                if entry.covers(
+                    op, "agreement", record.finding.symptom.removesuffix(OF_PARENT), record.traits
+                ):
+                    record.finding = Finding(
+                        "not run", message="the valid case that it came from has a known fault"
+                    )
 
 
 def _own_failures(triage: Triage, one: Excuse, sample: DrawnCases, records: list[Record]) -> list[Record]:

@@ -4,6 +4,7 @@ import platform
 import sys
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import cached_property
 from importlib import metadata
 
 from ..core.errors import SetupError
@@ -14,7 +15,7 @@ from ..judge.known import Known, load_known
 from ..targets.base import TargetInfo
 from ..targets.spec import TargetSpec
 from .compile_check import Compiled, compile_section
-from .device_choice import choose_device
+from .device_choice import choose_device, gpu_obstacle
 from .excusing import excuse
 from .job import Job
 from .pool import Pool
@@ -59,10 +60,12 @@ class Runner:
         self.base_info = base[0] if base else None
         self.triage = Triage(settings, self.pool, self.progress, self.known, self.device, self.info.device)
 
-    @property
+    @cached_property
     def on_gpu(self) -> bool:
-        """A target that does not say where it computes is taken at the word of `--device`."""
-        return "cuda" in (self.info.device, self.settings.device)
+        """A target that does not say where it computes is taken to use a GPU if there is one."""
+        if self.info.device != "external":
+            return self.info.device not in ("host", "cpu")
+        return self.settings.device != "host" and not gpu_obstacle()
 
     def close(self) -> None:
         self.pool.close()
@@ -124,7 +127,7 @@ class Runner:
         if self.settings.models:
             runs = plan_for_nodes(self.scope.nodes_of(op), check, self.profile, self.settings.seed)
         else:
-            runs = plan(op, check, self.profile, self.settings.seed, self.on_gpu)
+            runs = plan(op, check, self.profile, self.settings.seed, self.profile.deep and self.on_gpu)
         work, failed = batches(runs), 0
         for done, batch in enumerate(self.pool.map("run", [(batch,) for batch in work]), 1):
             for record in batch:

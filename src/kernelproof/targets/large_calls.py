@@ -20,7 +20,9 @@ _AT_ONCE = 1 << 20
 def run_at_full_size(run: Callable[[Call], Outcome], call: Call) -> Outcome:
     if not (call.tiles or call.case.placement.sampled):
         return run(call)
-    outcome = run(replace(call, case=call.case.written_out(), outputs=call.full_outputs, tiles=()))
+    outcome = run(
+        replace(call, case=call.case.written_out(), outputs=call.full_outputs, tiles=(), is_costly=True)
+    )
     if isinstance(outcome, Misbehaviour):
         return replace(outcome, array=None, unwritten=None)
     if not isinstance(outcome, Output):

@@ -7,9 +7,9 @@ import tempfile
 from pathlib import Path
 
 from ..core.case import Call
-from ..core.case_folder import DATA, read_tensor, write_call
+from ..core.case_folder import DATA, MOST_PROTOBUF_BYTES, read_tensor, write_call
 from ..core.errors import SetupError
-from ..core.outcomes import Misbehaviour, Outcome, Output, Refusal
+from ..core.outcomes import Misbehaviour, NotRun, Outcome, Output, Refusal
 from ..core.text import describe_exit
 from .base import Target, TargetInfo
 from .device_faults import unless_fault
@@ -55,8 +55,11 @@ class ProcessTarget(Target):
             return Misbehaviour("crash", f"the command was {describe_exit(self._process.wait())}", fatal=True)
         word, _, message = line.strip().partition(" ")
         if word == "ok":
+            paths = [folder / DATA / f"output_{n}.pb" for n in range(count)]
+            if any(path.is_file() and path.stat().st_size > MOST_PROTOBUF_BYTES for path in paths):
+                return NotRun("a protobuf holds 2 GiB at most: write a larger output as external data")
             try:
-                return Output(tuple(read_tensor(folder / DATA / f"output_{n}.pb") for n in range(count)))
+                return Output(tuple(map(read_tensor, paths)))
             except SetupError as error:
                 return Misbehaviour("unreadable output", str(error).replace(f"{folder}/", ""))
         if word == "unsupported":

@@ -12,6 +12,7 @@ from .failure import CheckFailed
 from .regions import Bytes, Flush, Region
 
 _SMALL_BYTES = 1 << 16
+_PIECE_BYTES = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,8 @@ def stored_form(array: Array) -> Bytes:
 def same_bytes(first: Bytes, second: Bytes) -> bool:
     if first.size < _SMALL_BYTES:
         return first.tobytes() == second.tobytes()
-    return np.array_equal(first, second)
+    pieces = (slice(start, start + _PIECE_BYTES) for start in range(0, first.size, _PIECE_BYTES))
+    return first.size == second.size and all(np.array_equal(first[piece], second[piece]) for piece in pieces)
 
 
 class Buffer:

@@ -10,7 +10,7 @@ from ...core.case import Array, Call, OutputSpec
 from ...core.outcomes import Rerun
 from ...core.text import output_labels
 from ...devices.tensor import BITS, from_storage
-from .buffers import FIRST, SECOND, onnx_dtype, same_bytes
+from .buffers import FIRST, SECOND, Setting, element_bytes, onnx_dtype, same_bytes
 from .failure import CheckFailed
 from .regions import Bytes
 
@@ -52,6 +52,15 @@ class RunComparison:
             where = f"in one of two results that differ {occasion}"
             self.reruns += [Rerun(call.case, decode(call, each), where) for each in (run, other)]
             return
+
+
+def may_be_unwritten(call: Call, run: Run, setting: Setting) -> bool:
+    """Whether any element still looks like the poison."""
+    for raw, spec in zip(run, call.outputs, strict=True):
+        width = min(8, element_bytes(onnx_dtype(spec.dtype)))
+        if (raw.view(f"u{width}") == int.from_bytes(bytes([setting.output_poison]) * width)).any():
+            return True
+    return False
 
 
 def check_spare_bits(call: Call, run: Run) -> None:

@@ -4,6 +4,7 @@ import ctypes
 import mmap
 from abc import ABC, abstractmethod
 from collections import defaultdict
+from contextlib import suppress
 from typing import Any, Literal
 
 import numpy as np
@@ -73,6 +74,9 @@ class HostRegion(Region):
         self._spare = spare
         self._asan: Any = libc if sanitized else None
         mapping = mmap.mmap(-1, size + 2 * _GUARD_BYTES, flags=mmap.MAP_PRIVATE)
+        if size > _LARGEST_REUSED:
+            with suppress(OSError):  # Faulting small pages in takes longer than most kernels do.
+                mapping.madvise(mmap.MADV_HUGEPAGE)
         self._bytes = np.frombuffer(mapping, np.uint8, size, _GUARD_BYTES)
         self.pointer = self._bytes.ctypes.data
         for guard in (self.pointer - _GUARD_BYTES, self.pointer + size):

@@ -1,11 +1,11 @@
-"""Running a valid case twice."""
+"""Running a valid case twice, or a costly one once if that shows all of it to be written."""
 
 from ...core.case import Call
 from ...core.outcomes import Outcome, Output
 from .buffers import FIRST, SECOND
 from .device import GuardedDevice
 from .failure import CheckFailed
-from .outputs import RunComparison, check_spare_bits, decode
+from .outputs import RunComparison, check_spare_bits, decode, may_be_unwritten
 from .refusals import check_claim, check_refused_cleanly, refusal_of
 
 
@@ -13,11 +13,13 @@ def run_twice(guarded: GuardedDevice, call: Call, house_rules: bool) -> Outcome:
     case, results, binding = call.case, [], None
     try:
         kernel = guarded.create(case)
-        for setting in (FIRST, SECOND):
+        for setting in (SECOND, FIRST) if call.is_costly else (FIRST, SECOND):
             binding = guarded.memory.bind(call, setting, case.placement.host_inputs)
             guarded.schedule(setting, call)
             guarded.execute(kernel, binding)
             results.append(binding.results())
+            if call.is_costly and not may_be_unwritten(call, results[0], SECOND):
+                break
     except guarded.refusals as error:
         if results:
             raise CheckFailed(
@@ -29,13 +31,14 @@ def run_twice(guarded: GuardedDevice, call: Call, house_rules: bool) -> Outcome:
             check_claim(guarded, case, error)
         return refusal_of(guarded, error, case.op)
 
-    first, second = results
+    first, second = (results[-1], results[0]) if call.is_costly else results
     if guarded.launched and not call.shape_from_data and all(0 in spec.shape for spec in call.outputs):
         raise CheckFailed(
             "launch for empty output", f"{guarded.launched[0]} was launched for an empty output"
         )
     runs = RunComparison()
-    runs.over_both_poisons(call, first, second)
+    if first is not second:
+        runs.over_both_poisons(call, first, second)
     if house_rules:
         check_claim(guarded, case, None)
         check_spare_bits(call, first)

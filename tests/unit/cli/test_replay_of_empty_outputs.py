@@ -1,10 +1,19 @@
-from command_line import kernelproof, python_target
-from released.first_release import write_test_data
+import numpy as np
+import pytest
+
+from kernelproof.core.case import Case
+from kernelproof.core.trial import Trial
+from kernelproof.judge.finding import Finding
+from kernelproof.run.record import Record
+from kernelproof.run.replaying import idle_operators
+
+TRIAL = Trial("agreement", Case("HannWindow", 17, {}, (np.array(0),)))
+EMPTY, JUDGED, DECLINED = Finding("passed"), Finding("passed", graded=4), Finding("declined")
 
 
-def test_empty_outputs_do_not_make_up_for_declined_cases(tmp_path):
-    for size in (0, 4):
-        write_test_data(tmp_path / "cases" / str(size), "HannWindow", 17, [size])
-    target = python_target(tmp_path, "if output.size: raise NotImplementedError")
-    run = kernelproof(tmp_path, "replay", "cases", "--target", target).expect(1)
-    assert "no non-empty output of HannWindow" in run.stdout
+@pytest.mark.parametrize(
+    ("findings", "problems"), [([EMPTY, DECLINED], 1), ([EMPTY, JUDGED, DECLINED], 0), ([EMPTY], 0)]
+)
+def test_empty_outputs_do_not_make_up_for_declined_cases(findings, problems):
+    records = [Record("", {}, 0, finding) for finding in findings]
+    assert len(idle_operators([TRIAL] * len(records), records)) == problems

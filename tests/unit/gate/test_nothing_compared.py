@@ -6,13 +6,13 @@ import pytest
 from command_line import python_target
 
 from kernelproof.core.errors import SetupError
-from kernelproof.gate.comparison import compare
+from kernelproof.gate import comparison
 from kernelproof.generate.plan import PROFILES
 from kernelproof.run.progress import Progress
 from kernelproof.run.settings import Settings
 from kernelproof.targets.spec import TargetSpec
 
-SMALL = Settings(device="host", ops=("HannWindow",), profile="quick", jobs=1)
+SMALL = Settings(device="host", profile="quick", jobs=1)
 FILL = """const SOURCE: &str = r#"typedef unsigned long long Count;
 extern "C" __global__ void fill_pattern(char*, Count, int, Count, Count) { BODY }"#;"""
 OLD_ENTRY = """[[fault]]
@@ -26,13 +26,16 @@ witness = { opset = 17, inputs = [{ dtype = "int64", shape = [], values = [4] }]
 
 @pytest.fixture(autouse=True)
 def few_cases_in_own_folder(tmp_path, monkeypatch):
-    few = replace(PROFILES["quick"], agreement=20, capture=1, per_defect=1, shrink_seconds=0)
+    few = replace(PROFILES["quick"], agreement=20, shrink_seconds=0)
     monkeypatch.setitem(PROFILES, "quick", few)
+    monkeypatch.setattr(comparison, "CHECKS", ["agreement"])
     monkeypatch.chdir(tmp_path)
 
 
 def gate(base, target, **settings):
-    return compare(replace(SMALL, target=TargetSpec.parse(target), **settings), base, Progress())[0]
+    return comparison.compare(replace(SMALL, target=TargetSpec.parse(target), **settings), base, Progress())[
+        0
+    ]
 
 
 def crate(folder, body):
@@ -43,31 +46,27 @@ def crate(folder, body):
 
 def test_a_base_that_does_not_build_is_a_set_up_error(tmp_path):
     with pytest.raises(SetupError, match="the base's ConstantOfShape does not build"):
-        gate(crate(tmp_path / "base", "broken("), crate(tmp_path / "target", ""), ops=())
+        gate(crate(tmp_path / "base", "broken("), crate(tmp_path / "target", ""))
 
 
 def test_empty_outputs_alone_do_not_pass_and_neither_does_an_unjudged_file_when_strict(tmp_path):
     base, target = (crate(tmp_path / side, 'asm volatile("exit;");') for side in ("base", "target"))
     (tmp_path / "target" / "lib.rs").write_text("fn more() {}")
-    idle, unjudged = gate(base, target, ops=(), strict=True).problems
+    idle, unjudged = gate(base, target, strict=True).problems
     assert "no non-empty output of ConstantOfShape" in idle
     assert "--strict" in unjudged
     assert "lib.rs" in unjudged
 
 
-def test_giving_up_on_either_side_fails(tmp_path):
-    hangs = python_target(tmp_path, "if node.op == 'HannWindow': time.sleep(1000)", "hangs")
-    found = gate(hangs, python_target(tmp_path, ""), timeout=0.7)
-    assert found.regressions == []
-    assert "agreement check of the base: gave up" in found.problems[0]
-
-
-def test_an_old_entry_does_not_accept_a_case_that_passed(tmp_path):
-    wrong = "if output.dtype == np.float32 and output.size in {}: output += 1"
-    base, target = (
-        python_target(tmp_path, wrong.format([4]), "base"),
-        python_target(tmp_path, wrong.format(range(99))),
-    )
+def test_giving_up_fails_and_an_old_entry_accepts_no_case_that_passed(tmp_path):
+    wrong = "if node.op == 'HannWindow' and output.dtype == np.float32 and output.size in {}: output += 1\n"
+    hangs = "if node.op == 'HammingWindow': time.sleep(1000)"
+    base = python_target(tmp_path, wrong.format([4]) + hangs, "base")
+    target = python_target(tmp_path, wrong.format(range(99)))
     (tmp_path / "known.toml").write_text(OLD_ENTRY)
-    found = gate(base, target, known=tmp_path / "known.toml")
-    assert {(change.base, change.accepted) for change in found.changes} == {("passed", "")}
+    found = gate(
+        base, target, ops=("HannWindow", "HammingWindow"), timeout=0.7, known=tmp_path / "known.toml"
+    )
+    assert {(change.op, change.base) for change in found.regressions} == {("HannWindow", "passed")}
+    assert not any(change.accepted for change in found.changes)
+    assert "agreement check of the base: gave up" in found.problems[0]

@@ -97,6 +97,16 @@ def test_a_spared_case_that_fails_shows_growth_among_few_cases():
     assert "1 of its 1 'spared' cases" in said.growths[0]
 
 
+def test_saved_cases_are_excused_with_a_warning_unless_a_spared_case_fails():
+    def saved():
+        return [replace(record, origin=WITNESS) for record in records(scattered, batches=1)]
+
+    said, failing = excused([SCATTERED], saved())
+    assert failing == []
+    assert "saved cases cannot show" in said.warnings[0]
+    assert excused([replace(SCATTERED, spared=(WITNESS,))], saved())[1] == [3]
+
+
 def test_false_alarms_stay_at_their_rate_when_whole_batches_fail_together():
     generator, alarms = np.random.default_rng(0), 0
     for _ in range(40):

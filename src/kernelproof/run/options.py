@@ -54,7 +54,10 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "help": "a TOML file of known faults and accepted regressions",
     },
     "write-known": {"type": Path, "metavar": "FILE", "help": "add this run's faults to a known-faults file"},
-    "strict": {"action": "store_true", "help": "fail what would be disputed"},
+    "strict": {
+        "action": "store_true",
+        "help": "fail what would be disputed and, in the gate, a changed file that was not judged",
+    },
     "sanitize": {
         "action": "store_true",
         "help": "run under ASan and UBSan, or on a GPU under compute-sanitizer",

@@ -29,7 +29,7 @@ class Scripted(Target):
         return TargetInfo("external")
 
     def run(self, call):
-        return self.answer if call.case is self.case else self.to_parent
+        return self.answer if call.case.id == self.case.id else self.to_parent
 
 
 def pad(data, pads, mode="constant", opset=19, dtype=np.float32):
@@ -41,7 +41,7 @@ def floats(*values):
 
 
 def judged(trial, answer, ours=False, strict=False, to_parent=None):
-    target = Scripted(trial.case, answer, to_parent or floats(0))
+    target = Scripted(trial.case, answer, to_parent or floats(0, 1, 2))
     return Judge(target, ours, strict)(SolvedTrial(trial))
 
 

@@ -18,10 +18,10 @@ def compare_cases(runner: Runner, op: str, check: Check, found: GateResults) -> 
     by_id: dict[str, Record] = {}
     runner.judge(op, check, by_id)
     records = list(by_id.values())
-    excuses = excuse(runner.triage, op, check, records, is_beyond)
+    excuses = excuse(runner.triage, op, check, records, runner.reported.get((op, "agreement"), []), is_beyond)
     # Growth that the base shares is no regression, and the rest is one below.
     warnings = excuses.warnings + excuses.growths
-    worse = [record for record in records if got_worse(record)]
+    worse = [record for record in records if got_worse(record) and record.id not in excuses.set_aside]
     groups = runner.triage.faults(op, check, [r for r in worse if r.verdict != "known"], records)
     for fault, group in groups:
         key, warning = key_of(fault, group.members, records, runner.known.regressions)
@@ -38,7 +38,8 @@ def compare_cases(runner: Runner, op: str, check: Check, found: GateResults) -> 
         same_bounds = settings.strict or settings.target.is_ours == (settings.base or settings.target).is_ours
         found.changes += changes.accuracy(op, records, same_bounds)
     section = summarise(op, check, records)
-    section.faults = [fault for fault, _ in groups] + excuses.faults
+    runner.reported[op, check] = [fault for fault, _ in groups]
+    section.faults = runner.reported[op, check] + excuses.faults
     section.warnings += warnings
     base = summarise(op, check, [replace(record, finding=record.base) for record in records if record.base])
     found.problems += excuses.stale

@@ -1,6 +1,6 @@
 """The lengths of a case that can change by themselves, found by trying changes on the reference.
 
-GridSample's batch is one dimension, in two inputs. So is a length that a shape input gives.
+A batch that two inputs share is one dimension. So is a length that a shape input gives.
 """
 
 from collections.abc import Iterator, Mapping

@@ -1,6 +1,6 @@
 """Which failures the known-faults file excuses."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..core.predicates import matches
@@ -61,6 +61,8 @@ class Excuses:
     sample: DrawnCases
     each: list[Excuse]
     stale: list[str]
+    set_aside: set[str]
+    """The ids of rejections that only repeat a fault of agreement."""
 
     @property
     def faults(self) -> list[Fault]:
@@ -79,9 +81,20 @@ class Excuses:
         return [f"{one.entry.label} {one.warning}" for one in self.each if one.warning]
 
 
-def excuse(triage: Triage, op: str, check: Check, records: list[Record], bar: Bar | None = None) -> Excuses:
-    """Mark as known the failures that an entry covers, as far as it did when it was recorded."""
-    found = Excuses(sample_of(records, triage.settings, triage.target_device), [], [])
+def excuse(
+    triage: Triage,
+    op: str,
+    check: Check,
+    records: list[Record],
+    reported: Sequence[Fault] = (),
+    bar: Bar | None = None,
+) -> Excuses:
+    """Mark as known the failures that an entry covers, as far as it did when it was recorded.
+
+    `reported` holds the faults that this run has found in the operator's agreement.
+    """
+    set_aside = _set_aside_parents(triage, op, records, reported, bar)
+    found = Excuses(sample_of(records, triage.settings, triage.target_device), [], [], set_aside)
     for entry, witness in _entries(triage, op, check):
         if (witness.verdict, witness.finding.symptom) == ("failed", entry.symptom):
             found.each.append(Excuse(entry, witness))
@@ -95,7 +108,6 @@ def excuse(triage: Triage, op: str, check: Check, records: list[Record], bar: Ba
         # What it seemed to grow by may all belong to other entries.
         if one.growth and not (one.has_lost_cases or one.unexcused(records)):
             one.growth = ""
-    _set_aside_known_parents(triage, op, records)
     if triage.settings.write_known:
         _stretch(triage, found, records)
     return found
@@ -113,19 +125,24 @@ def _entries(triage: Triage, op: str, check: Check) -> list[tuple[KnownFault, Re
     return list(zip(entries, triage.examine([entry.witness for entry in entries]), strict=True))
 
 
-def _set_aside_known_parents(triage: Triage, op: str, records: list[Record]) -> None:
-    """A rejection says nothing if the valid case that it came from has a known fault."""
+def _set_aside_parents(
+    triage: Triage, op: str, records: list[Record], reported: Sequence[Fault], bar: Bar | None
+) -> set[str]:
+    """A rejection says nothing if its valid parent shows a fault that is listed already. Gives the ids."""
     failures = [r for r in records if r.verdict == "failed" and r.finding.symptom.endswith(OF_PARENT)]
+
+    def showing(fault: Fault | KnownFault) -> list[Record]:
+        symptom = fault.symptom + OF_PARENT
+        return [r for r in failures if r.finding.symptom == symptom and matches(fault.where, r.traits)]
+
+    aside = [record for fault in reported for record in showing(fault)]
     for entry, witness in _entries(triage, op, "agreement") if failures else ():
         holds = (witness.verdict, witness.finding.symptom) == ("failed", entry.symptom)
         if holds and not Excuse(entry, witness).failures(triage.examine(list(entry.spared))):
-            for record in failures:
-                if entry.covers(
-                    op, "agreement", record.finding.symptom.removesuffix(OF_PARENT), record.traits
-                ):
-                    record.finding = Finding(
-                        "not run", message="the valid case that it came from has a known fault"
-                    )
+            aside += [record for record in showing(entry) if not (bar and bar(witness, record))]
+    for record in aside:
+        record.finding = Finding("not run", message="the valid case that it came from fails in agreement")
+    return {record.id for record in aside}
 
 
 def _own_failures(triage: Triage, one: Excuse, sample: DrawnCases, records: list[Record]) -> list[Record]:

@@ -44,7 +44,10 @@ def record_faults(
         # What an entry of another file has grown by now has entries of its own.
         if not one.has_lost_cases:
             one.growth = ""
-    return [replace(fault, verdict="known", reason=RECORDED) for fault, _ in groups]
+    return [
+        replace(fault, verdict="known", reason=RECORDED, where=one.entry.where)
+        for one, (fault, _) in zip(new, groups, strict=True)
+    ]
 
 
 def _entry(fault: Fault, group: Group, records: list[Record]) -> KnownFault:

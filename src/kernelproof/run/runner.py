@@ -39,6 +39,8 @@ class Runner:
         self.known = _known_of(settings)
         self.unfinished: Section | None = None
         """What the check in hand has found so far, after an interruption."""
+        self.reported: dict[tuple[str, str], list[Fault]] = {}
+        """The new faults of each step that is done."""
         self._last_run = LastRun(settings.out, bool(settings.models))
         self._built: set[str] = set()
         specs = list(filter(None, (settings.target, settings.base)))
@@ -94,7 +96,7 @@ class Runner:
                 self.progress.line(f"retried {record.id} from the last run: {record.verdict}")
             self.judge(op, check, records)
             found = list(records.values())
-            excuses = excuse(self.triage, op, check, found)
+            excuses = excuse(self.triage, op, check, found, self.reported.get((op, "agreement"), []))
             groups = self.triage.faults(op, check, [r for r in found if r.verdict == "failed"], found)
             # A saved case counts only if this seed misses its fault, so that a second run repeats the first.
             shown = [fault for fault, _ in groups] + excuses.faults
@@ -108,6 +110,7 @@ class Runner:
             self.unfinished = _unfinished(op, check, list(records.values()))
             raise
         self._last_run.drop(op, check, faults)
+        self.reported[op, check] = faults
         section = summarise(op, check, found, every_cell=not self.settings.models)
         section.faults = faults + excuses.faults
         section.problems += excuses.stale + excuses.growths

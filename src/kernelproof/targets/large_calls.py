@@ -54,7 +54,7 @@ def _parts(call: Call, arrays: Sequence[Array], occasion: str) -> list[Rerun]:
     shapes = [spec.shape for spec in call.outputs]
 
     def tile(place: Sequence[int], of: int) -> Rerun:
-        # Outputs that are tiled alike belong together, as TopK's values and indices do.
+        # Outputs that are tiled alike belong together, as values and their indices do.
         starts = [
             np.multiply(place, shape) if tiles == call.tiles[of] else [0] * len(shape)
             for shape, tiles in zip(shapes, call.tiles, strict=True)

@@ -11,7 +11,7 @@ from command_line import python_target
 from kernelproof.core.case import Case
 from kernelproof.core.outcomes import Misbehaviour, Output, Refusal
 from kernelproof.operators.solving import call_of
-from kernelproof.run import remote
+from kernelproof.run import limits, remote
 from kernelproof.targets.ort import OrtTarget
 from kernelproof.targets.spec import TargetSpec
 
@@ -26,7 +26,7 @@ def started(text, device="auto"):
 
 def test_a_function_that_misbehaves_is_replaced(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(remote, "MEMORY_LIMIT", 1 << 29)
+    monkeypatch.setattr(limits, "MEMORY_LIMIT", 1 << 29)
     body = """\
 size = int(inputs[0])
 if size == 1: hoard = np.ones(1 << 30, np.uint8); time.sleep(1000)

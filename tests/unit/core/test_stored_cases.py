@@ -38,10 +38,11 @@ def test_toml_gives_the_same_trial_back(op):
 
 
 @pytest.mark.parametrize("op", OPERATORS)
-def test_models_satisfy_the_checker_and_bake_nothing_in(op):
+def test_models_satisfy_the_checker_and_bake_in_only_constant_inputs(op):
     for trial in trials(op)[::17]:
         model = to_model(any_call(trial))
-        assert not model.graph.initializer
+        constants = [model.graph.node[0].input[i] for i in trial.case.placement.constant_inputs]
+        assert [tensor.name for tensor in model.graph.initializer] == constants
         # The checker takes an attribute that is an empty list for a missing one.
         if [] not in [value for value in trial.case.attributes.values() if isinstance(value, list)]:
             onnx.checker.check_model(model)

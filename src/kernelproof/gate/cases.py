@@ -5,7 +5,7 @@ from dataclasses import replace
 from ..core.gate_results import GateResults
 from ..core.results import counts_text
 from ..core.trial import Check
-from ..run.excusing import excuse
+from ..run.excusing import excuse, set_aside_parents
 from ..run.record import Record
 from ..run.runner import Runner
 from ..run.summary import summarise
@@ -18,10 +18,12 @@ def compare_cases(runner: Runner, op: str, check: Check, found: GateResults) -> 
     by_id: dict[str, Record] = {}
     runner.judge(op, check, by_id)
     records = list(by_id.values())
-    excuses = excuse(runner.triage, op, check, records, runner.reported.get((op, "agreement"), []), is_beyond)
+    reported = runner.reported.get((op, "agreement"), [])
+    set_aside = set_aside_parents(runner.triage, op, records, reported, is_beyond)
+    excuses = excuse(runner.triage, op, check, records, is_beyond)
     # Growth that the base shares is no regression, and the rest is one below.
     warnings = excuses.warnings + excuses.growths
-    worse = [record for record in records if got_worse(record) and record.id not in excuses.set_aside]
+    worse = [record for record in records if got_worse(record) and record.id not in set_aside]
     groups = runner.triage.faults(op, check, [r for r in worse if r.verdict != "known"], records)
     for fault, group in groups:
         key, warning = key_of(fault, group.members, records, runner.known.regressions)

@@ -61,8 +61,6 @@ class Excuses:
     sample: DrawnCases
     each: list[Excuse]
     stale: list[str]
-    set_aside: set[str]
-    """The ids of rejections that only repeat a fault of agreement."""
 
     @property
     def faults(self) -> list[Fault]:
@@ -81,20 +79,9 @@ class Excuses:
         return [f"{one.entry.label} {one.warning}" for one in self.each if one.warning]
 
 
-def excuse(
-    triage: Triage,
-    op: str,
-    check: Check,
-    records: list[Record],
-    reported: Sequence[Fault] = (),
-    bar: Bar | None = None,
-) -> Excuses:
-    """Mark as known the failures that an entry covers, as far as it did when it was recorded.
-
-    `reported` holds the faults that this run has found in the operator's agreement.
-    """
-    set_aside = _set_aside_parents(triage, op, records, reported, bar)
-    found = Excuses(sample_of(records, triage.settings, triage.target_device), [], [], set_aside)
+def excuse(triage: Triage, op: str, check: Check, records: list[Record], bar: Bar | None = None) -> Excuses:
+    """Mark as known the failures that an entry covers, as far as it did when it was recorded."""
+    found = Excuses(sample_of(records, triage.settings, triage.target_device), [], [])
     for entry, witness in _entries(triage, op, check):
         if (witness.verdict, witness.finding.symptom) == ("failed", entry.symptom):
             found.each.append(Excuse(entry, witness))
@@ -125,10 +112,13 @@ def _entries(triage: Triage, op: str, check: Check) -> list[tuple[KnownFault, Re
     return list(zip(entries, triage.examine([entry.witness for entry in entries]), strict=True))
 
 
-def _set_aside_parents(
-    triage: Triage, op: str, records: list[Record], reported: Sequence[Fault], bar: Bar | None
+def set_aside_parents(
+    triage: Triage, op: str, records: list[Record], reported: Sequence[Fault] = (), bar: Bar | None = None
 ) -> set[str]:
-    """A rejection says nothing if its valid parent shows a fault that is listed already. Gives the ids."""
+    """A rejection says nothing if its parent shows a known fault, or one that agreement has `reported`.
+
+    Returns the ids of those, which become "not run".
+    """
     failures = [r for r in records if r.verdict == "failed" and r.finding.symptom.endswith(OF_PARENT)]
 
     def showing(fault: Fault | KnownFault) -> list[Record]:

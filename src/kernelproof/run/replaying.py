@@ -11,7 +11,7 @@ from ..operators.registry import find, operator_of
 from ..operators.solving import any_call, objection_to
 from ..operators.tensors import TooLarge, require_room
 from ..references import Invalid
-from .excusing import excuse
+from .excusing import excuse, set_aside_parents
 from .record import Record
 from .runner import Runner
 from .scope import Scope
@@ -29,6 +29,7 @@ def judge_stored(runner: Runner, trials: list[Trial]) -> tuple[list[Record], lis
     steps = [(operator_of(trial.case).name, trial.check) for trial in trials]
     for step in dict.fromkeys(steps):
         alike = [record for record, own in zip(records, steps, strict=True) if own == step]
+        set_aside_parents(runner.triage, step[0], alike)
         excuses = excuse(runner.triage, *step, alike)
         problems += excuses.stale + excuses.growths
         warnings += excuses.warnings

@@ -16,7 +16,7 @@ from ..targets.base import TargetInfo
 from ..targets.spec import TargetSpec
 from .compile_check import Compiled, compile_section
 from .device_choice import choose_device, gpu_obstacle
-from .excusing import excuse
+from .excusing import excuse, set_aside_parents
 from .job import Job
 from .pool import Pool
 from .progress import Progress
@@ -96,7 +96,8 @@ class Runner:
                 self.progress.line(f"retried {record.id} from the last run: {record.verdict}")
             self.judge(op, check, records)
             found = list(records.values())
-            excuses = excuse(self.triage, op, check, found, self.reported.get((op, "agreement"), []))
+            set_aside_parents(self.triage, op, found + retried, self.reported.get((op, "agreement"), []))
+            excuses = excuse(self.triage, op, check, found)
             groups = self.triage.faults(op, check, [r for r in found if r.verdict == "failed"], found)
             # A saved case counts only if this seed misses its fault, so that a second run repeats the first.
             shown = [fault for fault, _ in groups] + excuses.faults

@@ -36,7 +36,7 @@ if size == 4: raise ValueError("too even")"""
     with started(python_target(tmp_path, body)) as target:
         symptoms = [target.run(hann(size)).symptom for size in (1, 2, 3)]
         assert symptoms == ["exhausted memory", "crash", "wrong kind of answer"]
-        assert target.run(hann(4)) == Refusal("unspecified", "too even")
+        assert target.run(hann(4)) == Refusal("unspecified", "too even", "ValueError at mine.py:13")
         assert isinstance(target.run(hann(5)), Output)
 
 

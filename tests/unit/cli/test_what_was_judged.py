@@ -76,3 +76,15 @@ def test_a_models_run_lists_what_it_left_out(tmp_path):
     for text in texts(run):
         for fact in ("2 of 7 nodes", "Relu", "has no reference", "makes its output empty"):
             assert fact in text
+
+
+def test_a_wrong_parent_is_listed_once_and_never_passes(tmp_path):
+    wrong = python_target(tmp_path, "output = output + np.ones_like(output)")
+    options = "--target", wrong, "--op", "HannWindow", *QUICK, "--jobs", "1"
+    alone = kernelproof(tmp_path, "check", *options, "--check", "rejection").expect(1)
+    assert {fault["symptom"] for fault in alone.faults} == {"wrong values in the valid parent"}
+    then = alone.section("HannWindow", "rejection")["counts"]
+    both = kernelproof(tmp_path, "check", *options).expect(1)
+    assert {fault["check"] for fault in both.faults} == {"agreement"}
+    now = both.section("HannWindow", "rejection")["counts"]
+    assert (now.get("passed"), now["not run"]) == (then.get("passed"), then["not run"] + then["failed"])

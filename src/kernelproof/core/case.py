@@ -46,6 +46,10 @@ class Placement:
     run_again: bool = False
     """The prepared model is then run on other inputs."""
 
+    # For any target.
+    constants: bool = False
+    """As under `--constants`, so that a failure that was found there replays without the option."""
+
     # For any target, to make a large case cheap.
     tiles: tuple[Tiles, ...] = ()
     """For each input. The target gets the inputs tiled so, and has to give the outputs tiled likewise."""

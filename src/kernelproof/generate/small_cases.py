@@ -1,5 +1,7 @@
 """The small cases that a sweep stretches."""
 
+import math
+import random
 from collections.abc import Callable
 from functools import cache
 
@@ -16,10 +18,14 @@ from .stretching import largest
 _TRIES = 60
 _MOST_ELEMENTS = 4096
 _MOST_VARIADIC = 3
+_RANKS = (4, 1, 2, 3, 5)
+_SURVEYED = 12
 
 
 class _Small(Choices):
     """Every attribute varies, but axes are short and the data is ordinary."""
+
+    wanted_rank = _RANKS[0]
 
     def rarely(self, count: int) -> bool:
         return False
@@ -31,7 +37,7 @@ class _Small(Choices):
         return self.between(min(2, most), min(3, most))
 
     def rank(self, least: int = 0, most: int = 6) -> int:
-        return min(most, max(least, self.weighted((4, 3), (1, 1), (2, 1), (3, 1))))
+        return min(most, max(least, self.wanted_rank))
 
 
 class SmallCases:
@@ -52,14 +58,16 @@ class SmallCases:
         self._cells = [usual, every] if runs else [usual]
         self._accepted: list[CellKey] = []
 
-    def draw(self, usual_ranks: bool) -> Case | None:
-        """With `usual_ranks`, one of the rank of the operator's simplest case, if there is one."""
+    def draw(self, rank: int) -> Case | None:
+        """Of that rank, and more than a copy, if the operator has such a case."""
         choices, operator = self._choices, OPERATORS[self._op]
+        choices.wanted_rank = rank
         for attempt in range(_TRIES * len(self._cells)):
             cells = self._accepted or self._cells[attempt % len(self._cells)]
             case = drawn_case(operator, operator.valid, cell := choices.pick(cells), choices)
+            is_choosy = attempt < _TRIES * len(self._cells) * 3 // 4
             if not _is_handy(case) or (
-                usual_ranks and attempt < _TRIES // 2 and _form(case) != _usual_form(self._op)
+                is_choosy and (_rank(case) != rank or (_does_work(self._op) and _only_copies(case)))
             ):
                 continue
             if self._runs is None:
@@ -82,7 +90,7 @@ def _is_handy(case: Case) -> bool:
     return len(shapes) <= len(signature.inputs) + len(signature.outputs) + _MOST_VARIADIC
 
 
-def _form(case: Case) -> int:
+def _rank(case: Case) -> int:
     """The rank of its first input that has data, or else of its output."""
     fixed = operator_of(case).shape_inputs
     return next(
@@ -92,7 +100,30 @@ def _form(case: Case) -> int:
     )
 
 
+def _only_copies(case: Case) -> bool:
+    """A kernel may well take a short cut for such a case."""
+    solution = solve(case)
+    size = math.prod(solution.results[0].shape)
+    alike = [array.tobytes() for array in case.inputs if array is not None and array.size == size]
+    return bool(alike) and solution.expect(0, frozenset()).value.tobytes() in alike
+
+
 @cache
-def _usual_form(op: str) -> int | None:
-    case = drawn_case(OPERATORS[op], OPERATORS[op].valid, None, _Small(lambda count: 0))
-    return _form(case) if shapes_of(case) else None
+def ranks_of(op: str) -> tuple[int, ...]:
+    """Those that the operator's cases come in, with that of its simplest case first."""
+    ranks = dict.fromkeys(map(_rank, _survey(op)))
+    return tuple(rank for rank in ranks if rank in _RANKS) or tuple(ranks)[:1]
+
+
+@cache
+def _does_work(op: str) -> bool:
+    return not all(map(_only_copies, _survey(op)))
+
+
+@cache
+def _survey(op: str) -> list[Case]:
+    simplest, varied = _Small(lambda count: 0), _Small(random.Random(0).randrange)
+    cases = [drawn_case(OPERATORS[op], OPERATORS[op].valid, None, simplest)]
+    for varied.wanted_rank in _RANKS[:-1] * _SURVEYED:
+        cases.append(drawn_case(OPERATORS[op], OPERATORS[op].valid, None, varied))
+    return list(filter(_is_handy, cases))

@@ -5,9 +5,9 @@ Each case is stretched from a small one of its own, so modes, attributes and dty
 
 import math
 import random
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from dataclasses import dataclass, replace
-from itertools import count, permutations
+from itertools import permutations
 from typing import Literal
 
 from ..core.case import Case
@@ -17,14 +17,17 @@ from ..operators.registry import operator_of
 from ..operators.solving import call_of, solve
 from ..operators.tensors import MOST_ELEMENTS
 from .placements import placed
-from .small_cases import SmallCases
+from .small_cases import SmallCases, ranks_of
 from .stretching import TILE, can_tile, largest, narrowed, predicted, resized, stretched
 
 Span = tuple[int, ...]
-"""What a case takes past the limit: a tensor, its rank, and one axis or two. Empty for a whole tensor."""
+"""What a case takes past the limit: a tensor, its rank, and one axis or two."""
+Goal = Hashable
+"""What a sweep wants one case for: each span, and each setting of an attribute that is a switch."""
+_WHOLE: Goal = "a whole tensor"
 
-_PATIENCE = 6
-"""A sweep over axes ends after so many small cases in a row that had none left to offer."""
+_PATIENCE = 8
+"""A sweep over axes leaves a rank after so many small cases in a row that had none left to offer."""
 _TRIES = 24
 _TILED_FROM = 1024
 _ROOM = 1 << 19
@@ -47,26 +50,48 @@ class Sweep:
 
 
 def sweep_cases(
-    op: str, sweep: Sweep, seed: int, done: Collection[Span] = (), runs: Callable[[Case], bool] | None = None
-) -> Iterator[tuple[Span, Case]]:
-    """With `runs`, stand-ins for the spans that are not `done`: of any dtype whose small case it accepts."""
+    op: str, sweep: Sweep, seed: int, done: Collection[Goal] = (), runs: Callable[[Case], bool] | None = None
+) -> Iterator[tuple[set[Goal], Case]]:
+    """With `runs`, stand-ins for the goals that are not `done`: of any dtype whose small case it accepts."""
     choices = Choices(random.Random(seed + bool(runs)).randrange)
-    small, covered, barren = SmallCases(op, sweep.mode, sweep.dtypes, choices, runs), set(done), 0
-    for turn in count():
-        if () in covered or barren >= (_PATIENCE if covered else _TRIES):
-            return
-        case = small.draw(usual_ranks=barren < _TRIES // 2 and not (sweep.every_rank and turn % 2))
-        if case is None:
-            return
-        barren += 1
-        if sweep.of == "axes":
-            span, large = _along_axes(case, sweep.past, covered, choices)
-        else:
-            span, large = (), _as_a_whole(case, sweep, barren > _TRIES // 2, choices)
-        if large is not None:
-            covered.add(span)
+    small, met, ranks = SmallCases(op, sweep.mode, sweep.dtypes, choices, runs), set(done), ranks_of(op)
+    if not sweep.every_rank:
+        ranks = ranks[:1]
+    elif sweep.of != "axes":
+        ranks = tuple(choices.shuffled(ranks))
+    for rank in ranks:
+        barren = 0
+        while _WHOLE not in met and barren < (_PATIENCE if met else _TRIES):
+            # A rank that has given nothing for long yields to the others.
+            if (case := small.draw(rank if barren < _TRIES // 2 else choices.pick(ranks_of(op)))) is None:
+                return
+            barren += 1
+            if sweep.of == "axes":
+                goals, large = _along_axes(case, sweep.past, met, choices)
+            else:
+                goals, large = {_WHOLE}, _as_a_whole(case, sweep, barren > _TRIES // 2, choices)
+            if large is None or (barren < _PATIENCE // 2 and _keeps_size(large) and not _keeps_size(case)):
+                continue
+            met |= goals
             barren = 0
-            yield span, placed(choices, large).with_placement(max_blocks=None, path=0, wide_indices=False)
+            yield goals, placed(choices, large).with_placement(max_blocks=None, path=0, wide_indices=False)
+
+
+def _keeps_size(case: Case) -> bool:
+    """If narrowing has made it so, the case has probably become a copy."""
+    shapes = shapes_of(case)
+    return math.prod(shapes[0]) == math.prod(shapes[len(case.inputs)])
+
+
+def _goals(case: Case, span: Span, dimensions: tuple[Dimension, ...]) -> set[Goal]:
+    """An axis that the operator works along, such as one that it sums, is a goal apart from the others."""
+    reaches_output = all(max(one.tensors) >= len(case.inputs) for one in dimensions)
+    switches = [
+        (name, value)
+        for name, value in case.attributes.items()
+        if isinstance(value, str) or (isinstance(value, int) and value in (0, 1))
+    ]
+    return {(goal, reaches_output) for goal in (span, *switches)}
 
 
 def _spans(case: Case, dimensions: list[Dimension]) -> dict[Span, tuple[Dimension, ...]]:
@@ -88,14 +113,18 @@ def _spans(case: Case, dimensions: list[Dimension]) -> dict[Span, tuple[Dimensio
     return spans
 
 
-def _along_axes(case: Case, past: int, covered: set[Span], choices: Choices) -> tuple[Span, Case | None]:
+def _along_axes(case: Case, past: int, met: set[Goal], choices: Choices) -> tuple[set[Goal], Case | None]:
     dimensions = choices.shuffled(dimensions_of(case))
     if operator_of(case).shape_from_data:
         dimensions = [_without_outputs(case, dimension) for dimension in dimensions if dimension.axes]
     spans = _spans(case, sorted(dimensions, key=lambda dimension: not dimension.axes))
-    if not (left := [span for span in spans if span not in covered]):
-        return (), None
-    span = choices.pick(left)
+    goals = {span: _goals(case, span, own) for span, own in spans.items()}
+    if not (left := [span for span in spans if goals[span] - met]):
+        return set(), None
+    # The rarest kind first, as a later case may not offer it.
+    span = max(
+        choices.shuffled(left), key=lambda span: (len(goals[span] - met), (span, False) in goals[span])
+    )
     # Well past, since an operator that samples its input may never read the last few elements.
     total = past + past // 8 + choices.between(1, min(past, 40_000))
     first = math.isqrt(total) * choices.between(50, 200) // 100
@@ -106,13 +135,13 @@ def _along_axes(case: Case, past: int, covered: set[Span], choices: Choices) -> 
     room, others = max(3 * past, min(64 * past, _ROOM)), [one for one in dimensions if one not in lengths]
     case = narrowed(case, lengths, others, room)
     if largest(predicted(case, lengths)) > min(4 * room, MOST_ELEMENTS):
-        return span, None
+        return set(), None
     tiled = [one for one in lengths if past >= _TILED_FROM and can_tile(case, one, choices)]
     # What is small anyway grows a little, so that a long image is read at more than a few points.
     for other in others if not tiled else ():
         if all(other.tensors.isdisjoint(one.tensors) for one in lengths):
             case = resized(case, other, [choices.between(5, 9)]) or case
-    return span, stretched(case, lengths, tiled, choices)
+    return goals[span], stretched(case, lengths, tiled, choices)
 
 
 def _without_outputs(case: Case, dimension: Dimension) -> Dimension:
@@ -141,8 +170,10 @@ def _as_a_whole(case: Case, sweep: Sweep, untiled_will_do: bool, choices: Choice
     others = [one for one in dimensions if one.axes and one not in chosen]
     for dimension in others if tiled else ():
         case = resized(case, dimension, [choices.between(8, 24)]) or case
+    # Room for another tensor of twice the size, as a sum has, unless memory is short.
+    room = (3 if 16 * sweep.past < _MOST_BYTES else 2) * sweep.past
     for _ in range(2):  # Narrowing the tensor itself calls for greater lengths.
-        case = narrowed(case, _balanced(case, tensor, chosen, sweep.past), others, 2 * sweep.past)
+        case = narrowed(case, _balanced(case, tensor, chosen, sweep.past), others, room)
     lengths = _balanced(case, tensor, chosen, sweep.past)
     shapes = predicted(case, lengths)
     if largest(shapes) > 4 * sweep.past or (not tiled and largest([(), *shapes[:inputs]]) > MOST_ELEMENTS):

@@ -14,10 +14,15 @@ _LARGEST_CANARY = 10_000
 
 class Caller:
     def __init__(self, target: Target, constants: bool) -> None:
-        """With `constants`, no input that decides a shape is ever fed."""
         self._target, self._constants = target, constants
         self._canary: Call | None = None
         """A small call that the target has answered."""
+        self.unchecked_refusals = 0
+        """Those that came before there was one."""
+
+    @property
+    def has_canary(self) -> bool:
+        return self._canary is not None
 
     def with_later_runs(self, solved: SolvedTrial) -> Call:
         placement = solved.case.placement
@@ -40,17 +45,17 @@ class Caller:
         placement, target = case.placement, self._target
         if not target.prepares_models:
             placement = replace(placement, constant_inputs=(), symbolic=False)
-        if self._constants:
-            given = operator_of(case).given_shape_inputs(case)
-            on_host = tuple(sorted({*placement.host_inputs, *given}))
-            placement = replace(placement, constant_inputs=given, host_inputs=on_host)
-        # A kernel in our own memory ignores the rest, and the same case keeps its cached answers.
-        same = placement == case.placement or (target.is_guarded and not self._constants)
-        return case if same else replace(case, placement=placement)
+        # A kernel in our own memory ignores those, and the same case keeps its cached answers.
+        same = placement == case.placement or target.is_guarded
+        fitted = case if same else replace(case, placement=placement)
+        return with_constants(fitted) if self._constants or placement.constants else fitted
 
     def _doubted(self, outcome: Outcome) -> Outcome:
         """A device fault in any words leaves the target unable to do what it did before."""
-        if not isinstance(outcome, Refusal) or self._target.is_guarded or self._canary is None:
+        if not isinstance(outcome, Refusal) or self._target.is_guarded:
+            return outcome
+        if self._canary is None:
+            self.unchecked_refusals += 1
             return outcome
         again = self._target.run(self._canary)
         if not isinstance(again, Refusal | Misbehaviour):
@@ -60,6 +65,13 @@ class Caller:
             f"{outcome.message}\nAfter that it could not run a case that it had run before: {again.message}"
         )
         return Misbehaviour("broken after a refusal", message, fatal=True)
+
+
+def with_constants(case: Case) -> Case:
+    """No input that decides a shape is fed."""
+    given = operator_of(case).given_shape_inputs(case)
+    on_host = tuple(sorted({*case.placement.host_inputs, *given}))
+    return case.with_placement(constants=True, constant_inputs=given, host_inputs=on_host)
 
 
 def _does_some_work(call: Call) -> bool:

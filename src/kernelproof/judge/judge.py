@@ -32,7 +32,7 @@ class Judge:
         """`has` holds the target's operators, if it says which they are."""
         self.target = target
         self._ours, self._strict, self._has = ours, strict, has
-        self._caller = Caller(target, constants)
+        self.caller = Caller(target, constants)
 
     def lacks(self, op: str) -> bool:
         return self._has is not None and op not in self._has
@@ -53,11 +53,11 @@ class Judge:
         return finding
 
     def _once(self, solved: SolvedTrial) -> Finding:
-        return self.assess(solved, self._caller.run(solved.call))
+        return self.assess(solved, self.caller.run(solved.call))
 
     def _agreement(self, solved: SolvedTrial) -> Finding:
-        call = self._caller.with_later_runs(solved)
-        outcome = self._caller.run(call)
+        call = self.caller.with_later_runs(solved)
+        outcome = self.caller.run(call)
         finding = self.assess(solved, outcome)
         if finding.verdict != "passed" or not isinstance(outcome, Output):
             return finding
@@ -128,7 +128,7 @@ class Judge:
             return Finding("not run", message="the case is valid, so there is nothing to refuse")
         if due == "unsupported" and not self._ours:
             return Finding("not run", message="valid ONNX, which only our own kernels have to refuse")
-        outcome = self._caller.reject(solved.call)
+        outcome = self.caller.reject(solved.call)
         if isinstance(outcome, NotRun):
             return _plain_finding(outcome)
         finding = self._answer_to_defect(solved, outcome, due)
@@ -167,7 +167,7 @@ class Judge:
     def _parent(self, case: Case, defect: str) -> Finding:
         """The valid case runs after the invalid one, to show that the refusal left the target whole."""
         solved = SolvedTrial(Trial("agreement", case))
-        outcome = self._caller.run(solved.call)
+        outcome = self.caller.run(solved.call)
         finding = self.assess(solved, outcome)
         if finding.verdict != "failed":
             return Finding("declined") if isinstance(outcome, Refusal) else finding

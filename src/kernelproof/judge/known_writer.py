@@ -1,15 +1,16 @@
 """Adds to a known-faults file. What it holds is kept, and it is replaced whole or not at all."""
 
-import contextlib
-import fcntl
+import hashlib
 import os
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import tomlkit
+from filelock import FileLock
 from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import Array, InlineTable
 
@@ -26,7 +27,8 @@ def write_known(path: Path, new: Sequence[KnownFault], measured: Sequence[KnownF
     """Add the `new` entries, and give those that are `measured` their present extents."""
     real = Path(os.path.realpath(path))
     try:
-        with _locked(real.parent):
+        real.parent.mkdir(parents=True, exist_ok=True)
+        with _lock_for(real):
             before = known_text(path) if real.exists() else ""
             if (after := _edited(path, before, new, measured)) != before:
                 _replace(real, after)
@@ -88,16 +90,10 @@ def _update(table: Any, entry: KnownFault) -> None:
             table.pop(key, None)
 
 
-@contextlib.contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """pytest's workers write in turn. Locking the folder leaves no lock file in the user's repository."""
-    folder.mkdir(parents=True, exist_ok=True)
-    handle = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(handle, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(handle)
+def _lock_for(path: Path) -> FileLock:
+    """pytest's workers write in turn. It lies outside the user's repository."""
+    name = hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
+    return FileLock(Path(tempfile.gettempdir(), f"kernelproof-{os.getuid()}-{name}.lock"))
 
 
 def _replace(path: Path, text: str) -> None:

@@ -14,7 +14,7 @@ from ..references.expectation import bits_differ
 from .blame import blamed
 from .registry import operator_of
 
-_TRIED_WITH = 4
+_TRIED_WITH = 3
 """Copies: enough for both ends and a middle."""
 
 
@@ -42,12 +42,13 @@ def _output_tiles(tiled: _Tiled) -> tuple[Tiles, ...]:
     ones = _expected(case)
     tiles = [[1] * one.value.ndim for one in ones]
     for count in case.tile_counts:
-        few = case.with_tiles(*((other, _TRIED_WITH if other == count else 1) for other in case.tile_counts))
+        copies = min(count, _TRIED_WITH)
+        few = case.with_tiles(*((other, copies if other == count else 1) for other in case.tile_counts))
         try:
             wholes = _expected(few.written_out())
         except Invalid as error:
             raise Undefined(f"the tiled inputs do not fit together: {error}") from error
-        grown = [_tiles_between(*pair) for pair in zip(ones, wholes, strict=True)]
+        grown = [_tiles_between(*pair, copies) for pair in zip(ones, wholes, strict=True)]
         axes = [(index, axis) for index, own in enumerate(grown) for axis, n in enumerate(own) if n > 1]
         if not axes:
             raise Undefined("tiling these inputs makes no output larger")
@@ -61,10 +62,10 @@ def _expected(case: Case) -> list[Expectation]:
     return [solution.expect(index, frozenset()) for index in range(len(solution.results))]
 
 
-def _tiles_between(one: Expectation, whole: Expectation) -> Tiles:
+def _tiles_between(one: Expectation, whole: Expectation, copies: int) -> Tiles:
     """The bounds have to repeat too: a longer axis may allow a larger error."""
     small, large = one.value.shape, whole.value.shape
-    tiles = tuple(1 if a == b else _TRIED_WITH for a, b in zip(small, large, strict=False))
+    tiles = tuple(1 if a == b else copies for a, b in zip(small, large, strict=False))
     parts = ((getattr(one, name), getattr(whole, name)) for name in ("value", "low", "high", "graded"))
     if (
         len(small) != len(large)

@@ -2,12 +2,15 @@
 
 import contextlib
 from collections.abc import Collection, Iterator, Sequence
+from itertools import chain, islice
 
 from ..core.errors import BuildError, SetupError
 from ..core.text import case_text
 from ..core.trial import Trial
-from ..generate.plan import Draws
+from ..generate.draws import generate
+from ..generate.plan import Draws, endless
 from ..judge.evidence import completed
+from ..judge.finding import Finding
 from ..judge.judge import Judge
 from ..judge.oracle import Oracle
 from ..judge.solved import SolvedTrial
@@ -48,12 +51,17 @@ class Examiner:
         self, trial: Trial, origin: Draws | Trial, vote: bool = False, keep_oracle: bool = False
     ) -> Record:
         solved, traits = SolvedTrial(trial), traits_of(trial)
-        record = Record(trial.id, traits, solved.call.elements, self._judges[0](solved), origin=origin)
+        record = Record(
+            trial.id, traits, solved.call.elements, _finding(self._judges[0], solved), origin=origin
+        )
         if record.verdict not in ("passed", "failed"):
             record.text = case_text(trial.case)
         if self._settings.base is not None:
             with _building_base(solved.operator.name):
-                record.base, record.has_house_bound = self._judges[1](solved), solved.has_house_bound
+                record.base, record.has_house_bound = (
+                    _finding(self._judges[1], solved),
+                    solved.has_house_bound,
+                )
         if vote and trial.check == "agreement":
             record.vote, oracle = self._oracle.vote(solved, traits)
             record.oracle = oracle if keep_oracle or record.vote == "disagreed" else None
@@ -80,6 +88,21 @@ class Examiner:
         finally:
             for target in self.targets:
                 target.gives_up = True
+
+
+def _finding(judge: Judge, solved: SolvedTrial) -> Finding:
+    """A refusal that wrecks the target shows only on a case that it has answered before, so find one."""
+    before, finding = judge.caller.unchecked_refusals, judge(solved)
+    count = judge.caller.unchecked_refusals
+    # Ever more seldom, since a target that refuses everything may be slow to start.
+    if count.bit_length() == before.bit_length():
+        return finding
+    judge.target.restart()
+    for trial in chain.from_iterable(map(generate, islice(endless(solved.operator.name, count), 2))):
+        judge(SolvedTrial(trial))
+        if judge.caller.has_canary:
+            return judge(solved)
+    return finding
 
 
 @contextlib.contextmanager

@@ -2,12 +2,14 @@
 
 import time
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from ..core.predicates import Predicate
 from ..core.trial import Trial
 from ..generate.draws import generate
 from ..generate.plan import Draws
 from ..generate.sweeps import Sweep
+from ..judge.caller import with_constants
 from ..operators.registry import load_plugins
 from ..targets.base import TargetInfo
 from .compile_check import compile_variants
@@ -56,6 +58,9 @@ class Job:
     def shrink(
         self, record: Record, avoid: list[Predicate], deadline: float, seconds: float
     ) -> tuple[Trial, Record]:
-        return smallest(
-            self._examiner, self._settings, record, avoid, min(seconds, deadline - time.monotonic())
-        )
+        seconds = min(seconds, deadline - time.monotonic())
+        trial, record = smallest(self._examiner, self._settings, record, avoid, seconds)
+        if self._settings.constants:
+            parent = trial.parent and with_constants(trial.parent)
+            trial = replace(trial, case=with_constants(trial.case), parent=parent)
+        return trial, record

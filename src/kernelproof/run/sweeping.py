@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ..core.case import Case
 from ..core.trial import Trial
 from ..generate.plan import Draws
-from ..generate.sweeps import Span, Sweep, sweep_cases
+from ..generate.sweeps import Goal, Sweep, sweep_cases
 from ..judge.finding import Finding
 from .examiner import Examiner
 from .record import Record
@@ -13,23 +13,24 @@ from .record import Record
 
 def sweep_records(examiner: Examiner, draws: Draws, sweep: Sweep, vote: bool) -> Iterator[Record]:
     """The planned cases, which every target gets, and then stand-ins for those that this one refused."""
-    drawn: set[Span] = set()
-    refused: set[Span] = set()
-    for span, case in sweep_cases(draws.op, sweep, draws.seed):
+    met: set[Goal] = set()
+    refused = False
+    for goals, case in sweep_cases(draws.op, sweep, draws.seed):
         yield (record := examiner.record(Trial("agreement", case), draws, vote))
-        drawn.add(span)
         if _was_refused(record):
-            refused.add(span)
+            refused = True
+        else:
+            met |= goals
 
     def runs(case: Case) -> bool:
         trial = Trial("agreement", case)
         return not _was_refused(examiner.record(trial, trial))
 
     if refused:
-        for _, case in sweep_cases(draws.op, sweep, draws.seed, drawn - refused, runs):
+        for _, case in sweep_cases(draws.op, sweep, draws.seed, met, runs):
             trial = Trial("agreement", case)
             yield examiner.record(trial, trial, vote)
-    elif not drawn and sweep.of != "input":
+    elif not met and sweep.of != "input":
         finding = Finding("not run", message=f"no case of {draws.op} could be grown to {sweep.text}")
         yield Record(f"{draws.seed:012x}"[:12], {"version": 0}, 0, finding, base=finding, origin=draws)
 

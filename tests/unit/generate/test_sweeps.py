@@ -111,3 +111,23 @@ def test_a_large_failure_is_cut_to_its_limit_and_written_out():
 
     small = shortened(padded((7, 7), [0, 1, 0, 1], (15_000, 1)), fails)
     assert (small.given(0).shape, small.placement.tiles) == ((65_536, 1), ())
+
+
+@pytest.mark.parametrize("op", ["ConstantOfShape", "Add", "Split"])
+def test_each_axis_of_each_rank_passes_the_limit(op):
+    shapes = [tensors[-1].shape for _, tensors in large(op)]
+    long = {(len(shape), axis) for shape in shapes for axis, length in enumerate(shape) if length > 65_535}
+    assert long == {(rank, axis) for rank in range(1, 5) for axis in range(rank)}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_largest_sum_has_something_to_add(seed):
+    ((_, case),) = sweep_cases("ReduceSum", Sweep(1 << 24, "output", ("float32",)), seed)
+    assert math.prod(case.input_shapes[0]) >= 2 * math.prod(call_of(case).full_outputs[0].shape) > 2**25
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_axis_that_is_searched_is_long_under_each_switch(seed):
+    cases = [case for _, case in sweep_cases("TopK", Sweep(1024, "axes", ("float32",), True), seed)]
+    searched = [case for case in cases if case.input_shapes[0][case.attributes.get("axis", -1)] > 1024]
+    assert {case.attributes.get("largest", 1) for case in searched} == {0, 1}

@@ -146,6 +146,13 @@ def test_a_function_gets_constants_only_on_request(monkeypatch, constants, fed):
         ("CUDA failure 700: an illegal memory access was encountered ; GPU=0", "device fault"),
         ("CUDA error cudaErrorInvalidConfiguration:invalid configuration argument", "device fault"),
         ("CUDNN failure 5000: CUDNN_STATUS_EXECUTION_FAILED", "device fault"),
+        ("CUDA kernel launch failed: invalid configuration argument", "device fault"),
+        ("cudaStreamSynchronize: an illegal instruction was encountered", "device fault"),
+        ("too many resources requested for launch", "device fault"),
+        ("CUDA driver API error 700", "device fault"),
+        ("CUDNN_STATUS_NOT_SUPPORTED, then CUDA failure 716: misaligned address", "device fault"),
+        ("CUDA error: float16 is not supported by this kernel", ""),
+        ("CUDA out of memory. Tried to allocate 2 GiB", "exhausted memory"),
         ("CUDA failure 2: out of memory", "exhausted memory"),
         ("CUDNN failure 3000: CUDNN_STATUS_NOT_SUPPORTED", ""),
         ("Could not find an implementation for Pad(19) on CUDAExecutionProvider", ""),
@@ -227,3 +234,28 @@ def test_a_sticky_fault_fails_its_case_and_no_other(tmp_path):
         ("device fault", {"dtype": ["float16"]})
     ]
     assert run.section("HannWindow")["counts"].keys() == {"passed", "failed"}
+
+
+WRECKED_IN_ITS_OWN_WORDS = STICKY.replace("CUDA failure 700: an illegal memory access was encountered", "13")
+WRONG_WITH_CONSTANTS = """
+from kernelproof.backend import prepare
+def run(model, inputs):
+    return [y + bool(model.graph.initializer) for y in prepare(model, "CPU").run(inputs)]
+"""
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "options", "symptom"),
+    [
+        (WRECKED_IN_ITS_OWN_WORDS, "backend:mine", [], "broken after a refusal"),
+        (WRONG_WITH_CONSTANTS, "python:mine:run", ["--constants"], "wrong values"),
+    ],
+    ids=["wrecked", "constants"],
+)
+def test_a_stored_failure_fails_again_by_itself(tmp_path, source, target, options, symptom):
+    (tmp_path / "mine.py").write_text(source)
+    check = "check", "--target", target, "--op", "HannWindow", "--check", "agreement", "--jobs", 1, *QUICK
+    # The file lies in the output folder, which the run has locked.
+    kernelproof(tmp_path, *check, *options, "--out", ".", "--write-known", "known.toml").expect(0)
+    assert symptom in kernelproof(tmp_path, "replay", "failures", "--target", target).expect(1).stdout
+    kernelproof(tmp_path, *check, "--known", "known.toml").expect(0)

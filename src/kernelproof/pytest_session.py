@@ -7,8 +7,8 @@ from typing import Self
 import pytest
 
 from .core.errors import SetupError, as_setup_error
+from .core.printable import printable
 from .core.results import Results, RunInfo, Section
-from .core.text import printable
 from .report.files import write_results
 from .report.terminal import closing_text, failure_text, header_text
 from .run.conclusion import conclude

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from ..core.errors import SetupError, as_setup_error
 from ..core.out_folder import REPORTS_OF, claimed
+from ..core.printable import printable
 from ..run.options import settings_from
 from ..run.settings import Settings
 from .arguments import parsed
@@ -44,7 +45,6 @@ def _run(arguments: argparse.Namespace) -> int:
 
 
 def _run_on_kernels(arguments: argparse.Namespace, settings: Settings) -> int:
-    from ..core.text import printable
     from ..run.scope import Scope
 
     scope = Scope.of(settings)
@@ -71,8 +71,6 @@ def _run_in_folder(arguments: argparse.Namespace) -> int:
 
 
 def _complain(message: str) -> None:
-    from ..core.text import printable
-
     for stream, text in ((sys.stdout, ""), (sys.stderr, printable(f"kernelproof: {message}\n"))):
         try:
             if stream is not None:

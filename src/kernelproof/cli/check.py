@@ -4,7 +4,7 @@ import contextlib
 import sys
 import time
 
-from ..core.text import printable
+from ..core.printable import printable
 from ..report.files import write_results
 from ..report.terminal import closing_text, failure_text, header_text
 from ..run.conclusion import conclude

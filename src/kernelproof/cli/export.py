@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ..core.case_files import place, require_room
 from ..core.out_folder import staging
-from ..core.text import printable
+from ..core.printable import printable
 from ..generate.export import export_cases
 from ..operators.families import FIRST_SEVEN
 from ..run.scope import chosen_without_target

@@ -2,7 +2,7 @@
 
 import sys
 
-from ..core.text import printable
+from ..core.printable import printable
 from ..gate.comparison import compare
 from ..report.files import write_gate
 from ..report.terminal import gate_closing_text

@@ -3,7 +3,7 @@
 import sys
 
 from ..core.out_folder import require_ours
-from ..core.text import printable
+from ..core.printable import printable
 from ..mutate.experiment import run_mutants
 from ..mutate.journal import JOURNAL
 from ..run.progress import Progress

@@ -4,8 +4,9 @@ import contextlib
 from dataclasses import replace
 from pathlib import Path
 
+from ..core.printable import printable
 from ..core.results import counts_text
-from ..core.text import case_text, printable
+from ..core.text import case_text
 from ..core.trial import Trial
 from ..operators.registry import operator_of
 from ..report.terminal import header_text

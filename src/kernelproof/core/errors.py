@@ -34,6 +34,8 @@ def as_setup_error(error: BaseException) -> SetupError:
     if isinstance(error, OSError):
         parts = (error.filename, error.strerror or error, _REMEDIES.get(error.errno or 0))
         return SetupError(": ".join(str(part) for part in parts if part))
+    if isinstance(error, ModuleNotFoundError) and not (error.name or "").startswith("kernelproof"):
+        return SetupError(f"{error}: install it, or reinstall kernelproof with its dependencies")
     trace = "".join(traceback.format_exception(error)).rstrip()
     return SetupError(f"an internal error, which says nothing of the target. Please report it:\n{trace}")
 

@@ -1,6 +1,5 @@
 """Cases and values as text for people."""
 
-import re
 import signal
 from dataclasses import replace
 from typing import Any
@@ -13,15 +12,6 @@ from .literal import placement_literal
 from .signature import name_at, signature_at
 
 _MOST_SHOWN = 48
-# What XML or UTF-8 cannot hold, and what would reorder the text around it.
-_UNPRINTABLE = re.compile(
-    "[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-)
-
-
-def printable(text: str) -> str:
-    """A node's name or a target's message must not steer a terminal or break a file."""
-    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def number_text(value: Any) -> str:

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from ..core.errors import BuildError
 from ..core.gate_results import Change, GateResults
+from ..core.printable import printable
 from ..core.results import Results
-from ..core.text import printable
 from ..core.trial import CHECKS
 from ..report.terminal import header_text
 from ..run.conclusion import idle_parts

@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass
 from typing import Literal
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from ..core.printable import printable
 from ..core.results import VERDICTS, Fault, Results, Section
-from ..core.text import printable
 from . import gaps
 from .wording import INCOMPLETE, clip, plural, some_of, unit, where
 

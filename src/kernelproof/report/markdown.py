@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from ..core.text import printable
+from ..core.printable import printable
 from .wording import clip
 
 MAX_BYTES = 60_000

@@ -4,8 +4,8 @@ from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from ..core.printable import printable
 from ..core.results import VERDICTS, counts_text
-from ..core.text import printable
 from . import matrix, wording
 
 _SIGNS = {

@@ -9,8 +9,8 @@ from rich.table import Table
 
 from ..core.gate_results import GateResults
 from ..core.predicates import predicate_text
+from ..core.printable import printable
 from ..core.results import VERDICTS, Fault, Results, RunInfo, Section, Verdict, counts_text
-from ..core.text import printable
 from . import gaps
 from .wording import clip
 

@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager, nullcontext
 from unittest import mock
 
 import pytest
-from command_line import COMMAND, QUICK, kernelproof, python_target
+from command_line import COMMAND, QUICK, REPOSITORY, kernelproof, python_target
 
 from kernelproof.cli import main
 from kernelproof.core.errors import SetupError, require_disk_space
@@ -49,6 +49,24 @@ def homeless(tmp_path):
     return {name: value for name, value in os.environ.items() if name not in CACHE_VARIABLES} | {
         "HOME": str(tmp_path / "file/home")
     }
+
+
+@pytest.mark.parametrize(
+    "command", ["check", "ops", "bench", "mutate", "gate --base kernelproof", "export cases"]
+)
+def test_missing_packages_are_no_fault_of_the_target(tmp_path, command):
+    (tmp_path / "kernelproof-1.dist-info").mkdir()
+    (tmp_path / "kernelproof-1.dist-info/METADATA").write_text("Name: kernelproof\nVersion: 1\n")
+    done = subprocess.run(
+        [sys.executable, "-S", "-m", "kernelproof", *command.split()],  # -S hides every installed package.
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": str(REPOSITORY / "src")},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 2, done.stderr
+    assert done.stderr.startswith("kernelproof: No module named")
+    assert "reinstall kernelproof with its dependencies" in done.stderr
 
 
 def test_a_full_output_folder_gets_all_files_or_none(tmp_path):

@@ -72,6 +72,8 @@ def _explore(draws: Draws, visit: Callable[[Trial], None]) -> None:
     def run(trial: Trial) -> None:
         visit(trial)
 
+    # Without a key, Hypothesis makes one by parsing the source of `run`, each time.
+    vars(run)["_hypothesis_internal_database_key"] = None
     with _by_seed_alone(), contextlib.suppress(hypothesis.errors.Unsatisfiable):
         run()
 

@@ -25,6 +25,8 @@ _COMMON_FLAGS = (
 _PROGRAM_FLAGS = (
     *("-O1", "-fsigned-char", "-ffp-contract=off", "-fno-math-errno", "-Wno-narrowing", "-fno-plt"),
     *("-fno-asynchronous-unwind-tables", "-fno-sanitize-recover=all", "-nodefaultlibs", "-Wl,-Bsymbolic"),
+    # CUDA is written for a compiler that inlines and unrolls. These gain what -O2 does, and build sooner.
+    *("-finline-functions", "-finline-small-functions", "-fpeel-loops"),
 )
 _PLAIN_FLAGS = ("-fwrapv", "-fsanitize=alignment,bounds")
 _SANITIZED_FLAGS = (

@@ -19,7 +19,8 @@ from .spawn import start_zygote
 from .zygote import NUMBER
 
 START_SECONDS = 300.0
-_POLL_SECONDS = 0.05
+_POLL_SECONDS = 0.2
+"""Measuring a worker's memory reads an entry for every process on the machine."""
 
 
 class WorkerDied(Exception):

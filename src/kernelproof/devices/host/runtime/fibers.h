@@ -25,28 +25,31 @@ extern "C" {
 }
 #pragma GCC visibility pop
 
+namespace kp {
+
 #ifdef KP_OWN_SWITCH
 // swapcontext makes a system call for the signal mask, which costs more than most threads' work.
-extern "C" void kp_switch_stack(void** save, void* load);
-asm(R"(
-.pushsection .text
-.globl kp_switch_stack
-.hidden kp_switch_stack
-kp_switch_stack:
-    .irp register, rbp, rbx, r12, r13, r14, r15
-    push %\register
-    .endr
-    mov %rsp, (%rdi)
-    mov %rsi, %rsp
-    .irp register, r15, r14, r13, r12, rbx, rbp
-    pop %\register
-    .endr
-    ret
-.popsection
-)");
+// This jumps, since a return to another caller is mispredicted, and so is each return after it.
+[[gnu::always_inline]] inline void switch_stack(void** save, void* load) {
+    asm volatile(R"(
+        sub $128, %%rsp  # The red zone may be in use.
+        push %%rbp
+        lea 1f(%%rip), %%rax
+        push %%rax
+        mov %%rsp, (%0)
+        mov %1, %%rsp
+        pop %%rax
+        jmp *%%rax
+    1:  pop %%rbp
+        add $128, %%rsp
+    )"
+        : "+D"(save), "+S"(load)
+        :
+        : "memory", "cc", "rax", "rbx", "rcx", "rdx", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15", "xmm0",
+          "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12",
+          "xmm13", "xmm14", "xmm15");
+}
 #endif
-
-namespace kp {
 
 // The end of at least `bytes` of memory that lies between two guard pages.
 inline char* map_guarded(size_t bytes) {
@@ -71,7 +74,7 @@ public:
         void** top = (void**)(static_cast<const char*>(bottom) + size);
         top[-1] = nullptr;
         top[-2] = reinterpret_cast<void*>(body);
-        saved = top - 8;
+        saved = top - 2;
 #else
         getcontext(&saved);
         saved.uc_stack = {const_cast<void*>(bottom), 0, size};
@@ -79,11 +82,11 @@ public:
 #endif
     }
 
-    void switch_to(Fiber& next) {
+    [[gnu::always_inline]] void switch_to(Fiber& next) {
         previous = this;
         if (__sanitizer_start_switch_fiber) __sanitizer_start_switch_fiber(&fake_stack, next.bottom, next.size);
 #ifdef KP_OWN_SWITCH
-        kp_switch_stack(&saved, next.saved);
+        switch_stack(&saved, next.saved);
 #else
         swapcontext(&saved, &next.saved);
 #endif

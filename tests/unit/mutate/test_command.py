@@ -15,7 +15,7 @@ from kernelproof.mutate.snapshot import content_digest, copy_kernels, cuda_sourc
 from kernelproof.run.settings import BUILTIN
 
 FILE = "constant_of_shape.cu"
-SAMPLE = 10
+SAMPLE = 8  # The ninth is right but loops once for each byte, which takes minutes on the large cases.
 
 
 def arguments(out, *more, sample=SAMPLE, jobs=2):

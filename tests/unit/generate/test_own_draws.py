@@ -6,6 +6,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 from generated import drawn, trials
+from onnx import TensorProto
 
 from kernelproof.core.dtypes import bits_of
 from kernelproof.generate.cells import cells, cells_of
@@ -87,3 +88,11 @@ def test_deep_reaches_the_axis_whose_last_index_float32_rounds_up():
     heavy = [draws for draws in plan("GridSample", "agreement", PROFILES["deep"], 0) if draws.heavy]
     lengths = (max(trial.case.inputs[0].shape) for draws in heavy for trial in generate(draws))
     assert 16_777_220 in lengths
+
+
+@pytest.mark.parametrize("op", ["HannWindow", "HammingWindow", "BlackmanWindow"])
+def test_deep_reaches_a_16_bit_window_whose_size_float32_rounds_up(op):
+    heavy = [draws for draws in plan(op, "agreement", PROFILES["deep"], 0) if draws.heavy and draws.count]
+    cases = [trial.case for draws in heavy for trial in generate(draws)]
+    dtypes = {case.attributes.get("output_datatype") for case in cases if case.inputs[0] == 16_777_219}
+    assert dtypes & {TensorProto.FLOAT16, TensorProto.BFLOAT16}

@@ -20,6 +20,8 @@ from .window_workloads import benchmark
 # Integer outputs get only the pairs that keep every value between 0 and 127.
 _COEFFICIENTS = ((0.5, 0.5), (60.0, 40.0), (0.75, -0.25), (7.3, 2.9), (1.0, 0.0))
 _FLOAT_COEFFICIENTS = (*_COEFFICIENTS, (0.0, 1.0), (-3.0, 1000.0), (1e-3, 2e-3))
+# float32 rounds this size up. The general large cases get so far in no other output dtype.
+_LONG_SIZE = 2**24 + 3
 
 
 def _size(choices: Choices) -> int:
@@ -30,8 +32,7 @@ def _size(choices: Choices) -> int:
     return 0 if choices.one_in(60) else choices.length(choices.room())
 
 
-def _valid(op: str, choices: Choices, kind: CaseKind) -> Case:
-    size = _size(choices)
+def _of_size(op: str, size: int, choices: Choices, kind: CaseKind) -> Case:
     attributes: dict[str, Attribute] = {}
     if kind.mode == "symmetric" or choices.one_in(2):
         attributes["periodic"] = int(kind.mode == "periodic")
@@ -72,7 +73,9 @@ def _window(op: str, effort: float) -> Operator:
         effort=effort,
         figure=lambda case: Curves(),
         benchmark=benchmark(op),
-        valid=partial(_valid, op),
+        valid=lambda choices, kind: _of_size(op, _size(choices), choices, kind),
+        long=partial(_of_size, op, _LONG_SIZE),
+        long_count=24,
         inputs_for=_inputs_for,
         traits=_traits,
         shape_inputs=(0,),

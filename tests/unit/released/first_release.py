@@ -5,7 +5,6 @@ import os
 import re
 import shutil
 import subprocess
-import tarfile
 from pathlib import Path
 
 import numpy as np
@@ -58,8 +57,8 @@ def stored_json(name):
 
 
 def unpack(archive, folder):
-    with tarfile.open(STORED / archive) as tar:
-        tar.extractall(folder, filter="data")
+    # No call of tarfile suits every Python: 3.11.2 has no `filter`, and 3.12 warns without one.
+    subprocess.run(["tar", "-xzf", STORED / archive, "-C", folder], check=True)
 
 
 def edit(kernels, edits):

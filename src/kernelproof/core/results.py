@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from .case import Array
 from .coverage import Coverage, ModelCoverage
+from .harm import HARMS, Harm, harm_of
 from .predicates import Predicate
 from .trial import Trial
 
@@ -23,6 +24,11 @@ JUDGED: tuple[Verdict, ...] = ("passed", "failed", "known")
 Vote = Literal["agreed", "known fault", "disagreed", "abstained"]
 """onnxruntime against the reference."""
 SHARE_BINS = 10
+
+
+def _derived(compute: Callable[[Any], object]) -> Any:
+    """A property that is also a field, so that it is stored."""
+    return field(init=False, compare=False, default=property(compute))
 
 
 @dataclass
@@ -71,6 +77,35 @@ class Fault:
     witness: Trial | None = field(default=None, metadata=TRANSIENT)
     evidence: tuple[Evidence, ...] = field(default=(), metadata=TRANSIENT)
     """For each output."""
+    harm: Harm = _derived(lambda fault: harm_of(fault.symptom, fault.check))  # noqa: RUF009
+    diagnosis: str = ""
+    """What the data shows of the cause, in a sentence."""
+    notes: list[str] = field(default_factory=list)
+    """Doubts about the smallest case, such as that shrinking was cut short."""
+    repro: str = ""
+    """The script that shows it without kernelproof, relative to the output folder."""
+    also: "list[Fault]" = field(default_factory=list)
+    """The same fault under other checks and operators. Their sections do not list it again."""
+
+    @property
+    def places(self) -> "list[Fault]":
+        return [self, *self.also]
+
+    @property
+    def total(self) -> int:
+        """The cases that hit it, in all its places."""
+        return sum(place.count for place in self.places)
+
+    @property
+    def ops(self) -> list[str]:
+        return list(dict.fromkeys(place.op for place in self.places))
+
+
+def by_harm(faults: Iterable[Fault]) -> list[Fault]:
+    """The gravest first; then wrong shapes before wrong values, and the commonest first."""
+    return sorted(
+        faults, key=lambda f: (HARMS.index(f.harm), not f.symptom.startswith("wrong shape"), -f.total)
+    )
 
 
 @dataclass
@@ -125,6 +160,8 @@ class Section:
     """A hash of the generated cases' ids: equal digests mean the same cases."""
     reasons: list[Reason] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
+    merged_into: list[str] = field(default_factory=list)
+    """The ids of faults in other sections whose `also` holds the rest of this one's."""
     problems: list[str] = field(default_factory=list)
     """What fails the run without being a fault, such as a stale known entry."""
     warnings: list[str] = field(default_factory=list)
@@ -180,11 +217,6 @@ def coverage_of(sections: list[Section]) -> Coverage:
     return Coverage(cases, judged, judged / max(cases, 1), len(operators), not_judged)
 
 
-def _derived(compute: Callable[[Any], object]) -> Any:
-    """A property that is also a field, so that it is stored."""
-    return field(init=False, compare=False, default=property(compute))
-
-
 @dataclass
 class RunInfo:
     target: str
@@ -229,7 +261,7 @@ class Results:
 
     @property
     def faults(self) -> list[Fault]:
-        return [fault for section in self.sections for fault in section.faults]
+        return by_harm(fault for section in self.sections for fault in section.faults)
 
 
 def counts_text(counts: Mapping[Verdict, int]) -> str:

@@ -18,9 +18,13 @@ class Trial:
     """For a rejection, the valid case that `case` was derived from."""
     defect: str = ""
     """For a rejection, what was done to the parent."""
+    then: tuple[Case, ...] = ()
+    """For a case that leaves damage behind: what the same process is given afterwards, until that shows.
+    Only whether the process lives is judged of these. A case may stand here many times."""
 
     @property
     def id(self) -> str:
-        if self.check == "agreement":
+        if self.check == "agreement" and not self.then:
             return self.case.id
-        return hashlib.sha256(f"{self.check} {self.case.id}".encode()).hexdigest()[:12]
+        words = [self.check, self.case.id, *(case.id for case in self.then)]
+        return hashlib.sha256(" ".join(words).encode()).hexdigest()[:12]

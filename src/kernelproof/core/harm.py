@@ -18,7 +18,8 @@ _SYMPTOMS: dict[Harm, str] = {
 
 def harm_of(symptom: str, check: str = "agreement") -> Harm:
     """An `error` is one that the caller sees. What is not listed gives a wrong result in silence."""
-    harm = next((harm for harm, pattern in _SYMPTOMS.items() if re.match(pattern, symptom)), "wrong result")
+    listed = (harm for harm, pattern in _SYMPTOMS.items() if re.match(pattern, symptom))
+    harm: Harm = next(listed, "wrong result")
     if check == "rejection" and (harm == "error" or symptom.startswith(("accepted ", "against the ruling"))):
         return "invalid input"
     return "error" if check == "compile" else harm

@@ -80,6 +80,14 @@ class Fault:
     harm: Harm = _derived(lambda fault: harm_of(fault.symptom, fault.check))  # noqa: RUF009
     diagnosis: str = ""
     """What the data shows of the cause, in a sentence."""
+    cause: str = ""
+    """The name of the way in which values are lost, where the wrong ones show it."""
+    erratic: bool = False
+    """Whether one case has gone in different ways from run to run."""
+    is_echo: bool = field(default=False, metadata=TRANSIENT)
+    """A fault under capture or rejection that plain runs of valid cases show too."""
+    other_causes: tuple[str, ...] = field(default=(), metadata=TRANSIENT)
+    """Those that would account for all its failures as well."""
     notes: list[str] = field(default_factory=list)
     """Doubts about the smallest case, such as that shrinking was cut short."""
     repro: str = ""

@@ -5,7 +5,7 @@ from dataclasses import replace
 from ..core.gate_results import GateResults
 from ..core.results import counts_text
 from ..core.trial import Check
-from ..run.excusing import excuse, set_aside_parents
+from ..run.known.excusing import excuse, set_aside_parents
 from ..run.record import Record
 from ..run.runner import Runner
 from ..run.summary import summarise

@@ -1,9 +1,9 @@
 """Runs a recipe under Hypothesis: to generate without judging, and later to shrink one failure."""
 
 import contextlib
-import time
+import math
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 from unittest import mock
 
@@ -11,7 +11,7 @@ import hypothesis
 from hypothesis import HealthCheck, Phase, strategies
 from hypothesis.configuration import set_hypothesis_home_dir
 from hypothesis.internal.cache import LRUCache
-from hypothesis.internal.conjecture import providers
+from hypothesis.internal.conjecture import engine, providers
 from hypothesis.internal.constants_ast import Constants
 
 from ..core.errors import OperatorError
@@ -30,10 +30,6 @@ _OWN_CONSTANTS: LRUCache[Any, Any] = LRUCache(1024)
 
 class _StillFailsError(Exception):
     pass
-
-
-class _OutOfTime(BaseException):
-    """Not an `Exception`, so that Hypothesis lets it through."""
 
 
 @contextlib.contextmanager
@@ -90,38 +86,25 @@ def generate(draws: Draws) -> Iterable[Trial]:
     return trials if draws.with_minimal or len(trials) <= draws.count else trials[1:]
 
 
-@dataclass
-class _Shrinker:
-    start_id: str
-    fails: Callable[[Trial], bool]
-    seconds: float
-    best: Trial | None = None
-    deadline: float = 0.0
-
-    def visit(self, trial: Trial) -> None:
-        if self.best is None:
-            if trial.id != self.start_id:
-                return
-            self.best, self.deadline = trial, time.monotonic() + self.seconds
-        elif trial.id != self.best.id:
-            if time.monotonic() > self.deadline:
-                raise _OutOfTime
-            if not self.fails(trial):
-                return
-            self.best = trial
-        raise _StillFailsError
-
-
-def shrink(draws: Draws, trial_id: str, fails: Callable[[Trial], bool], seconds: float) -> Trial:
+def shrink(draws: Draws, trial_id: str, fails: Callable[[Trial], bool]) -> Trial:
     """Draw again up to the failing trial, which only then fails, so that Hypothesis shrinks that one."""
     if isinstance(draws.recipe, Sweep):
         return redraw(draws, trial_id)  # All that a sweep draws is large, so only trimming helps.
-    shrinker = _Shrinker(trial_id, fails, seconds)
-    with contextlib.suppress(_StillFailsError, _OutOfTime, hypothesis.errors.Flaky):
-        _explore(draws, shrinker.visit)
-    if shrinker.best is None:
+    found: list[Trial] = []
+
+    def visit(trial: Trial) -> None:
+        if (trial.id == found[-1].id or fails(trial)) if found else trial.id == trial_id:
+            found[:] = [trial]
+            raise _StillFailsError
+
+    with (
+        mock.patch.object(engine, "MAX_SHRINKING_SECONDS", math.inf),  # The caller counts attempts.
+        contextlib.suppress(_StillFailsError, hypothesis.errors.Flaky),
+    ):
+        _explore(draws, visit)
+    if not found:
         raise _not_repeatable(draws)
-    return shrinker.best
+    return found[0]
 
 
 def redraw(draws: Draws, trial_id: str) -> Trial:

@@ -47,14 +47,14 @@ class Profile:
     """How many times the large cases are drawn."""
     deep: bool
     per_node: int
-    shrink_seconds: float
-    """For one fault."""
+    attempts: int
+    """At shrinking one fault. A large case, a crash and a hang each count as several."""
 
 
 PROFILES = {
-    "quick": Profile(44, 6, 2, every_cell=False, sweeps=0, deep=False, per_node=16, shrink_seconds=3),
-    "ci": Profile(328, 32, 8, every_cell=True, sweeps=1, deep=False, per_node=64, shrink_seconds=8),
-    "deep": Profile(8_200, 480, 80, every_cell=True, sweeps=6, deep=True, per_node=1000, shrink_seconds=30),
+    "quick": Profile(44, 6, 2, every_cell=False, sweeps=0, deep=False, per_node=16, attempts=400),
+    "ci": Profile(328, 32, 8, every_cell=True, sweeps=1, deep=False, per_node=64, attempts=1000),
+    "deep": Profile(8_200, 480, 80, every_cell=True, sweeps=6, deep=True, per_node=1000, attempts=4000),
 }
 
 

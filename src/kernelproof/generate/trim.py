@@ -4,7 +4,6 @@ Hypothesis edits the sequence of draws, and so cannot drop an axis whose length,
 far apart. This edits the case itself.
 """
 
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import fields, replace
 
@@ -20,27 +19,27 @@ from ..operators.tensors import counting
 from .shortening import shortened
 
 
-def trim(trial: Trial, fails: Callable[[Trial], bool], deadline: float) -> Trial:
+def trim(trial: Trial, fails: Callable[[Trial], bool]) -> Trial:
     """A rejection is left alone: cutting it could remove its defect, or add another."""
-    if trial.check != "rejection":
-        smaller = shortened(
-            trial.case, lambda case: time.monotonic() < deadline and fails(Trial(trial.check, case))
-        )
-        trial = Trial(trial.check, smaller)
-    tried = {trial.case.id}
-    while trial.check != "rejection":
-        current = call_of(trial.case)
-        for case in _simpler(trial.case):
-            if time.monotonic() > deadline:
-                return trial
-            if case.id not in tried and survives_edit(case, current) and fails(Trial(trial.check, case)):
-                trial = Trial(trial.check, case)
-                break
+    if trial.check == "rejection":
+        return trial
+
+    def with_case(case: Case) -> Trial:
+        then = tuple(case if other.id == trial.case.id else other for other in trial.then)
+        return replace(trial, case=case, then=then)
+
+    best = shortened(trial.case, lambda case: fails(with_case(case)))
+    tried = {best.id}
+    while True:
+        current = call_of(best)
+        for case in _simpler(best):
+            is_new = case.id not in tried
             tried.add(case.id)
+            if is_new and survives_edit(case, current) and fails(with_case(case)):
+                best = case
+                break
         else:
-            break
-        tried.add(trial.case.id)
-    return trial
+            return with_case(best)
 
 
 def _simpler(case: Case) -> Iterator[Case]:

@@ -17,6 +17,7 @@ class Caller:
         self._target, self._constants = target, constants
         self._canary: Call | None = None
         """A small call that the target has answered."""
+        self._canary_passed = False
         self.unchecked_refusals = 0
         """Those that came before there was one."""
 
@@ -37,6 +38,11 @@ class Caller:
         if isinstance(outcome, Output) and not self._canary and _does_some_work(call):
             self._canary = replace(call, later=())
         return self._doubted(outcome)
+
+    def note_pass(self, call: Call) -> None:
+        """A case that was answered wrongly may crash the next time, for which a refusal would be blamed."""
+        if not self._canary_passed and _does_some_work(call):
+            self._canary, self._canary_passed = replace(call, case=self._fitted(call.case)), True
 
     def reject(self, call: Call) -> Outcome:
         return self._doubted(self._target.reject(replace(call, case=self._fitted(call.case))))

@@ -1,5 +1,6 @@
 """A target's outputs against the reference."""
 
+import contextlib
 from collections.abc import Sequence
 from functools import partial
 
@@ -10,8 +11,12 @@ from ..core.case import Array
 from ..core.dtypes import dtype_name
 from ..core.results import Evidence
 from ..core.text import element_text, number_text, output_labels
-from ..references import Expectation
+from ..core.trial import Trial
+from ..operators.solving import survives_edit
+from ..references import Expectation, Undefined
 from ..references.reference import Solution
+from .causes import causes_in, with_narrowed_inputs
+from .clues import Clues, place_clues, shape_clues, value_signs
 from .finding import Finding
 from .solved import SolvedTrial
 
@@ -25,8 +30,7 @@ def compare(solved: SolvedTrial, got: Sequence[Array], house_bounds: bool, house
     pairs = zip(solved.expectations(house_bounds, solution), got, strict=True)
     with solved.asking():
         findings = [
-            _compare_one(solution, index, *pair, house_rules, solved.positions(index))
-            for index, pair in enumerate(pairs)
+            _compare_one(solved, solution, index, *pair, house_rules) for index, pair in enumerate(pairs)
         ]
     gravest = min(range(len(findings)), key=lambda index: _GRAVEST_FIRST.index(findings[index].verdict))
     finding = findings[gravest]
@@ -39,18 +43,36 @@ def compare(solved: SolvedTrial, got: Sequence[Array], house_bounds: bool, house
     return finding
 
 
+def causes_in_inputs(solved: SolvedTrial, finding: Finding, house: bool) -> tuple[str, ...]:
+    """A cause by which the wrong outputs are the right ones for what was left of the inputs."""
+    got = [one.got for one in finding.evidence if one.got is not None]
+    for name, case in with_narrowed_inputs(solved.case) if len(got) == len(solved.call.outputs) else ():
+        if survives_edit(case, solved.call):
+            with contextlib.suppress(Undefined):
+                other = compare(SolvedTrial(Trial("agreement", case)), got, house, house)
+                if other.graded >= finding.graded and (other.verdict != "failed" or other.causes):
+                    return tuple(dict.fromkeys([name, *other.causes]))
+    return ()
+
+
 def _compare_one(
-    solution: Solution, index: int, expectation: Expectation, got: Array, house_rules: bool, at: Array | None
+    solved: SolvedTrial,
+    solution: Solution,
+    index: int,
+    expectation: Expectation,
+    got: Array,
+    house_rules: bool,
 ) -> Finding:
-    """With `at`, `got` and the expectation hold only those elements."""
-    expected = expectation.value
+    """Of a sampled output, `got` and the expectation hold only the sample."""
+    expected, at = expectation.value, solved.positions(index)
     evidence = Evidence(expected, expectation.low, expectation.high, got)
     if got.dtype != expected.dtype:
         message = f"got {dtype_name(got.dtype)}, expected {dtype_name(expected.dtype)}"
         return Finding("failed", "wrong dtype", message, evidence=(evidence,))
     if got.shape != expected.shape:
         message = f"got {list(got.shape)}, expected {list(expected.shape)}"
-        return Finding("failed", "wrong shape", message, evidence=(evidence,))
+        clues = shape_clues(expected.shape, got.shape)
+        return Finding("failed", "wrong shape", message, evidence=(evidence,), clues=clues)
     evidence.wrong = wrong = expectation.wrong(got)
     graded = wrong.size if expectation.graded is None else int(np.count_nonzero(expectation.graded))
     found = partial(Finding, evidence=(evidence if at is None else Evidence(),), graded=graded)
@@ -59,7 +81,9 @@ def _compare_one(
     message = mismatch_text(expectation, got, wrong, solution.results[index].shape, at)
     if not house_rules and (rulings := solution.defensible(index, got, at)):
         return found("disputed", ", ".join(ruling.name for ruling in rulings), message)
-    return found("failed", "wrong values", message)
+    signs, causes = value_signs(expected, got, wrong), causes_in(solved.case, expected, got, wrong)
+    clues = place_clues(wrong, signs) if at is None and not solved.case.placement.tiles else Clues(signs)
+    return found("failed", "wrong values", message, causes=causes, clues=clues)
 
 
 def mismatch_text(

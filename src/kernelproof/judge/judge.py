@@ -9,9 +9,12 @@ from ..core.outcomes import Misbehaviour, NotRun, Outcome, Output, Refusal
 from ..core.results import Evidence
 from ..core.text import case_text
 from ..core.trial import Trial
+from ..operators.solving import survives_edit
 from ..targets.base import Target
 from .caller import Caller
-from .compare import compare
+from .causes import with_safe_values
+from .clues import NO_CLUES, place_clues
+from .compare import causes_in_inputs, compare
 from .finding import OF_PARENT, Finding
 from .more_calls import capture_script
 from .solved import SolvedTrial
@@ -45,7 +48,7 @@ class Judge:
         elif isinstance(solved.objection, references.Invalid):
             finding = Finding("not run", message=f"the case is invalid: {solved.objection}")
         elif solved.trial.check == "capture" and solved.objection is None:
-            finding = self.assess(solved, self.target.capture(capture_script(solved.case)))
+            finding = self._capture(solved)
         else:
             finding = self._agreement(solved)
         if finding.verdict == "disputed" and self._strict:
@@ -53,14 +56,36 @@ class Judge:
         return finding
 
     def _once(self, solved: SolvedTrial) -> Finding:
-        return self.assess(solved, self.caller.run(solved.call))
+        return self._diagnosed(solved, self.assess(solved, self.caller.run(solved.call)))
+
+    def _diagnosed(self, solved: SolvedTrial, finding: Finding) -> Finding:
+        """A cause may fit a few elements by chance. Then the case fails without the values that it harms."""
+        if finding.symptom != "wrong values":
+            return finding
+        finding.causes = finding.causes or causes_in_inputs(solved, finding, self._ours)
+        safe = with_safe_values(solved.case, finding.causes) if finding.causes else solved.case
+        if safe.id != solved.case.id and survives_edit(safe, solved.call):
+            control = SolvedTrial(Trial("agreement", safe))
+            still = self.assess(control, self.caller.run(control.call))
+            if still.verdict == "failed" and not still.causes:
+                finding.causes = ()
+        return finding
+
+    def _capture(self, solved: SolvedTrial) -> Finding:
+        finding = self.assess(solved, self.target.capture(capture_script(solved.case)))
+        if finding.verdict == "failed":
+            plain = self._once(solved)
+            finding.is_echo = plain.symptom == finding.symptom
+            finding.causes = plain.causes if finding.is_echo else ()
+        return finding
 
     def _agreement(self, solved: SolvedTrial) -> Finding:
         call = self.caller.with_later_runs(solved)
         outcome = self.caller.run(call)
-        finding = self.assess(solved, outcome)
+        finding = self._diagnosed(solved, self.assess(solved, outcome))
         if finding.verdict != "passed" or not isinstance(outcome, Output):
             return finding
+        self.caller.note_pass(solved.call)
         for number, (case, answer) in enumerate(zip(call.later, outcome.later, strict=True), 2):
             own = solved if case.id == solved.case.id else SolvedTrial(Trial("agreement", case))
             later = self.assess(own, answer)
@@ -134,17 +159,19 @@ class Judge:
         finding = self._answer_to_defect(solved, outcome, due)
         if trial.parent is None:
             return finding
-        parent = self._parent(trial.parent, trial.defect)
+        parent = self._parent(
+            trial.parent, trial.defect, isinstance(outcome, Output) and finding.verdict == "failed"
+        )
         if parent.verdict in ("declined", "not run") and not (
             isinstance(outcome, Misbehaviour) and outcome.fatal
         ):
             message = "the target does not run the valid case that this one came from"
             return Finding("not run", message=message, gave_up=parent.gave_up)
-        return (
-            parent
-            if parent.verdict == "failed" and finding.verdict != "failed"
-            else replace(finding, graded=parent.graded)
-        )
+        # Where the valid case is enough to kill the target, the defect is not why this one did.
+        inherited = finding.is_death and parent.is_echo and (parent.is_death or parent.is_erratic)
+        if parent.verdict == "failed" and (finding.verdict != "failed" or inherited):
+            return parent
+        return replace(finding, graded=parent.graded)
 
     def _answer_to_defect(
         self, solved: SolvedTrial, outcome: Output | Refusal | Misbehaviour, due: str
@@ -164,18 +191,40 @@ class Judge:
             return Finding("disputed", trial.defect or "invalid input", message, evidence=evidence)
         return Finding("failed", f"accepted {due} input{about}", message, evidence=evidence)
 
-    def _parent(self, case: Case, defect: str) -> Finding:
+    def _parent(self, case: Case, defect: str, was_accepted: bool) -> Finding:
         """The valid case runs after the invalid one, to show that the refusal left the target whole."""
         solved = SolvedTrial(Trial("agreement", case))
         outcome = self.caller.run(solved.call)
         finding = self.assess(solved, outcome)
-        if finding.verdict != "failed":
+        if finding.verdict == "passed":
+            self.caller.note_pass(solved.call)
+        if finding.verdict != "failed" or was_accepted:
             return Finding("declined") if isinstance(outcome, Refusal) else finding
         self.target.restart()
-        message = f"on the valid {case_text(case)}\n{finding.message}"
-        if self._once(solved).verdict != "failed":
-            return Finding("failed", f"{finding.symptom} after a refusal ({defect})", message)
-        return Finding("failed", finding.symptom + OF_PARENT, message)
+        fresh = self._once(solved)
+        if fresh.verdict != "failed":
+            message = f"on the valid {case_text(case)}\n{finding.message}"
+            return Finding(
+                "failed", f"{finding.symptom} after a refusal ({defect})", message, is_death=finding.is_death
+            )
+        return replace(
+            fresh,
+            symptom=fresh.symptom + OF_PARENT,
+            message=f"on the valid {case_text(case)}\n{fresh.message}",
+            evidence=(),
+            graded=0,
+            is_echo=True,
+            is_erratic=differs(solved, finding, fresh),
+        )
+
+
+def differs(solved: SolvedTrial, first: Finding, second: Finding) -> bool:
+    """Whether two runs of one trial went in different ways, as a right or a plainly wrong kernel's never do."""
+    if (first.verdict, first.symptom) != (second.verdict, second.symptom):
+        return True
+    return (
+        first.plain_symptom == "wrong values" and solved.operator.repeats and first.message != second.message
+    )
 
 
 def _refusal_due(solved: SolvedTrial) -> str | None:
@@ -192,4 +241,7 @@ def _plain_finding(outcome: NotRun | Misbehaviour) -> Finding:
         return Finding("not run", message=outcome.reason, gave_up=outcome.gave_up)
     earlier = (Evidence() for _ in range(outcome.output))
     evidence = (*earlier, Evidence(got=outcome.array, unwritten=outcome.unwritten))
-    return Finding("failed", outcome.symptom, outcome.message, evidence=evidence)
+    clues = NO_CLUES if outcome.unwritten is None else place_clues(outcome.unwritten)
+    return Finding(
+        "failed", outcome.symptom, outcome.message, evidence=evidence, clues=clues, is_death=outcome.fatal
+    )

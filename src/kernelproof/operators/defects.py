@@ -36,6 +36,11 @@ def defects_of(operator: Operator) -> dict[str, Defect]:
     return {name: defect for name, defect in every.items() if defect} if reviewed else {}
 
 
+def is_general(operator: Operator, defect: str) -> bool:
+    """Whether a runtime would catch it by the signature, for all operators at once."""
+    return defect not in operator.defects
+
+
 def with_attribute(name: str, *values: Attribute) -> Defect:
     return lambda choices, case: case.with_attributes(**{name: choices.pick(values)})
 

@@ -17,6 +17,8 @@ from .solving import call_of, objection_to, solve
 _ONE_BLOCK = 256
 _MOST_BLOCKS = 65_535
 _MEGAPIXEL = 1 << 20
+SMALLNESS = ("one_element", "rank_0")
+"""Flags that shrinking gives a case whether or not its fault needs them."""
 
 
 def traits_of(trial: Trial) -> Traits:
@@ -45,7 +47,8 @@ def traits_of(trial: Trial) -> Traits:
         "constant_inputs": bool(placement.constant_inputs),
         "symbolic": placement.symbolic,
     }
-    return {**traits, **own_traits(case, taken={"defect", *traits, *general}), **general}
+    smallness = {"one_element": all(math.prod(s) == 1 for s in shapes), "rank_0": not any(shapes)}
+    return {**traits, **smallness, **own_traits(case, taken={"defect", *traits, *general}), **general}
 
 
 def dtype_traits(case: Case) -> dict[str, str]:

@@ -5,6 +5,7 @@ from ..core.results import Results, RunInfo, Section, coverage_of, deciding, tot
 from .model_coverage import model_coverage
 from .scope import VALID_CHECKS, Scope
 from .settings import CHECK_NAMES
+from .triage.merging import merged
 
 
 def conclude(scope: Scope, info: RunInfo, sections: list[Section], complete: bool, seconds: float) -> Results:
@@ -12,7 +13,7 @@ def conclude(scope: Scope, info: RunInfo, sections: list[Section], complete: boo
     problems = idle_parts(scope, ordered) if complete else []
     not_checked = [*scope.not_checked, *_missing_steps(scope, ordered), *unjudged_notes(ordered)]
     nodes = model_coverage(scope, ordered)
-    return Results(info, ordered, complete, round(seconds, 1), problems, not_checked, model_coverage=nodes)
+    return Results(info, merged(ordered), complete, round(seconds, 1), problems, not_checked, model_coverage=nodes)
 
 
 def idle_parts(scope: Scope, sections: list[Section]) -> list[str]:

@@ -2,15 +2,13 @@
 
 import contextlib
 from collections.abc import Collection, Iterator, Sequence
-from itertools import chain, islice
 
 from ..core.errors import BuildError, SetupError
+from ..core.predicates import Predicate, matches
 from ..core.text import case_text
 from ..core.trial import Trial
-from ..generate.draws import generate
-from ..generate.plan import Draws, endless
+from ..generate.plan import Draws
 from ..judge.evidence import completed
-from ..judge.finding import Finding
 from ..judge.judge import Judge
 from ..judge.oracle import Oracle
 from ..judge.solved import SolvedTrial
@@ -19,6 +17,7 @@ from ..targets.spec import TargetSpec
 from .record import Record
 from .remote import RemoteTarget
 from .settings import Settings
+from .watch import Watch
 
 _ORACLE_SECONDS = 10.0
 
@@ -38,6 +37,8 @@ class Examiner:
             Judge(target, target.spec.is_ours, settings.strict, own, settings.constants)
             for target, own in zip(self.targets, has, strict=False)
         ]
+        self._watches = list(map(Watch, self.targets, self._judges))
+        self._damaging: list[tuple[str, Predicate]] = []
 
     def build(self, op: str, part: int, parts: int) -> None:
         target, *base = self._judges
@@ -47,28 +48,37 @@ class Examiner:
                     other.target.build(op, part, parts)
         target.target.build(op, part, parts)
 
+    def avoid(self, damaging: list[tuple[str, Predicate]]) -> None:
+        """From now on, the process that has run such a case of such an operator runs no other."""
+        self._damaging += damaging
+
     def record(
         self, trial: Trial, origin: Draws | Trial, vote: bool = False, keep_oracle: bool = False
     ) -> Record:
         solved, traits = SolvedTrial(trial), traits_of(trial)
-        record = Record(
-            trial.id, traits, solved.call.elements, _finding(self._judges[0], solved), origin=origin
-        )
+        finding, death = self._watches[0].put(solved)
+        record = Record(trial.id, traits, solved.call.elements, finding, origin=origin, death=death)
         if record.verdict not in ("passed", "failed"):
             record.text = case_text(trial.case)
         if self._settings.base is not None:
             with _building_base(solved.operator.name):
-                record.base, record.has_house_bound = (
-                    _finding(self._judges[1], solved),
-                    solved.has_house_bound,
-                )
+                record.base, _ = self._watches[1].put(solved)
+            record.has_house_bound = solved.has_house_bound
+        if any(op == solved.operator.name and matches(where, traits) for op, where in self._damaging):
+            self.restart()
         if vote and trial.check == "agreement":
             record.vote, oracle = self._oracle.vote(solved, traits)
             record.oracle = oracle if keep_oracle or record.vote == "disagreed" else None
         return record
 
-    def examine(self, trial: Trial) -> Record:
+    def restart(self) -> None:
+        for target in self.targets:
+            target.restart()
+
+    def examine(self, trial: Trial, fresh: bool = False) -> Record:
         """Judge one trial, and keep all that a report shows of it."""
+        if fresh:
+            self.restart()
         with self.persisting():
             record = self.record(trial, trial, vote=True, keep_oracle=True)
         solved, house = SolvedTrial(trial), self._settings.target.is_ours
@@ -80,29 +90,10 @@ class Examiner:
 
     @contextlib.contextmanager
     def persisting(self) -> Iterator[None]:
-        """Run a target even on an operator that it was given up on."""
-        for target in self.targets:
-            target.gives_up = False
-        try:
-            yield
-        finally:
+        with contextlib.ExitStack() as stack:
             for target in self.targets:
-                target.gives_up = True
-
-
-def _finding(judge: Judge, solved: SolvedTrial) -> Finding:
-    """A refusal that wrecks the target shows only on a case that it has answered before, so find one."""
-    before, finding = judge.caller.unchecked_refusals, judge(solved)
-    count = judge.caller.unchecked_refusals
-    # Ever more seldom, since a target that refuses everything may be slow to start.
-    if count.bit_length() == before.bit_length():
-        return finding
-    judge.target.restart()
-    for trial in chain.from_iterable(map(generate, islice(endless(solved.operator.name, count), 2))):
-        judge(SolvedTrial(trial))
-        if judge.caller.has_canary:
-            return judge(solved)
-    return finding
+                stack.enter_context(target.persisting())
+            yield
 
 
 @contextlib.contextmanager

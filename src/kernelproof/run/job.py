@@ -1,6 +1,5 @@
 """What the runner can ask of one job, which lives in a process of its own."""
 
-import time
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -16,7 +15,8 @@ from .compile_check import compile_variants
 from .examiner import Examiner
 from .record import Record
 from .settings import Settings
-from .shrinking import recall, smallest
+from .triage.damage import culprit
+from .triage.shrinking import Witness, recall, smallest
 from .sweeping import sweep_records
 
 
@@ -52,15 +52,22 @@ class Job:
                 records.append(record)
         return records
 
-    def examine(self, trial: Trial) -> Record:
-        return self._examiner.examine(trial)
+    def examine(self, trial: Trial, fresh: bool = False) -> Record:
+        return self._examiner.examine(trial, fresh)
 
-    def shrink(
-        self, record: Record, avoid: list[Predicate], deadline: float, seconds: float
-    ) -> tuple[Trial, Record]:
-        seconds = min(seconds, deadline - time.monotonic())
-        trial, record = smallest(self._examiner, self._settings, record, avoid, seconds)
-        if self._settings.constants:
-            parent = trial.parent and with_constants(trial.parent)
-            trial = replace(trial, case=with_constants(trial.case), parent=parent)
-        return trial, record
+    def avoid(self, damaging: list[tuple[str, Predicate]]) -> None:
+        self._examiner.avoid(damaging)
+
+    def culprit(self, history: list[Trial]) -> Record | None:
+        with self._examiner.persisting():
+            return culprit(self._examiner, history)
+
+    def shrink(self, record: Record, avoid: list[Predicate], attempts: float) -> Witness:
+        witness = smallest(self._examiner, self._settings, record, avoid, attempts)
+        if not self._settings.constants:
+            return witness
+        trial = witness.trial
+        parent, then = trial.parent and with_constants(trial.parent), tuple(map(with_constants, trial.then))
+        return replace(
+            witness, trial=replace(trial, case=with_constants(trial.case), parent=parent, then=then)
+        )

@@ -4,11 +4,18 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from ..core.predicates import Traits, matches
+from ..core.predicates import Predicate, Traits, matches
 from ..core.results import Fault, Verdict, Vote
 from ..core.trial import Trial
 from ..generate.plan import Draws
 from ..judge.finding import Finding
+
+
+@dataclass(frozen=True)
+class Death:
+    finding: Finding
+    history: list[Trial]
+    """What the process had been given, up to the trial that it died on."""
 
 
 @dataclass(slots=True)
@@ -30,13 +37,18 @@ class Record:
     """The trial, or the draws that give it again."""
     redrawn: list[Draws] = field(default_factory=list, repr=False)
     """Later draws that gave the same trial."""
+    death: Death | None = field(default=None, repr=False)
+    """The process died on this trial, and `finding` is that of a fresh one, which did not."""
 
     @property
     def verdict(self) -> Verdict:
         return self.finding.verdict
 
     def is_part_of(self, fault: Fault) -> bool:
-        return self.finding.symptom == fault.symptom and matches(fault.where, self.traits)
+        return self.finding.symptom == fault.symptom and self.fits(fault.where, fault.cause)
+
+    def fits(self, where: Predicate, cause: str) -> bool:
+        return matches(where, self.traits) and cause in ("", *self.finding.causes)
 
     @property
     def nodes(self) -> tuple[str, ...]:

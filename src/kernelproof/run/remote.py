@@ -1,7 +1,9 @@
 """A target in a worker process. Whatever happens there comes back as an outcome."""
 
+import contextlib
 import time
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ..core.case import Call
@@ -10,6 +12,7 @@ from ..core.outcomes import CaptureScript, Misbehaviour, NotRun, Outcome
 from ..targets.base import Target, TargetInfo
 from ..targets.spec import TargetSpec
 from .limits import is_giant, lack_of_memory, memory_limit, time_limit
+from .workers.log import last_words
 from .workers.worker import RemoteError, Worker, WorkerDied
 
 _LOST_SECONDS = 30.0
@@ -48,9 +51,11 @@ class _Losses:
 class RemoteTarget(Target):
     def __init__(self, spec: TargetSpec, device: str, seconds: float, sanitize: bool = False) -> None:
         self.spec = spec
-        self.prepares_models, self.is_guarded = spec.kind in ("ort", "backend"), spec.uses_device
+        self.prepares_models, self.is_guarded = spec.prepares_models, spec.uses_device
         self.gives_up = True
         """Whether to stop running an operator whose crashes and hangs have cost too much time."""
+        self.life, self.is_fresh = 0, True
+        """How many processes have ended, and whether the present one has yet to run a case."""
         self._device, self._sanitize = device, sanitize
         self._limit = seconds * (_SANITIZER_SLOWDOWN if sanitize else 1)
         self._slowest, self._has_hung = 0.0, False
@@ -91,8 +96,19 @@ class RemoteTarget(Target):
         return self._ask("capture", script, script.final)
 
     def restart(self) -> None:
-        for worker in self._workers:
-            worker.stop()
+        if not self.is_fresh:
+            for worker in self._workers:
+                worker.stop()
+            self.life, self.is_fresh = self.life + 1, True
+
+    @contextlib.contextmanager
+    def persisting(self) -> Iterator[None]:
+        """Run even an operator that was given up on, and count no death against it."""
+        before, self.gives_up = self.gives_up, False
+        try:
+            yield
+        finally:
+            self.gives_up = before
 
     def close(self) -> None:
         for worker in self._workers:
@@ -109,7 +125,7 @@ class RemoteTarget(Target):
         # After one hang, more are likely: wait only several times as long as any answer has taken.
         seconds = min(self._limit, max(2.0, 10 * self._slowest)) if self._has_hung else self._limit
         seconds = time_limit(call, seconds, self.spec.is_ours)
-        started = time.monotonic()
+        started, self.is_fresh = time.monotonic(), False
         for worker in self._workers:
             outcome = self._ask_worker(worker, method, request, seconds, memory_limit(call))
             if isinstance(outcome, Misbehaviour):
@@ -120,8 +136,8 @@ class RemoteTarget(Target):
             )
         spent = time.monotonic() - started
         if isinstance(outcome, Misbehaviour) and outcome.fatal:
-            losses.deaths += 1
-            losses.seconds += spent
+            losses.deaths += self.gives_up
+            losses.seconds += spent * self.gives_up
             self._has_hung |= outcome.symptom == "hang"
         else:
             losses.answers += 1
@@ -146,7 +162,7 @@ class RemoteTarget(Target):
         except RemoteError as error:
             outcome = Misbehaviour("stray exception", str(error), fatal=True)
         if isinstance(outcome, Misbehaviour) and outcome.fatal:
-            worker.stop()
+            self.restart()
         log = worker.take_log()
         if isinstance(outcome, Misbehaviour):
             require_disk_space(outcome.message + log)
@@ -156,5 +172,5 @@ class RemoteTarget(Target):
             if found := finding(log):
                 return found
         if log and isinstance(outcome, Misbehaviour) and outcome.fatal:
-            return replace(outcome, message="\n".join([outcome.message, *log[-2000:].splitlines()[-12:]]))
+            return replace(outcome, message=f"{outcome.message}\n{last_words(log)}")
         return outcome

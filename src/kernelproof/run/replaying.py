@@ -11,7 +11,7 @@ from ..operators.registry import find, operator_of
 from ..operators.solving import any_call, objection_to
 from ..operators.tensors import TooLarge, require_room
 from ..references import Invalid
-from .excusing import excuse, set_aside_parents
+from .known.excusing import excuse, set_aside_parents
 from .record import Record
 from .runner import Runner
 from .scope import Scope

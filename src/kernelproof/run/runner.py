@@ -16,17 +16,17 @@ from ..targets.base import TargetInfo
 from ..targets.spec import TargetSpec
 from .compile_check import Compiled, compile_section
 from .device_choice import choose_device, gpu_obstacle
-from .excusing import excuse, set_aside_parents
+from .known.excusing import excuse, set_aside_parents
 from .job import Job
 from .pool import Pool
 from .progress import Progress
 from .record import Record
-from .recording import record_faults
+from .known.recording import record_faults
 from .saved import LastRun
 from .scope import Scope
 from .settings import Settings
 from .summary import summarise
-from .triage import Triage
+from .triage.triage import Triage
 
 _PACKAGES = ("kernelproof", "onnx", "onnxruntime", "numpy", "hypothesis")
 

@@ -44,6 +44,16 @@ class TargetSpec:
         return self.is_ours or self.kind == "upstream"
 
     @property
+    def prepares_models(self) -> bool:
+        """Whether it can run one prepared model several times."""
+        return self.kind in ("ort", "backend")
+
+    @property
+    def is_the_oracle(self) -> bool:
+        """Whether it is onnxruntime's CPU provider, which gives the second opinion."""
+        return self.kind == "ort" and self.argument.lower() in ("", "cpu", "cpuexecutionprovider")
+
+    @property
     def folder(self) -> Path:
         """Where the CUDA source of a target that uses a device lies."""
         if self.kind == "builtin":

@@ -14,9 +14,9 @@ from kernelproof.generate.plan import Draws
 from kernelproof.judge.finding import Finding
 from kernelproof.judge.known import Known, KnownFault
 from kernelproof.judge.known_extent import is_higher
-from kernelproof.run.excusing import excuse
+from kernelproof.run.known.excusing import excuse
 from kernelproof.run.record import Record
-from kernelproof.run.sampling import sample_of
+from kernelproof.run.known.sampling import sample_of
 from kernelproof.run.settings import Settings
 
 WITNESS = Trial("agreement", Case("HannWindow", 17, {}, (np.array(4),)))

@@ -4,11 +4,14 @@ import os
 import re
 
 _TAIL = 32_000
+_HEAD = 2000
+_LINES, _WIDTH = 8, 400
+_ALARM = re.compile(r"panic|terminate called|assert|fatal|abort|check failed|corrupt", re.IGNORECASE)
 _SANITIZERS_LINE = re.compile(rb"(?:(?<!=)={9} |==\d+==|AddressSanitizer:)[^\n]*[^=\n]\n")
 
 
 class Log:
-    """Keeps the end, and before it the first lines from a sanitizer, however much else was printed."""
+    """Keeps the start, the end, and the first lines from a sanitizer, however much else was printed."""
 
     def __init__(self, descriptor: int) -> None:
         os.set_blocking(descriptor, False)
@@ -27,6 +30,9 @@ class Log:
         if (excess := len(self._tail) - _TAIL) > 0:
             cut = self._tail.rfind(b"\n", max(0, excess - _TAIL), excess) + 1 or max(0, excess - _TAIL)
             dropped, self._tail = self._tail[:cut], self._tail[cut:]
+            if not self._kept:
+                head = dropped.rfind(b"\n", 0, _HEAD) + 1 or _HEAD
+                self._kept, dropped = dropped[:head].rstrip() + b"\n", dropped[head:]
             if len(self._kept) < _TAIL:
                 self._kept += b"".join(_SANITIZERS_LINE.findall(dropped))
 
@@ -37,3 +43,13 @@ class Log:
 
     def close(self) -> None:
         self._pipe.close()
+
+
+def last_words(log: str) -> str:
+    """A panic gives its reason first and a long backtrace after it, and a Python traceback the other way round."""
+    lines = log.splitlines()
+    alarm = next((number for number, line in enumerate(lines) if _ALARM.search(line)), 0)
+    starts = (0, alarm, len(lines) - _LINES)
+    kept = {number for start in starts for number in range(start, start + _LINES)}
+    shown = [line[:_WIDTH] if number in kept else "..." for number, line in enumerate(lines)]
+    return "\n".join(line for number, line in enumerate(shown) if number in kept or number - 1 in kept)

@@ -19,6 +19,8 @@ from .spawn import start_zygote
 from .zygote import NUMBER
 
 START_SECONDS = 300.0
+_BUSIEST = 10
+"""The most processes that are taken to share a core."""
 _POLL_SECONDS = 0.2
 """Measuring a worker's memory reads an entry for every process on the machine."""
 
@@ -115,12 +117,13 @@ class Worker:
             if handle is not None:
                 handle.close()
 
-    def _resident_bytes(self) -> int:
-        total = 0
+    def _usage(self) -> tuple[int, float]:
+        """Resident bytes and processor seconds, with those of its children."""
+        resident, seconds = 0, 0.0
         with contextlib.suppress(psutil.Error):
             for process in [self._process, *self._process.children(recursive=True)]:
-                total += process.memory_info().rss
-        return total
+                resident, seconds = resident + process.memory_info().rss, seconds + sum(process.cpu_times()[:4])
+        return resident, seconds
 
     def _has_sent(self, peer: Connection | socket.socket) -> bool:
         """Waits a moment. It reads the log meanwhile, since a full pipe would stop the process."""
@@ -167,7 +170,7 @@ class Worker:
         return payload
 
     def _receive(self, connection: Connection, seconds: float, memory: float) -> tuple[str, Any]:
-        deadline = time.monotonic() + seconds
+        started, used_before = time.monotonic(), math.inf
         while not self._has_sent(connection):
             try:
                 # A child of the worker may hold the connection open after the worker's death.
@@ -175,9 +178,15 @@ class Worker:
                     raise EOFError
             except psutil.NoSuchProcess:
                 raise EOFError from None
-            if memory < math.inf and self._resident_bytes() > memory:
+            if memory == seconds == math.inf:
+                continue
+            resident, used = self._usage()
+            if resident > memory:
                 raise WorkerDied("exhausted memory", f"stopped for using more than {memory / 2**30:g} GiB")
-            if time.monotonic() > deadline:
+            waited, used_before = time.monotonic() - started, min(used_before, used)
+            # On a busy machine, a process that is at work gets its time on the processor.
+            is_starved = waited / _BUSIEST < used - used_before < seconds
+            if waited > seconds and not is_starved:
                 raise WorkerDied("hang", f"no answer within {seconds:.3g} s")
         message: tuple[str, Any] = connection.recv()
         return message

@@ -3,10 +3,10 @@
 import hashlib
 from collections import defaultdict
 
-from ..generate.plan import Draws
-from ..judge.known_extent import Batch, DrawnCases
-from .record import Record
-from .settings import Settings
+from ...generate.plan import Draws
+from ...judge.known_extent import Batch, DrawnCases
+from ..record import Record
+from ..settings import Settings
 
 
 def sample_of(records: list[Record], settings: Settings, device: str) -> DrawnCases:

@@ -3,17 +3,17 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from ..core.predicates import matches
-from ..core.results import Fault
-from ..core.trial import Check
-from ..judge.finding import OF_PARENT, Finding
-from ..judge.known import KnownFault
-from ..judge.known_extent import DrawnCases
-from .fault_groups import Group
+from ...core.predicates import matches
+from ...core.results import Fault
+from ...core.trial import Check
+from ...judge.finding import OF_PARENT, Finding
+from ...judge.known import KnownFault
+from ...judge.known_extent import DrawnCases
+from ..triage.groups import Group
 from .loose_entries import hides_every_output, looseness, within
-from .record import Record
+from ..record import Record
 from .sampling import sample_of
-from .triage import Triage, fault_of
+from ..triage.triage import Triage, fault_of
 
 Bar = Callable[[Record, Record], bool]
 """Whether an entry with the first record as its witness may not excuse the second."""

@@ -2,12 +2,12 @@
 
 from collections import Counter
 
-from ..core.predicates import Predicate, Trait, matches
-from ..core.results import Fault
-from ..core.signature import signatures
-from ..operators.traits import traits_of
-from .fault_groups import Group
-from .record import Record
+from ...core.predicates import Predicate, Trait, matches
+from ...core.results import Fault
+from ...core.signature import signatures
+from ...operators.traits import traits_of
+from ..triage.groups import Group
+from ..record import Record
 
 _BY_LUCK = 1e-4
 """A value counts as spared when so many of its cases passing has less than this chance."""

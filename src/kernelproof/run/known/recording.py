@@ -3,19 +3,19 @@
 from dataclasses import replace
 from pathlib import Path
 
-from ..core.results import Fault
-from ..core.signature import MAIN_ROLE
-from ..core.trial import Trial
-from ..judge.known import KnownFault
-from ..judge.known_extent import DrawnCases
-from ..judge.known_writer import RECORDED, write_known
-from ..operators.traits import traits_of
+from ...core.results import Fault
+from ...core.signature import MAIN_ROLE
+from ...core.trial import Trial
+from ...judge.known import KnownFault
+from ...judge.known_extent import DrawnCases
+from ...judge.known_writer import RECORDED, write_known
+from ...operators.traits import traits_of
 from .excusing import Excuse, Excuses
-from .fault_groups import Group
+from ..triage.groups import Group
 from .loose_entries import within
-from .record import Record
+from ..record import Record
 from .recorded_predicate import recorded_predicate
-from .triage import Triage
+from ..triage.triage import Triage
 
 _MOST_SPARED = 8
 _LARGEST_SPARED = 2048

@@ -1,11 +1,11 @@
 """Known entries that could excuse more than anyone has seen."""
 
-from ..core.predicates import matches
-from ..core.signature import MAIN_ROLE
-from ..generate.cells import cells
-from ..judge.known import KnownFault
-from ..judge.known_extent import DrawnCases
-from .record import Record
+from ...core.predicates import matches
+from ...core.signature import MAIN_ROLE
+from ...generate.cells import cells
+from ...judge.known import KnownFault
+from ...judge.known_extent import DrawnCases
+from ..record import Record
 
 _NEARLY_ALL = 0.75
 """Of an operator's versions and dtypes. A recorded list of "every dtype" lacks those that were not drawn."""

@@ -1,0 +1,54 @@
+"""Gives each death of a process that did not repeat to the case that caused it."""
+
+from dataclasses import replace
+
+from ...core.predicates import Predicate, matches
+from ...core.trial import Trial
+from ...judge.finding import UNREPEATED
+from ...operators.registry import operator_of
+from ...operators.traits import traits_of
+from ..record import Record
+from .shrinking import NOT_CONFIRMED, Witness
+from .triage import Triage
+
+_MOST_SEARCHES = 6
+
+
+def blame_deaths(triage: Triage, records: list[Record]) -> list[Record]:
+    """A failure for each. From here on, what is like a culprit gets a process that is then ended."""
+    deaths = sorted(((r, r.death) for r in records if r.death), key=lambda p: (len(p[1].history), p[0].id))
+    culprits: list[tuple[str, Predicate, Witness]] = []
+    failures, searches = [], 0
+    for victim, death in deaths:
+        victim.death, history = None, death.history
+        witness = next((w for op, where, w in culprits if any(_is_like(t, op, where) for t in history)), None)
+        if witness is None and searches < _MOST_SEARCHES:
+            triage.progress.status(f"{history[-1].case.op}: looking for the cause of a {death.finding.symptom}")
+            searches += 1
+            if witness := _search(triage, history):
+                op, where = operator_of(witness.trial.case).name, triage.damaging(witness, records)
+                culprits.append((op, where, witness))
+                triage.pool.each("avoid", [(op, where)] if where else [])
+        if witness is not None:
+            failure = replace(witness.record, id=f"{victim.id} later", origin=witness.trial)
+            failure.finding = replace(failure.finding, graded=0)
+        elif victim.verdict == "failed":
+            victim.finding.is_erratic = True
+            continue
+        else:
+            message = f"{death.finding.message}\nNo earlier case was found that makes this repeat."
+            finding = replace(death.finding, symptom=UNREPEATED, message=message, is_erratic=True)
+            failure = replace(victim, id=f"{victim.id} later", finding=finding, origin=history[-1], vote=None)
+            witness = Witness(history[-1], failure, (NOT_CONFIRMED,))
+        triage.witnesses[failure.id] = witness
+        failures.append(failure)
+    return failures
+
+
+def _search(triage: Triage, history: list[Trial]) -> Witness | None:
+    culprit = triage.pool.call("culprit", history)
+    return triage.shrink(culprit, [], 2 * triage.attempts) if culprit else None
+
+
+def _is_like(trial: Trial, op: str, where: Predicate) -> bool:
+    return operator_of(trial.case).name == op and matches(where, traits_of(trial))

@@ -1,0 +1,96 @@
+"""Tells apart the faults behind failures that have one symptom.
+
+The smallest failure is shrunk. The flags that survive shrinking are what the fault needs, and the pass and
+fail counts show which versions, dtypes and modes it spares. The failures that this predicate leaves over
+are another fault's, and are shrunk in turn while being kept outside it.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ...core.predicates import Predicate, matches
+from ...generate.plan import Draws
+from ..record import Record
+from .predicates import LOWER, flags_of, generalise, widened
+from .shrinking import Witness
+from .visibility import visible
+
+MOST_FAULTS = 6
+"""For one symptom of one operator. The last takes all that is left."""
+
+Shrink = Callable[[Record, list[Predicate]], Witness]
+"""Gives a smaller trial that fails alike and matches none of the predicates."""
+
+
+@dataclass(eq=False)
+class Group:
+    """The failures of one fault."""
+
+    witness: Witness
+    where: Predicate
+    members: list[Record]
+    cause: str = ""
+    is_erratic: bool = False
+    rate: float = 1.0
+    """The share of the cases inside `where` that failed."""
+
+
+def separate(failures: list[Record], passes: list[Record], shrink: Shrink, hidden: set[str]) -> list[Group]:
+    groups: list[Group] = []
+    remaining = most_promising_first(failures, hidden)
+    rounds, every_pass = 0, passes
+    while remaining:
+        rounds += 1
+        witness = shrink(remaining[0], [group.where for group in groups])
+        where = generalise(visible(witness.record.traits, hidden), remaining, passes)
+        members = [other for other in remaining if matches(where, other.traits)]
+        if rounds == MOST_FAULTS or not members:
+            members = remaining if rounds == MOST_FAULTS else remaining[:1]
+            where = widened(where, members)
+        taken = {member.id for member in members}
+        remaining = [other for other in remaining if other.id not in taken]
+        outside = [other for other in passes if not matches(where, other.traits)]
+        group = Group(witness, where, members, rate=len(members) / (len(members) + len(passes) - len(outside)))
+        for earlier in [earlier for earlier in groups if _explains(group, earlier)]:
+            groups.remove(earlier)
+            group.members += earlier.members
+            if matches(where, earlier.witness.record.traits):
+                group.witness = earlier.witness  # It was the simpler one.
+        groups.append(group)
+        passes = outside
+    for index, group in enumerate(groups):
+        for later in groups[index + 1 :]:
+            _hand_over(group, later, every_pass)
+    return groups
+
+
+def _hand_over(group: Group, later: Group, passes: list[Record]) -> None:
+    """Drop a mode, dtype or version that the fault seemed to have only because a later one is there too."""
+    for name, values in group.where.items():
+        for value in [value for value in values if later.where and value != group.witness.record.traits.get(name)]:
+            alike = [member for member in group.members if member.traits.get(name) == value]
+            corner = group.where | {name: [value]}
+            explained = alike and all(matches(later.where, member.traits) for member in alike)
+            if explained and any(matches(corner, other.traits) for other in passes):
+                values.remove(value)
+                group.members = [member for member in group.members if member.traits.get(name) != value]
+                later.members += alike
+
+
+def _explains(group: Group, earlier: Group) -> bool:
+    """Whether an earlier group was only a corner of this one, drawn too narrowly from too few cases."""
+    covers = bool(group.where) and all(matches(group.where, member.traits) for member in earlier.members)
+    return covers and earlier.rate < LOWER * group.rate
+
+
+def most_promising_first(failures: list[Record], hidden: set[str]) -> list[Record]:
+    """By how far a failure can shrink: Hypothesis cannot shrink a saved case, or leave a cell."""
+
+    def promise(record: Record) -> tuple[int, bool, bool, bool, int, int, str]:
+        saved = not isinstance(record.origin, Draws)
+        confined = isinstance(record.origin, Draws) and record.origin.cell is not None
+        unusual = len(flags_of(visible(record.traits, hidden)))
+        is_disputed = record.verdict == "disputed"
+        return len(record.finding.causes), saved, confined, is_disputed, unusual, record.size, record.id
+
+    return sorted(failures, key=promise)

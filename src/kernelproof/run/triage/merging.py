@@ -1,0 +1,104 @@
+"""Lists once a fault that shows under several checks, symptoms or operators."""
+
+import re
+from dataclasses import replace
+
+from ...core.predicates import Traits, matches
+from ...core.results import Fault, Section, by_harm, without_numbers
+from ...judge.causes import CAUSES
+from ...judge.finding import OF_PARENT
+from ...operators.defects import is_general
+from ...operators.registry import FAMILY_OF, OPERATORS
+from ...operators.traits import traits_of
+
+_RAISED_AT = re.compile(r'File "[^"]+", line \d+')
+
+
+def merged(sections: list[Section]) -> list[Section]:
+    """Copies, in which each fault stands in the section of its gravest form, with the others in `also`."""
+    copies = [replace(section, faults=[], merged_into=[]) for section in sections]
+    found = [(replace(fault, also=[]), copy) for s, copy in zip(sections, copies, strict=True) for fault in s.faults]
+    seen_in = {id(fault): section for fault, section in found}
+    steps = {(section.op, section.check): section for section in copies}
+    for head, *others in _kin([fault for fault, _ in found]):
+        # A case may damage a process that dies only under another operator or check.
+        home = steps.get((head.op, head.check), seen_in[id(head)])
+        head.also = others
+        home.faults.append(head)
+        for section in (seen_in[id(fault)] for fault in head.places):
+            if section is not home and head.id not in section.merged_into:
+                section.merged_into.append(head.id)
+    return copies
+
+
+def _kin(faults: list[Fault]) -> list[list[Fault]]:
+    """Each list is one fault, and starts with the form that is shown."""
+    entries: list[list[Fault]] = []
+    for fault in sorted(by_harm(faults), key=lambda fault: fault.is_echo):
+        same = [entry for entry in entries if any(is_same(other, fault) for other in entry)]
+        if not same:
+            entries.append([fault])
+            continue
+        same[0].append(fault)
+        # One missing check may crash one operator and be let through by all. Other ties are only likenesses.
+        for entry in same[1:] if _defect(fault) else ():
+            same[0] += entry
+            entries = [other for other in entries if other is not entry]
+    return entries
+
+
+def is_same(shown: Fault, other: Fault) -> bool:
+    if shown.verdict != other.verdict or shown.witness is None or other.witness is None:
+        return shown.check == other.check == "compile" and shown.message == other.message
+    if shown.op == other.op:
+        return _is_same_in_operator(shown, other, traits_of(other.witness))
+    if shown.symptom != other.symptom:
+        return False
+    if defect := _defect(other):
+        return is_general(OPERATORS[other.op], defect) or FAMILY_OF[shown.op] == FAMILY_OF[other.op]
+    if shown.cause and shown.cause in (other.cause, *other.other_causes):
+        return CAUSES[shown.cause].spans_operators or _are_siblings(shown, other)
+    if site := _site(shown):
+        return site == _site(other)
+    return _are_siblings(shown, other) and _look_alike(shown, other)
+
+
+def _is_same_in_operator(shown: Fault, other: Fault, traits: Traits) -> bool:
+    if _defect(shown) or _defect(other):
+        return _defect(shown) == _defect(other)
+    if shown.erratic and other.erratic and shown.where and matches(shown.where, traits):
+        return True
+    if shown.symptom.removesuffix(OF_PARENT) != other.symptom.removesuffix(OF_PARENT):
+        return False
+    if shown.cause or other.cause:
+        return shown.cause in (other.cause, *other.other_causes) and bool(shown.cause)
+    return other.is_echo and shown.check != other.check and matches(shown.where, traits)
+
+
+def _defect(fault: Fault) -> str:
+    """What is wrong with the input, if the fault is in how the target takes that."""
+    return "" if fault.witness is None or fault.symptom.endswith(OF_PARENT) else fault.witness.defect
+
+
+def _site(fault: Fault) -> str:
+    """The line that raised, or what a crashing process printed."""
+    if fault.symptom.startswith("stray"):
+        return "".join(_RAISED_AT.findall(fault.message)[-1:])
+    return without_numbers(fault.message) if fault.symptom == "crash" and "\n" in fault.message else ""
+
+
+def _are_siblings(first: Fault, second: Fault) -> bool:
+    """Operators that are described by the same code are mostly computed by the same code."""
+    same_traits = OPERATORS[first.op].traits is OPERATORS[second.op].traits
+    return same_traits and FAMILY_OF[first.op] == FAMILY_OF[second.op]
+
+
+def _look_alike(first: Fault, second: Fault) -> bool:
+    """With the same trigger or, where none shows, the same answer to the same inputs."""
+    assert first.witness is not None
+    assert second.witness is not None
+    if matches(first.where, traits_of(second.witness)) and first.where.keys() - {"version", "dtype"}:
+        return first.where.keys() == second.where.keys() and first.cause == second.cause
+    inputs = [fault.case.partition("\n")[2] for fault in (first, second)]
+    got = [[one.got.tobytes() for one in fault.evidence if one.got is not None] for fault in (first, second)]
+    return inputs[0] == inputs[1] and got[0] == got[1] and first.where.keys() == second.where.keys()

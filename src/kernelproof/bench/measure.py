@@ -66,7 +66,6 @@ def _measure(
         target.time(buffers),
         {peer.label: peer.time(buffers) for peer in timed},
         in_sweep,
-        workload.share_goal,
     )
 
 

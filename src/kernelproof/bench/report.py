@@ -11,7 +11,7 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from ..core.files import json_text, write_files
-from .results import FORMAT_VERSION, BenchResults, Row
+from .results import FORMAT_VERSION, TORCH_COMPILED, TORCH_EAGER, BenchResults, Latency, Row
 
 
 @dataclass(frozen=True)
@@ -22,30 +22,21 @@ class Table:
 
 
 def tables(results: BenchResults) -> list[Table]:
-    means = [[mean.what, f"{mean.value:.2f}", str(mean.workloads), mean.verdict] for mean in results.means()]
-    latencies = [
-        [
-            call.function,
-            *(
-                _cell(us, "{:.1f}")
-                for us in (call.eager_us, call.torch_eager_us, call.replay_us, call.torch_replay_us)
-            ),
-            call.verdict,
-        ]
-        for call in results.latencies
+    means = [
+        [mean.what, f"{mean.value:.2f}", f"{mean.workloads} of {mean.out_of}"] for mean in results.means()
     ]
-    latency_header = ["Function", "Eager", "PyTorch eager", "Replay", "PyTorch replay", "Goal"]
     every = [
         _times("Workloads, in microseconds", results.target, results.workloads),
         _times("Sweep, in microseconds", results.target, results.sweep),
-        Table("Geometric means", ["Ratio", "Mean", "Cases", "Goal"], means),
-        Table("Small calls, in microseconds", latency_header, latencies),
+        Table("Geometric means", ["Ratio", "Mean", "Cases"], means),
+        _small_calls(results.latencies),
     ]
     return [table for table in every if table.cells]
 
 
 def _times(title: str, target: str, rows: list[Row]) -> Table:
     peers = list(rows[0].peers) if rows else []
+    header = ["Name", "Limit", target, *peers, "Of limit"] + ["Best peer", "Over it"] * bool(peers)
     cells = [
         [
             row.name,
@@ -53,12 +44,30 @@ def _times(title: str, target: str, rows: list[Row]) -> Table:
             str(row.target),
             *(str(row.peers[label]) for label in peers),
             _cell(row.share_of_limit, "{:.0%}"),
-            _cell(row.speedup(*peers), "{:.2f}x"),
-            row.verdict,
+            *(_over_best_peer(row) if peers else ()),
         ]
         for row in rows
     ]
-    return Table(title, ["Name", "Limit", target, *peers, "Of limit", "Over best peer", "Goals"], cells)
+    return Table(title, header, cells)
+
+
+def _over_best_peer(row: Row) -> tuple[str, str]:
+    return (row.best_peer, _cell(row.speedup(row.best_peer), "{:.2f}x")) if row.best_peer else ("-", "-")
+
+
+def _small_calls(calls: list[Latency]) -> Table:
+    columns: dict[str, list[float | None]] = {
+        "Eager": [call.eager_us for call in calls],
+        TORCH_EAGER: [call.torch_eager_us for call in calls],
+        "Replay": [call.replay_us for call in calls],
+        "PyTorch replay": [call.torch_replay_us for call in calls],
+    }
+    timed = {name: times for name, times in columns.items() if any(times)}
+    cells = [
+        [call.function, *(_cell(times[index], "{:.1f}") for times in timed.values())]
+        for index, call in enumerate(calls)
+    ]
+    return Table("Small calls, in microseconds", ["Function", *timed], cells)
 
 
 def _cell(value: float | None, form: str) -> str:
@@ -74,8 +83,13 @@ def notes(results: BenchResults) -> list[str]:
     untimed: dict[tuple[str, str], list[str]] = {}
     for name, label, timing in timings:
         if timing.us is None:
-            untimed.setdefault((f"{label} {timing.status}", timing.note), []).append(name)
+            what = "did not run" if timing.status == "declined" else timing.status
+            untimed.setdefault((f"{label} {what}", timing.note), []).append(name)
     lines = [f"{who} {', '.join(names)}: {note}" for (who, note), names in untimed.items()]
+    if results.sweep and any(TORCH_COMPILED in row.peers for row in results.workloads):
+        lines.append(f"{TORCH_COMPILED} did not run the sweep: compiling each shape would take too long.")
+    if untimed:
+        lines.append("What has no time is in no ratio or mean.")
     if any(timing.status == "inexact" for _, _, timing in timings):
         lines.append("* Outside kernelproof's error bound on some sampled elements. The time still counts.")
     return lines
@@ -85,7 +99,7 @@ def show(results: BenchResults, console: Console) -> None:
     for table in tables(results):
         shown = RichTable(title=table.title, title_justify="left", box=box.SIMPLE_HEAD)
         for position, name in enumerate(table.header):
-            shown.add_column(Text(name), justify="right" if 0 < position < len(table.header) - 1 else "left")
+            shown.add_column(Text(name), justify="right" if position else "left")
         for cells in table.cells:
             shown.add_row(*map(Text, cells))
         console.print(shown)
@@ -99,8 +113,6 @@ def write(results: BenchResults, out: Path) -> None:
         **asdict(results),
         "means": list(map(asdict, results.means())),
     }
-    for written, row in zip(document["rows"], results.rows, strict=True):
-        written["goals"] = row.goals()
     rounded = json.loads(json.dumps(document), parse_float=lambda text: round(float(text), 3))
 
     templates = Environment(

@@ -1,17 +1,11 @@
-"""What a benchmark found, and whether that meets the goals."""
+"""What a benchmark found."""
 
 from dataclasses import dataclass, field
 from statistics import geometric_mean
 from typing import Literal
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 TORCH_EAGER, TORCH_COMPILED = "PyTorch eager", "torch.compile"
-SMALL_CALL_GOAL_US = 25
-
-_SPEEDUP_GOAL = 1.5
-"""Over PyTorch, for a workload that has no goal for its share of the limit."""
-_TIE = 1.03
-"""Times this close count as level."""
 
 
 @dataclass(frozen=True)
@@ -21,7 +15,9 @@ class Timing:
     note: str = ""
 
     def __str__(self) -> str:
-        return self.status if self.us is None else f"{self.us:.0f}{'*' if self.status == 'inexact' else ''}"
+        if self.us is None:
+            return "not run" if self.status == "declined" else self.status
+        return f"{self.us:.0f}{'*' if self.status == 'inexact' else ''}"
 
 
 @dataclass(frozen=True)
@@ -33,43 +29,26 @@ class Row:
     target: Timing
     peers: dict[str, Timing]
     in_sweep: bool = False
-    share_goal: float | None = None
 
     @property
     def share_of_limit(self) -> float | None:
         return self.limit_us / self.target.us if self.target.us else None
 
+    @property
+    def peer_times(self) -> dict[str, float]:
+        """Of the peers that have one."""
+        return {label: timing.us for label, timing in self.peers.items() if timing.us}
+
+    @property
+    def best_peer(self) -> str | None:
+        return min(self.peer_times, key=self.peer_times.__getitem__, default=None)
+
     def speedup(self, *labels: str) -> float | None:
-        """Over the fastest of these peers."""
-        times = [timing.us for label, timing in self.peers.items() if label in labels and timing.us]
-        return min(times) / self.target.us if times and self.target.us else None
-
-    @property
-    def torch_speedup(self) -> float | None:
-        return self.speedup(TORCH_EAGER, TORCH_COMPILED)
-
-    def goals(self) -> dict[str, bool]:
-        """Those that this run can judge, and whether each is met."""
-        if self.share_of_limit is None:
-            return {"a time": False}
-        goals = {}
-        if self.in_sweep:
-            if speedup := self.speedup(TORCH_EAGER):
-                goals["level with PyTorch eager"] = speedup * _TIE >= 1
-            return goals
-        if share := self.share_goal:
-            goals[f"{share:.0%} of the limit"] = self.share_of_limit >= share
-        elif self.torch_speedup:
-            goals[f"{_SPEEDUP_GOAL}x PyTorch"] = self.torch_speedup >= _SPEEDUP_GOAL
-        if speedup := self.speedup(*self.peers):
-            goals["within 3% of the fastest peer"] = speedup * _TIE >= 1
-        return goals
-
-    @property
-    def verdict(self) -> str:
-        goals = self.goals()
-        missed = [goal for goal, met in goals.items() if not met]
-        return f"MISSED: {', '.join(missed)}" if missed else "met" if goals else "not judged"
+        """Over the fastest of these peers. None unless each has a time, since any might be the fastest."""
+        times = self.peer_times
+        if not (self.target.us and labels and times.keys() >= set(labels)):
+            return None
+        return min(times[label] for label in labels) / self.target.us
 
 
 @dataclass(frozen=True)
@@ -83,10 +62,6 @@ class Latency:
     torch_eager_us: float | None = None
     torch_replay_us: float | None = None
 
-    @property
-    def verdict(self) -> str:
-        return "met" if self.eager_us <= SMALL_CALL_GOAL_US else f"MISSED: {SMALL_CALL_GOAL_US} us"
-
 
 @dataclass(frozen=True)
 class Mean:
@@ -95,13 +70,8 @@ class Mean:
     what: str
     value: float
     workloads: int
-    goal: float | None
-
-    @property
-    def verdict(self) -> str:
-        return (
-            "" if self.goal is None else f"{'met' if self.value >= self.goal else 'MISSED'}: {self.goal:g}x"
-        )
+    """Those that have the ratio."""
+    out_of: int
 
 
 @dataclass
@@ -129,32 +99,18 @@ class BenchResults:
 
     def means(self) -> list[Mean]:
         rows = self.workloads
-        others = [
-            label for label in (rows[0].peers if rows else ()) if label not in (TORCH_EAGER, TORCH_COMPILED)
-        ]
-        against_torch = dict.fromkeys(row.family for row in rows if row.share_goal is None)
-        ratios = [
-            ("share of the memory limit", [row.share_of_limit for row in rows], None),
-            *(
-                (
-                    f"speed over {label}",
-                    [row.speedup(label) for row in rows],
-                    6 if label == "upstream" else None,
-                )
-                for label in others
-            ),
-            ("speed over the faster PyTorch", [row.torch_speedup for row in rows], 2),
-            *(
-                (
-                    f"{family}'s speed over the faster PyTorch",
-                    [r.torch_speedup for r in rows if r.family == family],
-                    2,
-                )
-                for family in against_torch
-            ),
-            ("the sweep's speed over PyTorch eager", [row.torch_speedup for row in self.sweep], None),
-        ]
-        measured = [(what, [ratio for ratio in values if ratio], goal) for what, values, goal in ratios]
+        families = {row.family: [r for r in rows if r.family == row.family] for row in rows}
+        torch = TORCH_EAGER, TORCH_COMPILED
+        ratios = {"share of the memory limit": [row.share_of_limit for row in rows]}
+        for label in rows[0].peers if rows else ():
+            ratios[f"speed over {label}"] = [row.speedup(label) for row in rows]
+        ratios["speed over the faster PyTorch"] = [row.speedup(*torch) for row in rows]
+        for family, own in families.items():
+            whose = f"{family}'" if family.endswith("s") else f"{family}'s"
+            ratios[f"{whose} speed over the faster PyTorch"] = [row.speedup(*torch) for row in own]
+        ratios["the sweep's speed over PyTorch eager"] = [row.speedup(TORCH_EAGER) for row in self.sweep]
         return [
-            Mean(what, geometric_mean(values), len(values), goal) for what, values, goal in measured if values
+            Mean(what, geometric_mean(measured), len(measured), len(values))
+            for what, values in ratios.items()
+            if (measured := [ratio for ratio in values if ratio])
         ]

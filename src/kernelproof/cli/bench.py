@@ -15,7 +15,7 @@ _TABLE_WIDTH = 160
 
 
 def bench(scope: Scope, against: list[str], sweep: bool) -> int:
-    """Returns 1 if the target failed a workload, or ran none. A missed goal is shown, and is no failure."""
+    """Returns 1 if the target failed a workload, or ran none."""
     settings, device = scope.settings, open_gpu()
     assert settings.out is not None
     results = measure(settings.target, device, against, scope.ops, sweep, settings.seed, Progress(sys.stdout))

@@ -38,8 +38,6 @@ class Workload:
     attributes: dict[str, Attribute]
     inputs: tuple[Generated | Array, ...]
     """Arrays are passed on the host."""
-    share_goal: float | None = None
-    """The share of the memory limit that it should reach. Without one, it is measured against PyTorch."""
     unread_bytes: int = 0
     """Of the generated inputs."""
     offset: int = 0

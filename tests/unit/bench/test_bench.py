@@ -1,6 +1,7 @@
 """The benchmark's plumbing, on the host device with tiny workloads. No test judges a time."""
 
 import json
+import re
 import shutil
 from functools import partial
 from pathlib import Path
@@ -8,12 +9,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 from ml_dtypes import bfloat16
+from rich.console import Console
 
 from kernelproof import kernels
 from kernelproof.bench import contenders, interleaved, latency, measure, report, timing
 from kernelproof.bench.buffers import Buffers
-from kernelproof.bench.results import TORCH_COMPILED, TORCH_EAGER, BenchResults, Row, Timing
-from kernelproof.bench.workloads import sweep_cases, workloads
+from kernelproof.bench.results import TORCH_COMPILED, TORCH_EAGER, BenchResults, Latency, Row, Timing
+from kernelproof.bench.workloads import sweep_cases
 from kernelproof.cli import bench as command
 from kernelproof.cli import main
 from kernelproof.operators.families.index.one_hot_workloads import one_hot
@@ -139,36 +141,43 @@ def test_the_sweep_depends_on_its_seed_alone():
     assert len({name for name, _, _ in described(1)}) >= 40
 
 
-@pytest.mark.parametrize(
-    ("name", "family", "us", "peer_us", "in_sweep", "verdict"),
-    [
-        ("pad-halo", "Pad", 117, 200, False, "met"),
-        ("pad-halo", "Pad", 118, 200, False, "MISSED: 85% of the limit"),
-        ("pad-nhwc-edge", "Pad", 140, 200, False, "met"),
-        ("pad-halo", "Pad", 110, 106, False, "MISSED: within 3% of the fastest peer"),
-        ("grid-flow", "GridSample", 200, 299, False, "MISSED: 1.5x PyTorch"),
-        ("pad-wide", "Pad", 900, 1000, True, "met"),
-        ("pad-wide", "Pad", 1100, 1000, True, "MISSED: level with PyTorch eager"),
-        ("pad-halo", "Pad", None, 200, False, "MISSED: a time"),
-    ],
-)
-def test_goals(name, family, us, peer_us, in_sweep, verdict):
-    goal = {workload.name: workload.share_goal for workload in workloads(OPERATORS)}.get(name)
-    row = Row(name, family, "", 100, Timing(us), {TORCH_EAGER: Timing(peer_us)}, in_sweep, goal)
-    assert row.verdict == verdict
+def made_up():
+    def row(name, eager, compiled, upstream, in_sweep=False):
+        peers = {"upstream": upstream, TORCH_EAGER: eager} | ({} if in_sweep else {TORCH_COMPILED: compiled})
+        return Row(name, "Pad", "", 5, Timing(10), peers, in_sweep)
 
-
-def test_means_use_the_faster_pytorch_and_leave_out_what_a_peer_declined():
-    def row(eager, compiled, upstream):
-        peers = {"upstream": upstream, TORCH_EAGER: Timing(eager), TORCH_COMPILED: Timing(compiled)}
-        return Row("name", "Pad", "", 5, Timing(10), peers, share_goal=0.85)
-
-    rows = [row(20, 90, Timing(50)), row(900, 80, Timing(None, "declined"))]
-    (means,) = [
-        t for t in report.tables(BenchResults("builtin", "", {}, 0, 1, 1, rows)) if "means" in t.title
+    absent = Timing(None, "declined", "no such mode")
+    rows = [
+        row("all", Timing(20), Timing(90), Timing(50)),
+        row("torch", Timing(900), Timing(80), absent),
+        row("eager", Timing(15), Timing(None, "declined", "no compiler"), absent),
+        row("alone", absent, absent, Timing(None, "failed", "3 elements are wrong"), in_sweep=True),
     ]
+    return BenchResults("builtin", "", {}, 0, 1, 1, rows, [Latency("pad", "", 20, 2)])
+
+
+def test_a_peer_without_a_time_is_in_no_ratio_or_mean():
+    times, sweep, means, calls = report.tables(made_up())
+    assert times.cells[2] == ["eager", "5", "10", "not run", "15", "not run", "50%", TORCH_EAGER, "1.50x"]
+    assert sweep.cells == [["alone", "5", "10", "failed", "not run", "50%", "-", "-"]]
     assert means.cells == [
-        ["share of the memory limit", "0.50", "2", ""],
-        ["speed over upstream", "5.00", "1", "MISSED: 6x"],
-        ["speed over the faster PyTorch", "4.00", "2", "met: 2x"],
+        ["share of the memory limit", "0.50", "3 of 3"],
+        ["speed over upstream", "5.00", "1 of 3"],
+        ["speed over PyTorch eager", "6.46", "3 of 3"],
+        ["speed over torch.compile", "8.49", "2 of 3"],
+        ["speed over the faster PyTorch", "4.00", "2 of 3"],
+        ["Pad's speed over the faster PyTorch", "4.00", "2 of 3"],
     ]
+    assert calls.header == ["Function", "Eager", "Replay"]
+
+
+def test_the_output_says_who_did_not_run_and_holds_no_goals(tmp_path, capsys):
+    report.show(made_up(), Console(width=160))
+    report.write(made_up(), tmp_path)
+    terminal, page = capsys.readouterr().out, (tmp_path / "bench.html").read_text()
+    for text in (terminal, page):
+        assert "upstream did not run torch, eager: no such mode" in text
+        assert "upstream failed alone: 3 elements are wrong" in text
+        assert "torch.compile did not run the sweep" in text
+    for text in (terminal, page, (tmp_path / "bench.json").read_text()):
+        assert not re.search(r"goal|\bmet\b|missed", text, re.IGNORECASE)

@@ -26,7 +26,7 @@ _HOT_SAMPLES = 4096
 def one_hot(name: str, shape: Shape, depth: int, axis: int, dtype: DTypeLike) -> Workload:
     inputs = (Generated(shape, np.dtype(np.int64), 0, depth), np.array(depth), np.array([0, 1], dtype))
     description = f"{described(shape, np.int64)}, depth {depth}, axis {axis}, {np.dtype(dtype).name}"
-    return Workload(name, "OneHot", description, {"axis": axis}, inputs, share_goal=0.85)
+    return Workload(name, "OneHot", description, {"axis": axis}, inputs)
 
 
 def _sweep(draw: SweepChoices) -> Iterator[Workload]:

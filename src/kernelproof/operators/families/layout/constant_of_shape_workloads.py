@@ -12,9 +12,7 @@ from ...workloads import WIDTHS, Benchmark, SweepChoices, Workload, described, l
 
 def fill(name: str, shape: Shape, dtype: DTypeLike) -> Workload:
     value, inputs = np.array([3], dtype), (np.array(shape),)
-    return Workload(
-        name, "ConstantOfShape", described(shape, dtype), {"value": value}, inputs, share_goal=0.95
-    )
+    return Workload(name, "ConstantOfShape", described(shape, dtype), {"value": value}, inputs)
 
 
 def _sweep(draw: SweepChoices) -> Iterator[Workload]:

@@ -22,21 +22,12 @@ from ...workloads import (
 _TORCH_MODES = {"constant": "constant", "reflect": "reflect", "edge": "replicate", "wrap": "circular"}
 
 
-def pad(
-    name: str,
-    shape: Shape,
-    dtype: DTypeLike,
-    mode: str,
-    widths: dict[int, tuple[int, int]],
-    goal: float = 0.85,
-) -> Workload:
+def pad(name: str, shape: Shape, dtype: DTypeLike, mode: str, widths: dict[int, tuple[int, int]]) -> Workload:
     pads = np.array([widths.get(axis, (0, 0)) for axis in range(len(shape))]).T
     kept = np.array(shape) + np.minimum(pads, 0).sum(axis=0)
     cropped = (math.prod(shape) - math.prod(kept.tolist())) * np.dtype(dtype).itemsize
     description = f"{mode} {described(shape, dtype)} by {pads.ravel().tolist()}"
-    return Workload(
-        name, "Pad", description, {"mode": mode}, (data(shape, dtype), pads.ravel()), goal, cropped
-    )
+    return Workload(name, "Pad", description, {"mode": mode}, (data(shape, dtype), pads.ravel()), cropped)
 
 
 def _sweep(draw: SweepChoices) -> Iterator[Workload]:
@@ -68,7 +59,7 @@ BENCHMARK = Benchmark(
     [
         pad("pad-halo", (32, 64, 256, 256), np.float32, "constant", {2: (1, 1), 3: (1, 1)}),
         pad("pad-reflect", (16, 128, 256, 256), np.float16, "reflect", {2: (3, 3), 3: (3, 3)}),
-        pad("pad-nhwc-edge", (32, 1080, 1920, 3), np.uint8, "edge", {1: (16, 16), 2: (16, 16)}, goal=0.70),
+        pad("pad-nhwc-edge", (32, 1080, 1920, 3), np.uint8, "edge", {1: (16, 16), 2: (16, 16)}),
         pad("pad-wrap-3d", (4, 32, 64, 128, 128), np.float32, "wrap", {2: (1, 1), 3: (1, 1), 4: (1, 1)}),
         pad("pad-kv", (8, 32, 4000, 128), bfloat16, "constant", {2: (0, 96)}),
         pad("pad-audio", (256, 1, 480000), np.float32, "reflect", {2: (200, 200)}),

@@ -32,7 +32,7 @@ def _in_torch(torch: Any, workload: Workload, shape: Shape, dtype: Any) -> list[
 def window(name: str, op: str, size: int, dtype: DTypeLike, periodic: int = 1) -> Workload:
     attributes: dict[str, Attribute] = {"output_datatype": CODES[np.dtype(dtype)], "periodic": periodic}
     description = f"{'periodic' if periodic else 'symmetric'} {described((size,), dtype)}"
-    return Workload(name, op, description, attributes, (np.array(size),), share_goal=0.75)
+    return Workload(name, op, description, attributes, (np.array(size),))
 
 
 def benchmark(op: str) -> Benchmark:

@@ -5,6 +5,7 @@ import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..core.search_path import python_path_for
 from ..targets.spec import TargetSpec
 
 DEVICES = ("auto", "cuda", "host")
@@ -67,4 +68,8 @@ class Settings:
         words += (
             ["--strict"] * self.strict + ["--sanitize"] * self.sanitize + ["--constants"] * self.constants
         )
-        return shlex.join(["kernelproof", *words])
+        modules = list(self.plugins)
+        if self.target.kind in ("python", "backend"):
+            modules.append(self.target.argument.partition(":")[0])
+        folders = python_path_for(modules)
+        return f"PYTHONPATH={shlex.quote(folders)} " * bool(folders) + shlex.join(["kernelproof", *words])

@@ -1,7 +1,6 @@
 """Targets in the user's Python code: a function, or a module with ONNX's backend API."""
 
 import importlib
-import sys
 import traceback
 import unittest
 from collections.abc import Collection
@@ -13,6 +12,7 @@ from onnx import ModelProto
 from ..core.case import Array
 from ..core.errors import SetupError
 from ..core.outcomes import Misbehaviour, Refusal
+from ..core.search_path import prefer_users_folders
 from ..core.user_code import raised_at
 from ..operators.record import Operator
 from .base import TargetInfo
@@ -21,7 +21,7 @@ from .prepared import ModelTarget, Prepared
 
 
 def _import(name: str) -> Any:
-    sys.path.insert(0, str(Path.cwd()))
+    prefer_users_folders()
     try:
         return importlib.import_module(name)
     except Exception as error:

@@ -1,6 +1,7 @@
 """Starts a zygote: as a copy of this process where that is safe, since the imports take seconds."""
 
 import gc
+import json
 import os
 import signal
 import socket
@@ -15,6 +16,7 @@ from typing import NoReturn
 
 import psutil
 
+from ...core.search_path import search_path
 from . import zygote
 
 _DEFAULT_ENVIRONMENT = {
@@ -36,9 +38,10 @@ def start_zygote(
         if pid := os.fork():
             return psutil.Process(pid)
         _become_zygote(control, log, modules, environment)
+    arguments = [str(control.fileno()), json.dumps(search_path()), *modules]
     # -P keeps the working folder, which is the user's, from shadowing our imports.
     return psutil.Popen(
-        [*prefix, sys.executable, "-P", "-m", zygote.__name__, str(control.fileno()), *modules],
+        [*prefix, sys.executable, "-P", "-m", zygote.__name__, *arguments],
         stdin=subprocess.DEVNULL,
         stdout=log,
         stderr=log,
@@ -65,7 +68,7 @@ def _become_zygote(control: socket.socket, log: int, modules: list[str], env: Ma
         warnings.resetwarnings()
         os.environ.update(env)
         tempfile.tempdir = None
-        zygote.main(control, modules)
+        zygote.main(control, search_path(), modules)
     except BaseException:
         traceback.print_exc()
     finally:

@@ -8,6 +8,7 @@ import contextlib
 import faulthandler
 import gc
 import importlib
+import json
 import os
 import resource
 import signal
@@ -19,7 +20,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import NoReturn
 
-from ...core import watchdog
+from ...core import search_path, watchdog
 from ...core.errors import SetupError, as_setup_error
 
 NUMBER = struct.Struct("i")
@@ -60,10 +61,11 @@ def become_worker(descriptor: int) -> NoReturn:
         os._exit(status)
 
 
-def main(control: socket.socket, modules: list[str]) -> None:
+def main(control: socket.socket, users_folders: list[str], modules: list[str]) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     faulthandler.disable()  # Its Python traceback would bury what a sanitizer or the target printed.
     control.set_inheritable(False)
+    search_path.inherit(users_folders)
     for module in modules:
         importlib.import_module(module)
     gc.freeze()  # So that a worker's collections neither visit nor copy what was imported.
@@ -90,4 +92,4 @@ def _fork_on_demand(control: socket.socket) -> None:
 
 
 if __name__ == "__main__":
-    main(socket.socket(fileno=int(sys.argv[1])), sys.argv[2:])
+    main(socket.socket(fileno=int(sys.argv[1])), json.loads(sys.argv[2]), sys.argv[3:])

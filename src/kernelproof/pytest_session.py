@@ -2,7 +2,6 @@
 
 import pickle
 import time
-from typing import Self
 
 import pytest
 
@@ -12,7 +11,7 @@ from .core.results import Results, RunInfo, Section
 from .report.files import write_results
 from .report.terminal import closing_text, failure_text, header_text
 from .run.conclusion import conclude
-from .run.options import OPTIONS, settings_from
+from .run.expected_failures import failures_besides
 from .run.runner import Runner
 from .run.scope import Scope
 from .run.settings import Settings
@@ -27,19 +26,14 @@ class SuiteRun:
         """Whether pytest came to any test of the suite."""
         self.unfinished_tests: list[str] = []
         """Those that ended badly without findings, as when xdist's worker crashes."""
-        self._remark = ""
+        self._remarks: list[str] = []
+        self._xfailed: dict[tuple[str, str], str] = {}
+        """The steps that failed as the user expected, with the mark's reason."""
         self._runner: Runner | None = None
         self._fresh: tuple[RunInfo, Section] | tuple[None, SetupError] | None = None
         self._info: RunInfo | None = None
         self._sections: list[Section] = []
         self._started = time.monotonic()
-
-    @classmethod
-    def from_options(cls, config: pytest.Config) -> Self:
-        values = {name.replace("-", "_"): config.getoption(f"--kernelproof-{name}") for name in OPTIONS}
-        # Under xdist, its workers are the jobs.
-        values["jobs"] = values["jobs"] or (1 if hasattr(config, "workerinput") else None)
-        return cls(settings_from(values))
 
     def require(self, op: str, check: str) -> None:
         """Run one check of one operator. Fail the test on a fault, and skip it if nothing was judged."""
@@ -59,13 +53,15 @@ class SuiteRun:
         fresh, self._fresh = self._fresh, None
         return pickle.dumps(fresh) if fresh else b""
 
-    def add_findings(self, findings: bytes) -> None:
+    def add_findings(self, findings: bytes, xfail_reason: str | None) -> None:
         info, found = pickle.loads(findings)
         self._info = self._info or info
         if isinstance(found, SetupError):
             self.error = self.error or found
         else:
             self._sections.append(found)
+            if found.failed and xfail_reason is not None:
+                self._xfailed[found.op, found.check] = xfail_reason
 
     def finish(self, session: pytest.Session) -> None:
         if self._runner is not None:
@@ -84,9 +80,8 @@ class SuiteRun:
     def closing_text(self) -> str:
         if self.error is not None:
             return printable(f"kernelproof: {self.error}")
-        if self.results is None:
-            return self._remark
-        return f"{header_text(self.results.run)}\n\n{closing_text(self.results)}"
+        lines = [header_text(self.results.run), "", closing_text(self.results)] if self.results else []
+        return "\n".join([*lines, *map(printable, self._remarks)])
 
     def _conclude(self, session: pytest.Session) -> None:
         if self.error is not None:
@@ -97,17 +92,31 @@ class SuiteRun:
             self.results = conclude(self.scope, self._info, self._sections, complete, seconds)
             if self.settings.out is not None:
                 write_results(self.results, self.settings.out)
-            if self.results.verdict != "passed":
-                session.exitstatus = session.exitstatus or 1
-        elif self.was_selected:
-            self._remark = "FAILED: nothing was checked, since none of the selected tests ran its check"
-            session.exitstatus = session.exitstatus or 1
+            fails = self._weigh_xfails(self.results) if self._xfailed else self.results.verdict != "passed"
         else:
-            self._remark = (
-                "nothing was checked, since no test of the suite ran: see --pyargs kernelproof.suite"
+            why = (
+                "none of the selected tests ran its check"
+                if self.was_selected
+                else "no test of the suite ran: select it with --pyargs kernelproof.suite"
             )
+            self._remarks.append(f"FAILED: nothing was checked, since {why}")
+            fails = True
+        if fails:
+            session.exitstatus = session.exitstatus or 1
         if self.unfinished_tests:
             raise SetupError(f"these tests ended before their checks did: {', '.join(self.unfinished_tests)}")
+
+    def _weigh_xfails(self, results: Results) -> bool:
+        """Say which failures were expected, and return whether the run fails without them."""
+        for (op, check), reason in sorted(self._xfailed.items()):
+            self._remarks.append(f"expected by xfail: {check} of {op}" + f" ({reason})" * bool(reason))
+        others = failures_besides(self._xfailed, self.scope, results)
+        self._remarks += [f"not expected by xfail: {failure}" for failure in others]
+        if not others:
+            self._remarks.append(
+                "The suite's failures were all expected by xfail, so they do not fail pytest."
+            )
+        return bool(others)
 
     def _section(self, op: str, check: str) -> Section:
         if self.error is not None:

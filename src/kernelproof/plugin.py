@@ -44,16 +44,22 @@ def suite_run(config: pytest.Config) -> SuiteRun:
 def _begin(config: pytest.Config, earlier_error: SetupError | None = None) -> SuiteRun:
     """The folder is claimed first, so that no error leaves an earlier verdict there."""
     if _BEGUN not in config.stash:
-        try:
+        with _exit_on_error():
             _claim_out(config)
             if not _is_worker(config):
                 require_intended_ini(config)
             if earlier_error is not None:
                 raise earlier_error
             config.stash[_BEGUN] = suite_run(config)
-        except Exception as error:
-            pytest.exit(printable(f"kernelproof: {as_setup_error(error)}"), returncode=2)
     return config.stash[_BEGUN]
+
+
+@contextlib.contextmanager
+def _exit_on_error() -> Generator[None]:
+    try:
+        yield
+    except Exception as error:
+        pytest.exit(printable(f"kernelproof: {as_setup_error(error)}"), returncode=2)
 
 
 def _is_worker(config: pytest.Config) -> bool:
@@ -84,8 +90,13 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     config.pluginmanager.register(_Collection(config), "kernelproof-collection")
     config.pluginmanager.register(_Reports(config), "kernelproof-hooks")
-    if has_typed_option(config) and not _is_worker(config):
+    if _is_worker(config):
+        return
+    if has_typed_option(config):
         _begin(config)
+    else:
+        with _exit_on_error():  # PYTEST_ADDOPTS may have cost us the file that selects the suite.
+            require_intended_ini(config)
 
 
 @pytest.fixture(scope="session")

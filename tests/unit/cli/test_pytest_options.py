@@ -151,8 +151,9 @@ def test_a_typed_option_fails_a_run_without_the_suite(project):
 def test_a_space_that_loses_the_file_is_refused(project):
     write_ini(project, {"target": "ort"})
     (project.parent / "reports").mkdir()
-    run = run_pytest(project, *SUITE, "--kernelproof-out", "../reports").expect(2)
-    assert "write --kernelproof-out=../reports." in run.stderr
+    typed = run_pytest(project, *SUITE, "--kernelproof-out", "../reports")
+    for run in (typed, run_pytest(project, PYTEST_ADDOPTS="--kernelproof-out ../reports")):
+        assert "write --kernelproof-out=../reports." in run.expect(2).stderr
 
 
 def test_a_space_is_refused_under_xdist_before_the_folder_exists(project):

@@ -32,6 +32,8 @@ def test_the_ini_file_alone_finds_the_target_and_its_fault_replays(tmp_path, job
     fault = run.faults[0]
     assert fault["symptom"].startswith("wrong shape")
     assert "my adapters:source" in fault["command"]
+    if jobs:
+        return  # The command is the same, and replaying it takes seconds.
 
     (adapters / "onnxruntime.py").unlink()
     path = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}

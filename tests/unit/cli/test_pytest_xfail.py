@@ -17,6 +17,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.name == "test_agreement[HannWindow]":
             item.add_marker(pytest.mark.xfail(reason="our bug", {}))
+        if item.name == "test_agreement[BlackmanWindow]":
+            item.add_marker(pytest.mark.xfail(run=False))
 """
 HANN, HAMMING = "HannWindow", "HammingWindow"
 ALL_EXPECTED = "were all expected by xfail"
@@ -29,9 +31,10 @@ def xfailed(folder, body, mark="", *more):
 
 
 def test_an_expected_failure_passes_pytest_and_fails_the_report(tmp_path):
-    run = xfailed(tmp_path, "output = output[None]", "", *XDIST).expect(0)
+    run = xfailed(tmp_path, "output = output[None]", "", "--kernelproof-op=BlackmanWindow", *XDIST).expect(0)
     assert (run.read()["verdict"], run.read()["problems"]) == ("failed", ["no agreement case passed"])
     assert run.faults
+    assert "agreement of BlackmanWindow, which did not run" in run.read()["not_checked"]
     assert "expected by xfail: agreement of HannWindow (our bug)" in run.stdout
     assert ALL_EXPECTED in run.stdout
 
@@ -54,10 +57,8 @@ def test_a_setup_error_is_no_expected_failure(tmp_path):
     )
 
 
-def test_a_test_that_xfail_does_not_run_counts_as_not_checked(tmp_path):
+def test_a_selection_that_xfail_does_not_run_fails(tmp_path):
     assert "nothing was checked" in xfailed(tmp_path, "", "run=False").expect(1).stdout
-    run = xfailed(tmp_path, "", "run=False", f"--kernelproof-op={HAMMING}").expect(0)
-    assert "agreement of HannWindow, which did not run" in run.read()["not_checked"]
 
 
 def hann(problems=(), **counts):

@@ -16,7 +16,7 @@ from .case import Array, Call, Case
 from .dtypes import CODES
 from .errors import SetupError
 from .format_version import require_format
-from .literal import placement_from, placement_literal
+from .literal import placement_from, placement_literal, then_from, then_literal
 from .onnx_form import domain_of, feeds, from_node, onnx_opset, to_model
 from .trial import CHECKS, Trial
 
@@ -106,6 +106,7 @@ def write_notes(folder: Path, trial: Trial, **more: object) -> None:
         "check": trial.check,
         "defect": trial.defect,
         "placement": placement_literal(trial.case.placement),
+        **then_literal(trial),
     }
     (folder / NOTES).write_text(json.dumps(notes | more, indent=1) + "\n")
 
@@ -116,13 +117,13 @@ def read_trials(folder: Path) -> list[Trial]:
     if not (folder / NOTES).exists():
         return [Trial("agreement", case) for case in cases]
     notes = _read_notes(folder / NOTES)
-    try:
-        placement = placement_from(notes.get("placement", {}))
-    except ValueError as error:
-        raise SetupError(f"{folder / NOTES}: {error}") from error
     parent = read_trials(folder / PARENT)[0].case if (folder / PARENT).exists() else None
     defect = str(notes.get("defect", ""))
-    return [Trial(notes["check"], replace(case, placement=placement), parent, defect) for case in cases]
+    try:
+        cases = [replace(case, placement=placement_from(notes.get("placement", {}))) for case in cases]
+        return [Trial(notes["check"], c, parent, defect, then_from(c, notes.get("then"))) for c in cases]
+    except ValueError as error:
+        raise SetupError(f"{folder / NOTES}: {error}") from error
 
 
 def _read_notes(path: Path) -> dict[str, Any]:

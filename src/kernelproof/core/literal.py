@@ -118,16 +118,42 @@ def case_from(op: str, table: object, domain: str = "") -> Case:
     return Case(op, fields["opset"], attributes, inputs, placement, outputs, domain)
 
 
+def then_literal(trial: Trial) -> dict[str, Any]:
+    """Each case once. In `order`, 0 is the trial's own case, and the others count from 1."""
+    cases = {case.id: case for case in (trial.case, *trial.then)}
+    numbers = {name: number for number, name in enumerate(cases)}
+    others = [{"op": c.op, "domain": c.domain, **case_literal(c)} for c in list(cases.values())[1:]]
+    return (
+        {"then": {"order": [numbers[case.id] for case in trial.then], "cases": others}} if trial.then else {}
+    )
+
+
+def then_from(own: Case, table: object) -> tuple[Case, ...]:
+    if table is None:
+        return ()
+    fields, cases = check_keys(table, ["order"], ["cases"]), [own]
+    if not isinstance(others := fields.get("cases", []), list):
+        raise ValueError(f"'cases' cannot be {others!r}")
+    for other in others:
+        named = dict(check_keys(other, ["op"], ["domain", "opset", "inputs", *_OPTIONAL_KEYS]))
+        op, domain = str(named.pop("op")), str(named.pop("domain", ""))
+        cases.append(case_from(op, named, domain))
+    if not _are_counts(fields["order"], 1) or max(fields["order"], default=0) >= len(cases):
+        raise ValueError(f"'order' should be a list of numbers from 0 to {len(others)}")
+    return tuple(cases[number] for number in fields["order"])
+
+
 def trial_literal(trial: Trial) -> dict[str, Any]:
     table = case_literal(trial.case)
     if trial.parent is not None:
         table |= {"defect": trial.defect, "valid_parent": case_literal(trial.parent)}
-    return table
+    return table | then_literal(trial)
 
 
 def trial_from(op: str, check: Check, table: object, domain: str = "") -> Trial:
-    known = ["opset", "inputs", *_OPTIONAL_KEYS, "defect", "valid_parent"]
+    known = ["opset", "inputs", *_OPTIONAL_KEYS, "defect", "valid_parent", "then"]
     fields = dict(check_keys(table, [], known))
-    defect = str(fields.pop("defect", ""))
+    defect, then = str(fields.pop("defect", "")), fields.pop("then", None)
     parent = case_from(op, fields.pop("valid_parent"), domain) if "valid_parent" in fields else None
-    return Trial(check, case_from(op, fields, domain), parent, defect)
+    case = case_from(op, fields, domain)
+    return Trial(check, case, parent, defect, then_from(case, then))

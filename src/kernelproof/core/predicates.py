@@ -1,6 +1,7 @@
 """Plain facts of a trial, and predicates over them. Faults are told apart, and recorded, by these."""
 
 import json
+import re
 
 Trait = str | int | bool
 Traits = dict[str, Trait]
@@ -18,6 +19,17 @@ def predicate_text(where: Predicate) -> str:
         for name, values in where.items()
     ]
     return ", ".join(parts)
+
+
+def predicate_from(text: str) -> Predicate:
+    """The inverse of `predicate_text`."""
+    terms = (term.partition(" is ") for term in text.split(", ") if term)
+    return {name: list(map(_value, words.split(" or "))) if words else [True] for name, _, words in terms}
+
+
+def _value(word: str) -> Trait:
+    value: Trait = json.loads(word) if re.fullmatch(r"true|false|0|-?[1-9]\d*", word) else word
+    return value
 
 
 def _word(value: object) -> str:

@@ -2,8 +2,9 @@
 
 import hashlib
 from collections.abc import Collection
+from dataclasses import replace
 
-from ..core.predicates import matches, predicate_text
+from ..core.predicates import matches, predicate_from, predicate_text
 from ..core.results import Fault
 from ..core.signature import MAIN_ROLE
 from ..run.record import Record
@@ -24,15 +25,28 @@ def key_of(
     """The key that accepts the fault, or else the one that would, and a warning if that is a loose one."""
     plain, fingerprint = plain_key(fault), _fingerprint(fault, members)
     exact = plain if _is_tight(fault, members, records) else f"{plain} {fingerprint}"
-    # The predicate's wording depends on how far shrinking got in its time, and the cases do not.
+    # The predicate's wording depends on how far shrinking got, and the cases do not.
     if named := [key for key in accepted if key.endswith(fingerprint)]:
         return named[0], ""
-    if plain in accepted and plain != exact:
-        return plain, (
-            f"the [[regression]] key {plain!r} is loose: it would also accept cases that pass now. "
-            f"Replace it with {exact!r}"
-        )
+    for key in sorted(accepted, key=lambda key: key != plain):
+        if (worded := _as_worded(key, fault, members)) is None:
+            continue
+        if _is_tight(worded, members, records):
+            return key, ""
+        if all(matches(worded.where, r.traits) == matches(fault.where, r.traits) for r in records):
+            return key, (
+                f"the [[regression]] key {key!r} is loose: it would also accept cases that pass now. "
+                f"Replace it with {exact!r}"
+            )
     return exact, ""
+
+
+def _as_worded(key: str, fault: Fault, members: list[Record]) -> Fault | None:
+    """The fault as the key describes it, if it does. Another release may have used other traits for it."""
+    start, _, terms = key.partition(" where ")
+    worded = replace(fault, where=predicate_from(terms))
+    fits = key == plain_key(fault) or all(matches(worded.where, member.traits) for member in members)
+    return worded if fits and start == plain_key(replace(fault, where={})) else None
 
 
 def _fingerprint(fault: Fault, members: list[Record]) -> str:

@@ -49,12 +49,16 @@ class Profile:
     per_node: int
     attempts: int
     """At shrinking one fault. A large case, a crash and a hang each count as several."""
+    settling: int
+    """The most rounds of further cases that `--write-known` draws."""
 
 
 PROFILES = {
-    "quick": Profile(44, 6, 2, every_cell=False, sweeps=0, deep=False, per_node=16, attempts=400),
-    "ci": Profile(328, 32, 8, every_cell=True, sweeps=1, deep=False, per_node=64, attempts=1000),
-    "deep": Profile(8_200, 480, 80, every_cell=True, sweeps=6, deep=True, per_node=1000, attempts=4000),
+    "quick": Profile(44, 6, 2, every_cell=False, sweeps=0, deep=False, per_node=16, attempts=400, settling=3),
+    "ci": Profile(328, 32, 8, every_cell=True, sweeps=1, deep=False, per_node=64, attempts=1000, settling=6),
+    "deep": Profile(
+        8_200, 480, 80, every_cell=True, sweeps=6, deep=True, per_node=1000, attempts=4000, settling=0
+    ),
 }
 
 

@@ -58,13 +58,19 @@ def _cut_short(expected: Array, got: Array) -> Array:
     return np.asarray(fits & (expected != expected.clip(-(2**31), 2**31 - 1)))
 
 
-def _as_if_rounded(narrow: DType, expected: Array, got: Array, scale: float, equal: list[Array]) -> list[Array]:
+def _as_if_rounded(
+    narrow: DType, expected: Array, got: Array, scale: float, equal: list[Array]
+) -> list[Array]:
     saturated = got == ml_dtypes.iinfo(got.dtype).max if is_integer(got.dtype) else np.isnan(got)
     if not (saturated | (_through(narrow, got)[0] == got)).all():
         return []
     due, seen = cast(expected, _WIDE), cast(got, _WIDE)
     room = _ROUNDINGS * float(ml_dtypes.finfo(narrow).eps) / 2 * np.maximum(abs(due), scale)
-    return [*equal, np.isfinite(due) & (seen != due) & (abs(seen - due) <= room), np.isnan(due) & np.isnan(seen)]
+    return [
+        *equal,
+        np.isfinite(due) & (seen != due) & (abs(seen - due) <= room),
+        np.isnan(due) & np.isnan(seen),
+    ]
 
 
 def _other_zero(array: Array) -> list[Array]:
@@ -130,7 +136,7 @@ def causes_in(case: Case, expected: Array, got: Array, wrong: Array) -> tuple[st
         expected, got = (np.stack([array.real, array.imag]) for array in (expected, got))
         wrong = wrong & bits_differ(expected, got)
     scale = _scale(case, expected)
-    found, left = [], wrong
+    found, left = list[str](), wrong
     for name, cause in CAUSES.items():
         # Tiny and huge values look alike in every narrower type, so the 16-bit ones are the last resort.
         is_last_resort = cause.narrow is not None and cause.narrow.itemsize == 2
@@ -173,13 +179,16 @@ def with_narrowed_inputs(case: Case) -> Iterator[tuple[str, Case]]:
         return np.where(np.isinf(lost), array, lost)
 
     def as_int32(array: Array) -> Array:
-        is_index = array.dtype.name in ("uint32", "uint64") and all(array.dtype != spec.dtype for spec in outputs)
+        is_index = array.dtype.name in ("uint32", "uint64") and all(
+            array.dtype != spec.dtype for spec in outputs
+        )
         return cast(array, BY_NAME["int32"]) if is_index else array
 
     outputs, names = call_of(case).outputs, ("32-bit integers", "float64", "float32")
-    ways = [(name, partial(outcome, CAUSES[name], way)) for name in names for way in range(4)]
+    ways: list[tuple[str, Callable[[Array], Array]]] = [(names[0], as_int32)]
+    ways += [(name, partial(outcome, CAUSES[name], way)) for name in names for way in range(4)]
     tried = {case.id}
-    for name, change in [(names[0], as_int32), *ways]:
+    for name, change in ways:
         if (other := _with_data(case, change)).id not in tried:
             tried.add(other.id)
             yield name, other

@@ -67,7 +67,7 @@ def value_signs(expected: Array, got: Array, wrong: Array) -> frozenset[str]:
     error, scale = abs(seen - due).max(), abs(cast(expected, np.dtype(np.float64))).max()
     signs = {
         "nan": (np.isnan(seen) & ~np.isnan(due)).all(),
-        "shuffled": np.array_equal(*(np.sort(bits_of(array[wrong])) for array in (expected, got))),
+        "shuffled": np.array_equal(np.sort(bits_of(expected[wrong])), np.sort(bits_of(got[wrong]))),
         "rounded": is_integer(got.dtype) and (abs(seen) - abs(due) == 1).all(),
         "off by one": is_integer(got.dtype) and (abs(seen - due) == 1).all(),
         "negated": (seen == -due).all(),

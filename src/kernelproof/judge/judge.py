@@ -219,7 +219,7 @@ class Judge:
 
 
 def differs(solved: SolvedTrial, first: Finding, second: Finding) -> bool:
-    """Whether two runs of one trial went in different ways, as a right or a plainly wrong kernel's never do."""
+    """Whether two runs of one trial went in different ways."""
     if (first.verdict, first.symptom) != (second.verdict, second.symptom):
         return True
     return (

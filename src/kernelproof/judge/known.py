@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from ..core.errors import SetupError
 from ..core.format_version import require_format
+from ..core.harm import harm_of
 from ..core.literal import check_keys, trial_from
 from ..core.predicates import Predicate, Traits, matches, predicate_text
 from ..core.trial import CHECKS, Trial
@@ -15,6 +16,8 @@ from ..operators.registry import OPERATORS
 from ..operators.solving import objection_to
 from ..operators.traits import traits_of
 from ..references import Invalid
+from .causes import CAUSES
+from .finding import OF_PARENT, Finding
 from .known_extent import Extent, extent_from
 
 KNOWN_FORMAT_VERSION = 1
@@ -41,10 +44,22 @@ class KnownFault:
     path: Path | None = None
     index: int = 0
     """Its place among the file's entries."""
+    cause: str = ""
+    """It stands only for wrong values that this cause accounts for."""
+    erratic: bool = False
+    """Which of its cases fail, and how, changes from run to run."""
 
-    def covers(self, op: str, check: str, symptom: str, traits: Traits) -> bool:
-        same_kind = (op, check, symptom) == (self.op, self.witness.check, self.symptom)
-        return same_kind and matches(self.where, traits)
+    def is_shown_by(self, finding: Finding) -> bool:
+        """A process that dies by chance dies in one way today and in another tomorrow."""
+        if self.erratic and finding.is_death and harm_of(self.symptom) == "crash":
+            return True
+        return finding.plain_symptom == self.symptom.removesuffix(OF_PARENT) and self.cause in (
+            "",
+            *finding.causes,
+        )
+
+    def covers(self, finding: Finding, traits: Traits) -> bool:
+        return self.is_shown_by(finding) and matches(self.where, traits)
 
 
 @dataclass(frozen=True)
@@ -106,13 +121,19 @@ def _text(table: dict[str, Any], key: str, options: tuple[str, ...] = ()) -> str
     return value
 
 
+def _flag(table: dict[str, Any], key: str) -> bool:
+    if not isinstance(value := table.get(key, False), bool):
+        raise ValueError(f"{key!r} should be true or false, not {value!r}")
+    return value
+
+
 def _regression(label: str, table: Any) -> tuple[str, str]:
     check_keys(table, ["key", "reason"], [])
     return _text(table, "key"), _text(table, "reason")
 
 
 def _fault(label: str, table: Any) -> KnownFault:
-    optional = ["name", "check", "device", "sanitize", "extent", "spared"]
+    optional = ["name", "check", "device", "sanitize", "cause", "erratic", "extent", "spared"]
     check_keys(table, ["op", "symptom", "reason", "where", "witness"], optional)
     if (op := _text(table, "op")) not in OPERATORS:
         raise ValueError(
@@ -124,8 +145,8 @@ def _fault(label: str, table: Any) -> KnownFault:
         witness = trial_from(reference.op, check, table["witness"], reference.domain)
     except ValueError as error:
         raise ValueError(f"in 'witness': {error}") from error
-    if not isinstance(sanitize := table.get("sanitize", False), bool):
-        raise ValueError(f"'sanitize' should be true or false, not {sanitize!r}")
+    sanitize, erratic = _flag(table, "sanitize"), _flag(table, "erratic")
+    cause = _text(table, "cause", tuple(CAUSES)) if "cause" in table else ""
     device = _text(table, "device", _DEVICES) if "device" in table else ""
     objection = objection_to(witness.parent or witness.case)
     if isinstance(objection, Invalid) and (check != "rejection" or witness.parent):
@@ -134,7 +155,8 @@ def _fault(label: str, table: Any) -> KnownFault:
     extents = _recorded(table, "extent", extent_from)
     spared = _recorded(table, "spared", lambda one: trial_from(reference.op, check, one, reference.domain))
     symptom, reason = _text(table, "symptom"), _text(table, "reason")
-    return KnownFault(label, op, symptom, reason, where, witness, device, sanitize, extents, spared)
+    entry = KnownFault(label, op, symptom, reason, where, witness, device, sanitize, extents, spared)
+    return replace(entry, cause=cause, erratic=erratic)
 
 
 def _recorded(table: dict[str, Any], key: str, read: Callable[[object], T]) -> tuple[T, ...]:

@@ -35,13 +35,14 @@ def reach_of(entry: KnownFault) -> dict[str, list[dict[str, Any]]]:
 
 
 def fields_of(entry: KnownFault) -> dict[str, Any]:
+    what = entry.symptom + f" ({entry.cause})" * bool(entry.cause)
     return {
-        "name": f"{entry.op}: {entry.symptom} where {predicate_text(entry.where)}",
+        "name": f"{entry.op}: {what} where {predicate_text(entry.where)}",
         "reason": entry.reason,
         "op": entry.op,
         "check": entry.witness.check,
         "symptom": entry.symptom,
-        **({"sanitize": True} if entry.sanitize else {}),
+        **{key: value for key in ("cause", "erratic", "sanitize") if (value := getattr(entry, key))},
         "where": {name: values[0] if len(values) == 1 else values for name, values in entry.where.items()},
         **{key: items for key, items in reach_of(entry).items() if items},
         "witness": trial_literal(entry.witness),

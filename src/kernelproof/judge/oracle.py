@@ -33,9 +33,7 @@ class Oracle:
         if finding.verdict != "failed":
             return ("agreed" if finding.verdict == "passed" else "abstained"), finding
         for entry in self._known:
-            if entry.covers(solved.operator.name, "agreement", finding.symptom, traits) and self._holds(
-                entry
-            ):
+            if entry.op == solved.operator.name and entry.covers(finding, traits) and self._holds(entry):
                 finding.verdict, finding.message = "known", entry.reason
                 return "known fault", finding
         return "disagreed", finding

@@ -13,7 +13,9 @@ def conclude(scope: Scope, info: RunInfo, sections: list[Section], complete: boo
     problems = idle_parts(scope, ordered) if complete else []
     not_checked = [*scope.not_checked, *_missing_steps(scope, ordered), *unjudged_notes(ordered)]
     nodes = model_coverage(scope, ordered)
-    return Results(info, merged(ordered), complete, round(seconds, 1), problems, not_checked, model_coverage=nodes)
+    return Results(
+        info, merged(ordered), complete, round(seconds, 1), problems, not_checked, model_coverage=nodes
+    )
 
 
 def idle_parts(scope: Scope, sections: list[Section]) -> list[str]:

@@ -15,9 +15,9 @@ from .compile_check import compile_variants
 from .examiner import Examiner
 from .record import Record
 from .settings import Settings
+from .sweeping import sweep_records
 from .triage.damage import culprit
 from .triage.shrinking import Witness, recall, smallest
-from .sweeping import sweep_records
 
 
 class Job:

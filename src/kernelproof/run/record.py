@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from ..core.predicates import Predicate, Traits, matches
+from ..core.predicates import Traits, matches
 from ..core.results import Fault, Verdict, Vote
 from ..core.trial import Trial
 from ..generate.plan import Draws
@@ -45,10 +45,8 @@ class Record:
         return self.finding.verdict
 
     def is_part_of(self, fault: Fault) -> bool:
-        return self.finding.symptom == fault.symptom and self.fits(fault.where, fault.cause)
-
-    def fits(self, where: Predicate, cause: str) -> bool:
-        return matches(where, self.traits) and cause in ("", *self.finding.causes)
+        is_alike = self.finding.symptom == fault.symptom and fault.cause in ("", *self.finding.causes)
+        return is_alike and matches(fault.where, self.traits)
 
     @property
     def nodes(self) -> tuple[str, ...]:

@@ -10,22 +10,24 @@ from importlib import metadata
 from ..core.errors import SetupError
 from ..core.results import Fault, Reason, RunInfo, Section, counts_text
 from ..core.trial import CHECKS, Check
-from ..generate.plan import PROFILES, Draws, batches, plan, plan_for_nodes
+from ..generate.plan import PROFILES, Draws, Profile, batches, plan, plan_for_nodes
 from ..judge.known import Known, load_known
 from ..targets.base import TargetInfo
 from ..targets.spec import TargetSpec
 from .compile_check import Compiled, compile_section
 from .device_choice import choose_device, gpu_obstacle
-from .known.excusing import excuse, set_aside_parents
 from .job import Job
+from .known.excusing import excuse, set_aside_echoes
+from .known.recording import record_faults
+from .known.settling import mark_unsteady, more_records
 from .pool import Pool
 from .progress import Progress
 from .record import Record
-from .known.recording import record_faults
 from .saved import LastRun
 from .scope import Scope
 from .settings import Settings
 from .summary import summarise
+from .triage.deaths import blame_deaths
 from .triage.triage import Triage
 
 _PACKAGES = ("kernelproof", "onnx", "onnxruntime", "numpy", "hypothesis")
@@ -53,6 +55,7 @@ class Runner:
             needs_choice = settings.device == "cuda" or any(spec.uses_device for spec in specs)
             self.device, reason = choose_device(settings.device) if needs_choice else (settings.device, "")
             found = self.pool.each("open", self.device, (scope.has, scope.base_has))[0]
+            self.pool.each("avoid", [(one.op, one.where) for one in self.known.faults if one.witness.then])
         except BaseException:
             self.pool.close()
             raise
@@ -96,17 +99,21 @@ class Runner:
                 self.progress.line(f"retried {record.id} from the last run: {record.verdict}")
             self.judge(op, check, records)
             found = list(records.values())
-            set_aside_parents(self.triage, op, found + retried, self.reported.get((op, "agreement"), []))
+            plain = self.reported.get((op, "agreement"), [])
+            more = self._settling_records(op, check, found) if self.settings.write_known else []
+            set_aside_echoes(self.triage, op, check, found + retried + more, plain)
             excuses = excuse(self.triage, op, check, found)
-            groups = self.triage.faults(op, check, [r for r in found if r.verdict == "failed"], found)
+            more = [r for r in more if not any(one.failures([r]) for one in excuses.each)]
+            failures = [record for record in found + more if record.verdict == "failed"]
+            groups = self.triage.faults(op, check, failures, found + more, plain)
             # A saved case counts only if this seed misses its fault, so that a second run repeats the first.
             shown = [fault for fault, _ in groups] + excuses.faults
             missed = [r for r in retried if r.verdict == "failed" and not any(map(r.is_part_of, shown))]
-            groups += self.triage.faults(op, check, missed, found)
+            groups += self.triage.faults(op, check, missed, found, plain)
             found += missed
             faults = [fault for fault, _ in groups]
             if self.settings.write_known is not None:
-                faults = record_faults(self.triage, self.settings.write_known, excuses, groups, found)
+                faults = record_faults(self.triage, self.settings.write_known, excuses, groups, found, more)
         except KeyboardInterrupt:
             self.unfinished = _unfinished(op, check, list(records.values()))
             raise
@@ -126,14 +133,33 @@ class Runner:
             list(self.pool.map("build", [(op, part, len(self.pool)) for part in range(len(self.pool))]))
             self._built.add(op)
 
-    def judge(self, op: str, check: Check, records: dict[str, Record]) -> None:
-        """Add the generated trials to `records`, by id."""
+    def _settling_records(self, op: str, check: Check, records: list[Record]) -> list[Record]:
+        def judging(profile: Profile, seed: int) -> list[Record]:
+            found: dict[str, Record] = {}
+            self.judge(op, check, found, profile, seed)
+            return list(found.values())
+
+        has_failed = any(record.verdict == "failed" for record in records)
+        again = mark_unsteady(records, judging(self.profile, self.settings.seed)) if has_failed else []
+        return again + more_records(self.settings, records, judging)
+
+    def judge(
+        self,
+        op: str,
+        check: Check,
+        records: dict[str, Record],
+        profile: Profile | None = None,
+        seed: int | None = None,
+    ) -> None:
+        """Add the generated trials to `records`, by id. The profile and the seed default to the run's."""
+        profile, seed = profile or self.profile, self.settings.seed if seed is None else seed
         if self.settings.models:
-            runs = plan_for_nodes(self.scope.nodes_of(op), check, self.profile, self.settings.seed)
+            runs = plan_for_nodes(self.scope.nodes_of(op), check, profile, seed)
         else:
-            runs = plan(op, check, self.profile, self.settings.seed, self.profile.deep and self.on_gpu)
-        work, failed = batches(runs), 0
+            runs = plan(op, check, profile, seed, profile.deep and self.on_gpu)
+        work, failed, dead = batches(runs), 0, []
         for done, batch in enumerate(self.pool.map("run", [(batch,) for batch in work]), 1):
+            dead += [record for record in batch if record.death]
             for record in batch:
                 # Equal cases for different nodes of a model count once for each.
                 key = " ".join([record.id, *record.nodes])
@@ -144,6 +170,7 @@ class Runner:
             self.progress.status(
                 f"{op} {check}: {done / len(work):.0%}, {len(records):,} cases, {failed:,} failed"
             )
+        records |= {record.id: record for record in blame_deaths(self.triage, dead, list(records.values()))}
 
     def compiled(self, spec: TargetSpec, op: str) -> list[Compiled]:
         self.progress.status(f"{op}: compiling for each architecture")

@@ -4,6 +4,7 @@ from collections import Counter, deque
 from dataclasses import replace
 from itertools import chain, islice
 
+from ..core.errors import SetupError
 from ..core.outcomes import Misbehaviour
 from ..core.text import case_text
 from ..core.trial import Trial
@@ -12,6 +13,7 @@ from ..generate.plan import endless
 from ..judge.finding import LATER, Finding
 from ..judge.judge import Judge
 from ..judge.solved import SolvedTrial
+from ..operators.registry import find
 from ..operators.solving import any_call
 from .record import Death
 from .remote import RemoteTarget
@@ -65,6 +67,10 @@ class Watch:
     def _with_aftermath(self, solved: SolvedTrial) -> Finding:
         self._target.restart()
         finding, then = self._judge(solved), solved.trial.then
+        if unknown := [case.op for case in then if not find(case.op, case.domain)]:
+            raise SetupError(
+                f"a stored case goes on with {unknown[0]}, which is unknown here: give its --plugin"
+            )
         for number, case in enumerate(() if finding.is_death else then, 1):
             call = solved.call if case.id == solved.case.id else any_call(Trial("agreement", case))
             outcome = self._judge.caller.run(call)

@@ -155,7 +155,7 @@ def test_trimming_tries_no_case_that_is_far_larger():
 
     # Without its crop, this one would have 100 times the output.
     case = Case("Pad", 25, {}, (np.ones((100, 1), np.float32), np.int64([-99, 0, 0, 10_000])))
-    trim(Trial("agreement", case), fails, math.inf)
+    trim(Trial("agreement", case), fails)
     assert sizes
     assert max(sizes) < 60_000
 
@@ -178,7 +178,7 @@ def test_shrinking_finds_the_smallest_case():
     start, _, draws = max(
         (found for found in drawn("Pad") if fails(found[0])), key=lambda f: f[0].case.inputs[0].size
     )
-    data, pads = trim(shrink(draws, start.id, fails, seconds=60), fails, math.inf).case.inputs
+    data, pads = trim(shrink(draws, start.id, fails), fails).case.inputs
     assert (data.tolist(), sorted(pads.tolist())) == ([1.0, 2.0], [-1, 1])
 
 

@@ -15,8 +15,8 @@ from kernelproof.judge.finding import Finding
 from kernelproof.judge.known import Known, KnownFault
 from kernelproof.judge.known_extent import is_higher
 from kernelproof.run.known.excusing import excuse
-from kernelproof.run.record import Record
 from kernelproof.run.known.sampling import sample_of
+from kernelproof.run.record import Record
 from kernelproof.run.settings import Settings
 
 WITNESS = Trial("agreement", Case("HannWindow", 17, {}, (np.array(4),)))

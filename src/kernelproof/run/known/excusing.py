@@ -3,17 +3,18 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from ...core.predicates import matches
 from ...core.results import Fault
 from ...core.trial import Check
-from ...judge.finding import OF_PARENT, Finding
+from ...judge.finding import LATER, Finding
 from ...judge.known import KnownFault
 from ...judge.known_extent import DrawnCases
-from ..triage.groups import Group
-from .loose_entries import hides_every_output, looseness, within
 from ..record import Record
+from ..triage.faults import fault_of
+from ..triage.groups import Group
+from ..triage.shrinking import Witness
+from ..triage.triage import Triage
+from .loose_entries import hides_every_output, looseness, within
 from .sampling import sample_of
-from ..triage.triage import Triage, fault_of
 
 Bar = Callable[[Record, Record], bool]
 """Whether an entry with the first record as its witness may not excuse the second."""
@@ -21,7 +22,7 @@ Bar = Callable[[Record, Record], bool]
 
 @dataclass(eq=False)
 class Excuse:
-    """An entry whose witness still fails."""
+    """An entry that is in force."""
 
     entry: KnownFault
     witness: Record
@@ -31,20 +32,23 @@ class Excuse:
     has_lost_cases: bool = False
     """A case that it lists as spared now fails."""
     warning: str = ""
+    is_confirmed: bool = True
+    """The witness of an erratic fault need not fail each time."""
 
     @property
     def fault(self) -> Fault:
-        group = Group(self.entry.witness, self.witness, self.entry.where, self.taken)
-        return replace(fault_of(group, "known"), reason=self.entry.reason)
+        entry = self.entry
+        group = Group(
+            Witness(entry.witness, self.witness), entry.where, self.taken, entry.cause, entry.erratic
+        )
+        return replace(fault_of(group, "known"), reason=entry.reason)
 
     def failures(self, records: list[Record]) -> list[Record]:
         """Whichever entry takes them, so that an extent holds when an overlapping fault is mended."""
         return [
             record
             for record in records
-            if record.verdict in ("failed", "known")
-            and record.finding.symptom == self.entry.symptom
-            and matches(self.entry.where, record.traits)
+            if record.verdict in ("failed", "known") and self.entry.covers(record.finding, record.traits)
         ]
 
     def unexcused(self, records: list[Record]) -> list[Record]:
@@ -83,14 +87,19 @@ def excuse(triage: Triage, op: str, check: Check, records: list[Record], bar: Ba
     """Mark as known the failures that an entry covers, as far as it did when it was recorded."""
     found = Excuses(sample_of(records, triage.settings, triage.target_device), [], [])
     for entry, witness in _entries(triage, op, check):
-        if (witness.verdict, witness.finding.symptom) == ("failed", entry.symptom):
+        if _holds(entry, witness):
             found.each.append(Excuse(entry, witness))
+        elif entry.erratic:
+            found.each.append(Excuse(entry, _as_recorded(entry, witness), is_confirmed=False))
         elif problem := _stale(triage, entry, witness):
             found.stale.append(problem)
-    for one in found.each:
+    # An entry with a cause says more of a failure than one without.
+    for one in sorted(found.each, key=lambda one: not one.entry.cause):
         own = _own_failures(triage, one, found.sample, records)
         one.take([r for r in own if r.verdict == "failed" and not (bar and bar(one.witness, r))])
         one.warning = looseness(one.entry, found.sample, records, one.taken)
+        if not (one.is_confirmed or one.taken):
+            one.warning = "showed on no case of this run, nor on its witness. If it is mended, delete it."
     for one in found.each:
         # What it seemed to grow by may all belong to other entries.
         if one.growth and not (one.has_lost_cases or one.unexcused(records)):
@@ -98,6 +107,16 @@ def excuse(triage: Triage, op: str, check: Check, records: list[Record], bar: Ba
     if triage.settings.write_known:
         _stretch(triage, found, records)
     return found
+
+
+def _holds(entry: KnownFault, witness: Record) -> bool:
+    return witness.verdict == "failed" and entry.is_shown_by(witness.finding)
+
+
+def _as_recorded(entry: KnownFault, witness: Record) -> Record:
+    return replace(
+        witness, finding=Finding("failed", entry.symptom, "Its witness did not fail so this time.")
+    )
 
 
 def _entries(triage: Triage, op: str, check: Check) -> list[tuple[KnownFault, Record]]:
@@ -112,26 +131,42 @@ def _entries(triage: Triage, op: str, check: Check) -> list[tuple[KnownFault, Re
     return list(zip(entries, triage.examine([entry.witness for entry in entries]), strict=True))
 
 
-def set_aside_parents(
-    triage: Triage, op: str, records: list[Record], reported: Sequence[Fault] = (), bar: Bar | None = None
+def set_aside_echoes(
+    triage: Triage,
+    op: str,
+    check: Check,
+    records: list[Record],
+    reported: Sequence[Fault] = (),
+    bar: Bar | None = None,
 ) -> set[str]:
-    """A rejection says nothing if its parent shows a known fault, or one that agreement has `reported`.
+    """Capture and rejection say nothing of a case whose plain run shows a known fault of agreement.
 
-    Returns the ids of those, which become "not run".
+    Nor does a rejection whose parent shows one that agreement has `reported`. Returns the ids of those cases,
+    which become "not run".
     """
-    failures = [r for r in records if r.verdict == "failed" and r.finding.symptom.endswith(OF_PARENT)]
+    failures = [record for record in records if record.verdict == "failed" and check != "agreement"]
 
-    def showing(fault: Fault | KnownFault) -> list[Record]:
-        symptom = fault.symptom + OF_PARENT
-        return [r for r in failures if r.finding.symptom == symptom and matches(fault.where, r.traits)]
+    def showing(entry: KnownFault) -> list[Record]:
+        # A case that damages the process may die on its own second call.
+        echoes = (r for r in failures if r.finding.is_echo or entry.symptom == LATER)
+        return [record for record in echoes if entry.covers(record.finding, record.traits)]
 
-    aside = [record for fault in reported for record in showing(fault)]
+    aside = []
+    for fault in reported:
+        if fault.witness and (check == "rejection" or fault.verdict == "known"):
+            entry = KnownFault("", op, fault.symptom, "", fault.where, fault.witness)
+            aside += showing(replace(entry, cause=fault.cause, erratic=fault.erratic))
     for entry, witness in _entries(triage, op, "agreement") if failures else ():
-        holds = (witness.verdict, witness.finding.symptom) == ("failed", entry.symptom)
-        if holds and not Excuse(entry, witness).failures(triage.examine(list(entry.spared))):
+        holds = entry.erratic or _holds(entry, witness)
+        if (
+            holds
+            and showing(entry)
+            and not Excuse(entry, witness).failures(triage.examine(list(entry.spared)))
+        ):
             aside += [record for record in showing(entry) if not (bar and bar(witness, record))]
+    source = "the valid case that it came from" if check == "rejection" else "the case"
     for record in aside:
-        record.finding = Finding("not run", message="the valid case that it came from fails in agreement")
+        record.finding = Finding("not run", message=f"{source} fails in agreement")
     return {record.id for record in aside}
 
 
@@ -170,7 +205,10 @@ def _stale(triage: Triage, entry: KnownFault, witness: Record) -> str:
             "Delete the entry, or give it the 'device' on which it still fails."
         )
     if witness.verdict == "failed" and not triage.settings.sanitize:
-        shown = witness.finding.symptom
+        if (shown := witness.finding.symptom) == entry.symptom:
+            return (
+                f"{entry.label}: its 'cause' is {entry.cause!r}, but the witness is now wrong in another way."
+            )
         return f"{entry.label}: its 'symptom' is {entry.symptom!r}, but the witness shows {shown!r}."
     if witness.verdict == "not run" and "dtype" not in witness.traits:
         triage.progress.line(f"{entry.label} is not applied: {witness.finding.message}")

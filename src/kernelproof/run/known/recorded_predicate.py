@@ -3,39 +3,44 @@
 from collections import Counter
 
 from ...core.predicates import Predicate, Trait, matches
-from ...core.results import Fault
 from ...core.signature import signatures
+from ...judge.finding import OF_PARENT
 from ...operators.traits import traits_of
-from ..triage.groups import Group
 from ..record import Record
+from ..triage.groups import Group
+from ..triage.predicates import in_order, widened
 
 _BY_LUCK = 1e-4
 """A value counts as spared when so many of its cases passing has less than this chance."""
+_OFTEN = 5
+"""If every listed value has failed so often, hardly any other waits to be seen."""
 
 
-def recorded_predicate(fault: Fault, group: Group, records: list[Record]) -> Predicate:
-    witness, where = group.witness, {}
-    traits = traits_of(witness)
-    for name, values in fault.where.items():
-        # A file in which a predicate contradicts its witness, or mixes types, does not load.
-        if traits.get(name) in values and len(set(map(type, values))) == 1:
-            where[name] = _with_the_lucky(name, fault, records)
-    if where := {name: values for name, values in where.items() if values}:
-        return where
-    # Where no trait narrows a fault, the entry at least leaves out other defects or later versions.
-    if fault.check == "rejection" and f"({witness.defect})" in fault.symptom:
-        return {"defect": [witness.defect]}
-    return {"version": [found.version for found in signatures(witness.case.op, witness.case.domain)]}
+def recorded_predicate(group: Group, records: list[Record]) -> Predicate:
+    witness = group.witness.trial
+    # A file in which a predicate contradicts its witness does not load.
+    seen = widened(
+        group.where, [*group.members, Record("", traits_of(witness), 0, group.witness.record.finding)]
+    )
+    where = {name: values for name in seen if (values := _with_the_lucky(name, seen, group.members, records))}
+    if witness.defect and not group.witness.record.finding.symptom.endswith(OF_PARENT):
+        return {"defect": [witness.defect], **where}
+    # Where no trait narrows a fault, the entry at least leaves out later versions.
+    return where or {"version": [found.version for found in signatures(witness.case.op, witness.case.domain)]}
 
 
-def _with_the_lucky(name: str, fault: Fault, records: list[Record]) -> list[Trait]:
-    """A scattered fault misses a few values by luck, and hits them on another seed. Empty for all values."""
-    values, others = fault.where[name], {key: listed for key, listed in fault.where.items() if key != name}
-    tried = Counter(r.traits[name] for r in records if name in r.traits and matches(others, r.traits))
-    inside = sum(tried[value] for value in values)
-    if 2 * fault.count >= inside or 2 * len(values) <= len(tried):
+def _with_the_lucky(name: str, where: Predicate, members: list[Record], records: list[Record]) -> list[Trait]:
+    """A fault misses a few values by luck, and hits them on another seed. Empty for all values."""
+    values, others = where[name], {key: listed for key, listed in where.items() if key != name}
+    failed = Counter(member.traits.get(name) for member in members)
+    if values == [True] and isinstance(values[0], bool):
         return values
-    spared = {
-        value for value in tried.keys() - values if (1 - fault.count / inside) ** tried[value] < _BY_LUCK
-    }
-    return sorted({*tried, *values} - spared, key=str) if spared else []
+    ids = {member.id for member in members}
+    near = [r for r in records if name in r.traits and matches(others, r.traits)]
+    tried = Counter(r.traits[name] for r in near if r.verdict == "passed" or r.id in ids)
+    rate = len(members) / (1 + sum(tried[value] for value in values))
+    if rate > 0.5 and min(failed[value] for value in values) >= _OFTEN:
+        return values
+    spared = {value for value in tried.keys() - values if (1 - min(rate, 0.9)) ** tried[value] < _BY_LUCK}
+    drawn = {record.traits[name] for record in records if name in record.traits}
+    return in_order({*drawn, *values} - spared) if spared else []

@@ -44,4 +44,6 @@ def _diagnosis(group: Group) -> list[str]:
         return [CAUSES[group.cause].sentence]
     if group.is_erratic and finding.plain_symptom == "wrong values":
         return ["The result changes from run to run, as after a race or a read of stray memory."]
-    return sentences(finding.clues, [record.finding.clues for record in group.members or [group.witness.record]])
+    return sentences(
+        finding.clues, [record.finding.clues for record in group.members or [group.witness.record]]
+    )

@@ -50,7 +50,9 @@ def separate(failures: list[Record], passes: list[Record], shrink: Shrink, hidde
         taken = {member.id for member in members}
         remaining = [other for other in remaining if other.id not in taken]
         outside = [other for other in passes if not matches(where, other.traits)]
-        group = Group(witness, where, members, rate=len(members) / (len(members) + len(passes) - len(outside)))
+        group = Group(
+            witness, where, members, rate=len(members) / (len(members) + len(passes) - len(outside))
+        )
         for earlier in [earlier for earlier in groups if _explains(group, earlier)]:
             groups.remove(earlier)
             group.members += earlier.members
@@ -67,7 +69,9 @@ def separate(failures: list[Record], passes: list[Record], shrink: Shrink, hidde
 def _hand_over(group: Group, later: Group, passes: list[Record]) -> None:
     """Drop a mode, dtype or version that the fault seemed to have only because a later one is there too."""
     for name, values in group.where.items():
-        for value in [value for value in values if later.where and value != group.witness.record.traits.get(name)]:
+        for value in [
+            value for value in values if later.where and value != group.witness.record.traits.get(name)
+        ]:
             alike = [member for member in group.members if member.traits.get(name) == value]
             corner = group.where | {name: [value]}
             explained = alike and all(matches(later.where, member.traits) for member in alike)

@@ -17,7 +17,11 @@ _RAISED_AT = re.compile(r'File "[^"]+", line \d+')
 def merged(sections: list[Section]) -> list[Section]:
     """Copies, in which each fault stands in the section of its gravest form, with the others in `also`."""
     copies = [replace(section, faults=[], merged_into=[]) for section in sections]
-    found = [(replace(fault, also=[]), copy) for s, copy in zip(sections, copies, strict=True) for fault in s.faults]
+    found = [
+        (replace(fault, also=[]), copy)
+        for s, copy in zip(sections, copies, strict=True)
+        for fault in s.faults
+    ]
     seen_in = {id(fault): section for fault, section in found}
     steps = {(section.op, section.check): section for section in copies}
     for head, *others in _kin([fault for fault, _ in found]):

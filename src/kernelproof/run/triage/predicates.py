@@ -29,7 +29,10 @@ def generalise(witness: Traits, failures: list[Record], passes: list[Record]) ->
         # Shrinking may be cut short, or be unable to drop a flag that the fault does not need.
         rest = {other: values for other, values in where.items() if other != name}
         failed, tried = _tally(name, rest, failures, passes)
-        if failed[False] >= 3 and LOWER * failed[False] * (tried[True] + 1) >= (failed[True] + 1) * tried[False]:
+        if (
+            failed[False] >= 3
+            and LOWER * failed[False] * (tried[True] + 1) >= (failed[True] + 1) * tried[False]
+        ):
             where = rest
     needed: Predicate = {name: [True] for name in flags if name in where}
     return where if needed == flags else _with_categories(needed, witness, failures, passes)

@@ -1,4 +1,4 @@
-"""Makes a failure as small as it can be while it stays the same failure, and confirms it in a fresh process."""
+"""Makes a failure as small as it can be while it stays the same, and confirms it in a fresh process."""
 
 import contextlib
 import math

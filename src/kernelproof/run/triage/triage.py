@@ -62,7 +62,12 @@ class Triage:
         return witness
 
     def faults(
-        self, op: str, check: Check, failures: list[Record], records: list[Record], plain: Sequence[Fault] = ()
+        self,
+        op: str,
+        check: Check,
+        failures: list[Record],
+        records: list[Record],
+        plain: Sequence[Fault] = (),
     ) -> list[tuple[Fault, Group]]:
         """The distinct faults behind `failures`, shrunk and saved. Agreement has found the `plain` ones."""
         if failures:
@@ -140,7 +145,9 @@ class Triage:
         faults = []
         for alike in by_symptom.values():
             smallest = min(alike, key=lambda record: (record.size, record.id))
-            fault = fault_of(Group(Witness(self.pool.call("recall", smallest), smallest), {}, alike), "failed")
+            fault = fault_of(
+                Group(Witness(self.pool.call("recall", smallest), smallest), {}, alike), "failed"
+            )
             as_target = replace(self.settings, target=TargetSpec("ort"), sanitize=False, strict=False)
             faults.append(replace(fault, id=f"oracle-{fault.id}", command=as_target.command("auto", "", op)))
         return faults

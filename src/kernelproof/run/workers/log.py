@@ -46,7 +46,7 @@ class Log:
 
 
 def last_words(log: str) -> str:
-    """A panic gives its reason first and a long backtrace after it, and a Python traceback the other way round."""
+    """A panic gives its reason before its backtrace, and a Python traceback after it."""
     lines = log.splitlines()
     alarm = next((number for number, line in enumerate(lines) if _ALARM.search(line)), 0)
     starts = (0, alarm, len(lines) - _LINES)

@@ -122,7 +122,10 @@ class Worker:
         resident, seconds = 0, 0.0
         with contextlib.suppress(psutil.Error):
             for process in [self._process, *self._process.children(recursive=True)]:
-                resident, seconds = resident + process.memory_info().rss, seconds + sum(process.cpu_times()[:4])
+                resident, seconds = (
+                    resident + process.memory_info().rss,
+                    seconds + sum(process.cpu_times()[:4]),
+                )
         return resident, seconds
 
     def _has_sent(self, peer: Connection | socket.socket) -> bool:

@@ -1,0 +1,48 @@
+"""`--write-known` draws more cases than the run has, so that what it records holds on other seeds too."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from ...generate.plan import PROFILES, Profile
+from ...judge.finding import Finding
+from ..record import Record
+from ..settings import Settings
+
+Judging = Callable[[Profile, int], list[Record]]
+"""Draws and judges one check of one operator, from a profile and a seed."""
+_APART = 1_000_003
+
+
+def mark_unsteady(records: list[Record], again: list[Record]) -> list[Record]:
+    """Of two runs of the same cases. Returns the failures of the second that the first did not show."""
+    first, others = {record.id: record.finding for record in records}, []
+    for record in again:
+        before = first.get(record.id)
+        if before is None or _outcome(before) != _outcome(record.finding):
+            record.finding.is_erratic = True
+            others += [record] * (record.verdict == "failed")
+            if before is not None:
+                before.is_erratic = True
+    return others
+
+
+def _outcome(finding: Finding) -> str:
+    return finding.symptom if finding.verdict in ("failed", "known") else ""
+
+
+def more_records(settings: Settings, records: list[Record], judging: Judging) -> list[Record]:
+    """One round of `ci`'s size looks for rare faults. Where there is any to record, more follow."""
+    own, found = PROFILES[settings.profile], {record.id: record for record in records}
+    has_large_fault = any(
+        r.verdict == "failed" and (r.traits.get("huge") or r.traits.get("very_long")) for r in records
+    )
+    profile = replace(PROFILES["ci"], sweeps=int(has_large_fault))
+    is_judged = any(record.verdict != "not run" for record in records)
+    for number in range(own.settling if is_judged else 0):
+        if number and not any(record.verdict == "failed" for record in found.values()):
+            break
+        found = {
+            record.id: record for record in judging(profile, settings.seed - _APART * (number + 1))
+        } | found
+    mine = {record.id for record in records}
+    return [record for record in found.values() if record.id not in mine]

@@ -13,7 +13,7 @@ import openvino
 from onnx import ModelProto, helper
 
 CORE = openvino.Core()
-CONFIG = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": 1}
+CONFIG = {"INFERENCE_PRECISION_HINT": "f32"}
 
 
 def run(model: ModelProto, inputs: dict[str, np.ndarray]) -> list[np.ndarray]:

@@ -54,23 +54,20 @@ def _both_nan(expected: Array, got: Array) -> Array:
 def _cut_short(expected: Array, got: Array) -> Array:
     """However the high bits were lost: by wrapping, by saturating, or by way of a float."""
     signed = cast(got, BY_NAME["int64"])
-    fits = (signed >= -(2**31)) & (signed < 2**32)
+    fits = (signed >= -(2**31)) & (signed < (2**31 if got.dtype.itemsize == 4 else 2**32))
     return np.asarray(fits & (expected != expected.clip(-(2**31), 2**31 - 1)))
 
 
 def _as_if_rounded(
     narrow: DType, expected: Array, got: Array, scale: float, equal: list[Array]
 ) -> list[Array]:
-    saturated = got == ml_dtypes.iinfo(got.dtype).max if is_integer(got.dtype) else np.isnan(got)
-    if not (saturated | (_through(narrow, got)[0] == got)).all():
-        return []
+    is_narrow = np.any([other == got for other in _through(narrow, got)], axis=0) | np.isnan(got)
+    if is_integer(got.dtype):
+        is_narrow |= got == ml_dtypes.iinfo(got.dtype).max
     due, seen = cast(expected, _WIDE), cast(got, _WIDE)
     room = _ROUNDINGS * float(ml_dtypes.finfo(narrow).eps) / 2 * np.maximum(abs(due), scale)
-    return [
-        *equal,
-        np.isfinite(due) & (seen != due) & (abs(seen - due) <= room),
-        np.isnan(due) & np.isnan(seen),
-    ]
+    is_close = np.isfinite(due) & (seen != due) & (abs(seen - due) <= room)
+    return [*equal, is_narrow & is_close, _both_nan(expected, got) & is_narrow.all()]
 
 
 def _other_zero(array: Array) -> list[Array]:
@@ -102,7 +99,11 @@ def _through(narrow: DType, array: Array) -> list[Array]:
     rounded, largest = cast(array, narrow), cast(ml_dtypes.finfo(narrow).max, narrow)
     saturated = np.where(np.isinf(rounded), np.copysign(largest, rounded), rounded)
     only_finite = np.where(np.isinf(array), rounded, saturated)
-    return [cast(other, array.dtype) for other in (rounded, saturated, only_finite, _flushed(rounded)[0])]
+    ways = [rounded, saturated, only_finite, _flushed(rounded)[0]]
+    if array.dtype.kind == "u":
+        signed = np.dtype(f"i{array.dtype.itemsize}")
+        ways.append(cast(cast(cast(array, signed), narrow), signed))
+    return [cast(other, array.dtype) for other in ways]
 
 
 def _in_32_bits(array: Array) -> list[Array]:

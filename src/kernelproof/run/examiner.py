@@ -17,6 +17,7 @@ from ..targets.spec import TargetSpec
 from .record import Record
 from .remote import RemoteTarget
 from .settings import Settings
+from .visibility import as_seen
 from .watch import Watch
 
 _ORACLE_SECONDS = 10.0
@@ -59,7 +60,7 @@ class Examiner:
         finding, death = self._watches[0].put(solved)
         record = Record(trial.id, traits, solved.call.elements, finding, origin=origin, death=death)
         if record.verdict not in ("passed", "failed"):
-            record.text = case_text(trial.case)
+            record.text = case_text(as_seen(trial, self._settings).case)
         if self._settings.base is not None:
             with _building_base(solved.operator.name):
                 record.base, _ = self._watches[1].put(solved)

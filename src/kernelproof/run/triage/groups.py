@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from ...core.predicates import Predicate, matches
 from ...generate.plan import Draws
 from ..record import Record
+from ..visibility import visible
 from .predicates import LOWER, flags_of, generalise, widened
 from .shrinking import Witness
-from .visibility import visible
 
 MOST_FAULTS = 6
 """For one symptom of one operator. The last takes all that is left."""

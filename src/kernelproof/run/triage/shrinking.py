@@ -19,7 +19,7 @@ from ...operators.traits import traits_of
 from ..examiner import Examiner
 from ..record import Record
 from ..settings import Settings
-from .visibility import as_seen
+from ..visibility import as_seen
 
 _HYPOTHESIS_SHARE = 0.6
 _REPEAT_COST, _DEATH_COST, _HANG_COST = 0.2, 10, 150

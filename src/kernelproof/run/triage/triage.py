@@ -16,11 +16,11 @@ from ..progress import Progress
 from ..record import Record
 from ..saved import save_failure
 from ..settings import Settings
+from ..visibility import hidden_traits, visible
 from .faults import fault_of
 from .groups import Group, most_promising_first, separate
-from .predicates import common_to, flags_of, without_implied
+from .predicates import common_to, flags_of, generalise, without_implied
 from .shrinking import NOT_CONFIRMED, Witness
-from .visibility import hidden_traits, visible
 
 _REJECTIONS_SHARE = 0.25
 """Of the attempts. A target that checks nothing has a fault for each defect."""
@@ -95,6 +95,8 @@ class Triage:
         attempts = self.attempts * (_REJECTIONS_SHARE if check == "rejection" else 1)
         # With no pass to tell it from, a crash or a hang is not worth the time that each retry costs.
         attempts *= not first.is_death or any(record.verdict == "passed" for record in records)
+        # An invalid case should not carry another fault along from the valid one.
+        avoid = [fault.where for fault in plain if is_of_defect and fault.where and not fault.cause]
         groups = []
         for fault in plain if kind.is_echo else ():
             if echoes := [record for record in alike if record.is_part_of(fault)]:
@@ -102,7 +104,7 @@ class Triage:
                 groups.append(Group(replace(witness, notes=()), fault.where, echoes, fault.cause))
                 alike = [record for record in alike if not record.is_part_of(fault)]
         if alike and first.symptom != LATER and (kind.cause or is_of_defect or first.symptom == UNREPEATED):
-            witness = self._first_confirmed(most_promising_first(alike, hidden), attempts)
+            witness = self._first_confirmed(most_promising_first(alike, hidden), avoid, attempts)
             traits = visible(witness.record.traits, hidden | {"defect"})
             groups.append(Group(witness, common_to(alike, traits, peers), alike, kind.cause))
         elif first.symptom == LATER:
@@ -114,14 +116,14 @@ class Triage:
             group.is_erratic = any(r.finding.is_erratic for r in (group.witness.record, *group.members))
         return groups
 
-    def _first_confirmed(self, candidates: list[Record], attempts: float) -> Witness:
+    def _first_confirmed(self, candidates: list[Record], avoid: list[Predicate], attempts: float) -> Witness:
+        candidates.sort(key=lambda record: any(matches(where, record.traits) for where in avoid))
         for record in candidates[:_MOST_CANDIDATES]:
-            if NOT_CONFIRMED not in (witness := self.shrink(record, [], attempts)).notes:
+            if NOT_CONFIRMED not in (witness := self.shrink(record, avoid, attempts)).notes:
                 break
         return witness
 
     def _damage_groups(self, alike: list[Record], records: list[Record]) -> list[Group]:
-        """No case is known not to do damage, so only the witnesses say what it takes."""
         groups: list[Group] = []
         for record in most_promising_first(alike, hidden_traits(self.settings)):
             if group := next((group for group in groups if matches(group.where, record.traits)), None):
@@ -132,9 +134,19 @@ class Triage:
         return groups
 
     def damaging(self, witness: Witness, records: list[Record]) -> Predicate:
+        """A case that passes may do damage too, so passes narrow it only if the culprit fails by itself."""
+        if witness.trial.defect:
+            return {"defect": [witness.trial.defect]}
         traits = visible(witness.record.traits, hidden_traits(self.settings))
-        defect: Predicate = {"defect": [witness.trial.defect]} if witness.trial.defect else {}
-        return defect or without_implied(flags_of(traits), records)
+        # Trimming never takes a case's last axis, so a culprit without any was found so.
+        where = flags_of(traits) | ({"rank_0": [True]} if traits.get("rank_0") else {})
+        (alone,) = self.examine([replace(witness.trial, then=())], fresh=True)
+        alike = [
+            r for r in records if r.finding.symptom == alone.finding.symptom and matches(where, r.traits)
+        ]
+        if alone.verdict == "failed" and alike:
+            where |= generalise(traits, alike, [record for record in records if record.verdict == "passed"])
+        return without_implied(where, records)
 
     def oracle_faults(self, op: str, records: list[Record]) -> list[Fault]:
         """None where the target is the second opinion itself, whose failures are listed already."""

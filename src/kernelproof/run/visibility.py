@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from ...core.case import Case, Placement
-from ...core.predicates import Traits
-from ...core.trial import Trial
-from ...targets.spec import TargetSpec
-from ..settings import Settings
+from ..core.case import Case, Placement
+from ..core.predicates import Traits
+from ..core.trial import Trial
+from ..targets.spec import TargetSpec
+from .settings import Settings
 
 # Fields of a placement, each with the trait that shows it.
 _BUFFERS = {"input_offset": "unaligned", "out_offset": "unaligned", "host_inputs": "host_inputs"}

@@ -9,6 +9,8 @@ from pathlib import Path
 from .case_folder import DATA, NOTES, PARENT
 from .out_folder import in_the_way
 
+REPRO = "repro.py"
+REPRO_OPENING = "# Written by kernelproof, which replaces this file: copy it to keep your changes."
 _FILE = re.compile(rf"model\.onnx|{re.escape(NOTES)}|(?:input|output|low|high|graded)_\d+\.pb")
 
 
@@ -24,18 +26,34 @@ def own_paths(folder: Path) -> Iterator[Path]:
                 if path.is_symlink() or path.is_dir():
                     raise in_the_way(path)
                 yield path
+            elif path.name == REPRO and is_our_script(path):
+                yield path
         yield folder
+
+
+def is_our_script(path: Path) -> bool:
+    """The name alone does not tell: users write such scripts too, and earlier releases left it to them."""
+    if path.is_symlink() or not path.is_file():
+        return False
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        return file.read(len(REPRO_OPENING)) == REPRO_OPENING.encode()
+    return False
 
 
 def require_room(folder: Path) -> None:
     """Files that bear our names are ours only if our notes lie with them."""
-    files = [path for path in own_paths(folder) if not path.is_dir()]
+    files = [path for path in own_paths(folder) if not path.is_dir() and path.name != REPRO]
     if files and folder / NOTES not in files:
         raise in_the_way(files[0])
 
 
 def place(staged: Path, folder: Path) -> None:
+    """An earlier script goes, since it may be for another target. One that is not ours stays."""
     require_room(folder)
+    if is_our_script(folder / REPRO):
+        (folder / REPRO).unlink()
+    elif os.path.lexists(folder / REPRO):
+        (staged / REPRO).unlink(missing_ok=True)
     _merge(staged, folder)
 
 

@@ -10,17 +10,27 @@ from ..core.out_folder import in_the_way, staging
 from ..core.results import Fault
 from ..core.trial import Trial
 from ..operators.solving import any_call, call_of
+from .repro import script_for
+from .settings import Settings
 
 FAILURES = "failures"
 
 
-def save_failure(out: Path, fault: Fault) -> str:
-    """Returns the folder, relative to `out`."""
+def save_failure(out: Path, fault: Fault, settings: Settings | None = None, device: str = "") -> str:
+    """Returns the folder, relative to `out`, and sets `fault.repro`.
+
+    The script is for the target of `settings`, on `device` as the target names it.
+    """
+    folder = f"{FAILURES}/{fault.id}"
     with staging(out) as stage:
         _write(stage / fault.id, fault)
+        if settings is not None:
+            _write_script(stage / fault.id, fault, settings, device)
         _failures(out).mkdir(exist_ok=True)
-        case_files.place(stage / fault.id, out / FAILURES / fault.id)
-    return f"{FAILURES}/{fault.id}"
+        case_files.place(stage / fault.id, out / folder)
+    script = f"{folder}/{case_files.REPRO}"
+    fault.repro = script if case_files.is_our_script(out / script) else ""
+    return folder
 
 
 def _failures(out: Path) -> Path:
@@ -41,6 +51,16 @@ def _write(folder: Path, fault: Fault) -> None:
         write_call(folder / PARENT, call_of(trial.parent))
         write_notes(folder / PARENT, Trial("agreement", trial.parent))
     write_notes(folder, trial, op=fault.op, symptom=fault.symptom, nodes=fault.nodes)
+
+
+def _write_script(folder: Path, fault: Fault, settings: Settings, device: str) -> None:
+    path = folder / case_files.REPRO
+    try:
+        if script := script_for(fault, settings, device, folder):
+            path.write_text(script, encoding="utf-8")
+    except Exception as error:  # The verdict does not rest on the script, so the run goes on.
+        path.unlink(missing_ok=True)
+        fault.notes.append(f"No {path.name} could be written: {type(error).__name__}: {error}")
 
 
 class LastRun:

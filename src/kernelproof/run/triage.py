@@ -70,7 +70,11 @@ class Triage:
         found = self.pool.spread(groups, by_symptom.values())
         faults = [(fault_of(group, "failed"), group) for some in found for group in some]
         for fault, _ in faults:
-            fault.folder = save_failure(self.settings.out, fault) if self.settings.out else ""
+            fault.folder = (
+                save_failure(self.settings.out, fault, self.settings, self.target_device)
+                if self.settings.out
+                else ""
+            )
             fault.command = self.settings.command(self.device, fault.folder, op)
         return sorted(faults, key=lambda pair: -pair[0].count)
 

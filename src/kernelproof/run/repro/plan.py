@@ -79,7 +79,9 @@ def _rejection_plan(fault: Fault, trial: Trial, call: Call, settings: Settings) 
     objection = objection_to(trial.case)
     # Where only a house ruling forbids the input, a crash that has become an answer is mended.
     may_answer = isinstance(objection, Invalid) and objection.house and not settings.strict
-    must_refuse = not may_answer or symptom in (trial.defect, "invalid input")
+    must_refuse = (
+        not may_answer or symptom.startswith("accepted") or symptom in (trial.defect, "invalid input")
+    )
     return Plan("invalid", call, symptom.startswith(_FATAL), must_refuse=must_refuse)
 
 

@@ -6,8 +6,9 @@ import types
 from itertools import chain, islice
 
 import numpy as np
+import onnxruntime
 import pytest
-from repro.scripts import PAD, fault_of, saved_script
+from repro.scripts import PAD, REJECTION, fault_of, saved_script
 
 from kernelproof.core.case import Case
 from kernelproof.core.dtypes import BY_NAME, STRING, value_bits
@@ -225,3 +226,38 @@ def test_text_stays_text(script_of):
         'exec:\'"""\' "\'"',
     ):
         assert script_of(fault, target)() == 2
+
+
+@pytest.mark.parametrize("name", ["float32", "bfloat16", "int64", "complex64"])
+def test_what_lies_between_two_right_answers_is_wrong(script_of, name):
+    # The coordinate is a tie, so either pixel will do.
+    image = np.array([[[[1, 9]]]]).astype(BY_NAME[name])
+    grid = np.array([[[[1e-9, 0]]]], np.float32)
+    status = script_of(fault_of(Case("GridSample", 22, {"mode": "nearest"}, (image, grid))))
+    answers = [np.full((1, 1, 1, 1), number, image.dtype) for number in (1, 9, 5, 2, 0)]
+    assert [status([answer]) for answer in answers] == [0, 0, 1, 1, 1]
+
+
+def test_another_provider_may_not_fall_back_to_the_cpu(script_of, monkeypatch):
+    answer = {"loads": ["CUDAExecutionProvider"], "error": None}
+
+    class Session:
+        def __init__(self, _, options, providers, enable_fallback):
+            assert options.get_session_config_entry("session.disable_cpu_ep_fallback") == "1"
+            assert (providers, enable_fallback) == (["CUDAExecutionProvider"], 0)
+
+        def get_providers(self):
+            return answer["loads"]
+
+        def run(self, *_):
+            raise onnxruntime.capi.onnxruntime_pybind11_state.Fail(answer["error"])
+
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CUDAExecutionProvider"])
+    monkeypatch.setattr(onnxruntime, "InferenceSession", Session)
+    status = script_of(fault_of(REJECTION, "accepted invalid input"), "ort:cuda", device="cuda")
+    answer["error"] = "pads are too long"
+    assert status() == 0
+    answer["error"] = "CUDA failure 700: an illegal memory access was encountered"
+    assert status() == 1
+    answer["loads"] = ["CPUExecutionProvider"]
+    assert status() == 2

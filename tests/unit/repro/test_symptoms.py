@@ -108,9 +108,11 @@ def test_the_target_is_found_from_elsewhere(project, tmp_path, kind):
     assert (status, "cannot run" in printed, "adapters" in printed) == (2, True, True)
 
 
-@pytest.mark.parametrize("target", ["ort:Absent", "exec:no-such-program", "python:adapters:absent"])
+@pytest.mark.parametrize(
+    "target", ["ort:Absent", "exec:no-such-program", "exec:false", "python:adapters:absent"]
+)
 def test_a_missing_target_is_no_verdict(project, target):
-    status, printed = project.run(project.script(fault_of(PAD, "crash"), target))
+    status, printed = project.run(project.script(fault_of(PAD, "crash", "killed by SIGSEGV"), target))
     assert (status, "cannot run" in printed) == (2, True), printed
 
 

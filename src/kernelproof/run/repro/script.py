@@ -84,7 +84,8 @@ def script_for(fault: Fault, settings: Settings, device: str, folder: Path) -> s
         reuses=any(call.later for call in calls),
         device_fault=device_fault_pattern(fault.message, device),
         unlisted_operator=fault.op if fault.message.startswith("the target lacks the operator") else "",
-        is_crash=fault.symptom.startswith("crash"),
+        exit_is_fault=plan.flow == "sequence"
+        or (fault.symptom.startswith("crash") and "killed by" not in fault.message),
         seconds=math.ceil(max(time_limit(call, settings.timeout, ours=False) for call in calls)),
         memory_mib=max(map(memory_limit, calls)) >> 20,
         rounds=_ROUNDS,

@@ -1,5 +1,6 @@
 """Runs each script that stdin names in a fork of itself, which spares every run the import of onnx."""
 
+import gc
 import json
 import os
 import runpy
@@ -10,6 +11,7 @@ from pathlib import Path
 import onnx  # noqa: F401
 import onnxruntime  # noqa: F401
 
+gc.freeze()  # A fork ends sooner.
 while line := sys.stdin.readline():
     if child := os.fork():
         print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)

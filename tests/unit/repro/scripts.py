@@ -30,12 +30,14 @@ REJECTION = Trial("rejection", INVALID_PAD, PAD, "pads too long")
 KERNEL = """
 import os, signal, time
 import numpy as np
-from onnx import numpy_helper
 Refusal = ValueError
 history = []
 
+def array(tensor):
+    return np.frombuffer(tensor.raw_data, {1: np.float32, 7: np.int64}[tensor.data_type])
+
 def pad(model, inputs, run=1):
-    given = inputs | {tensor.name: numpy_helper.to_array(tensor) for tensor in model.graph.initializer}
+    given = inputs | {tensor.name: array(tensor) for tensor in model.graph.initializer}
     x, pads = given["input_0"], given["input_1"]
     invalid = pads.size != 2 * x.ndim
     y = x if invalid else np.pad(x, pads.reshape(2, -1).T)
@@ -46,9 +48,7 @@ def pad(model, inputs, run=1):
     return [y]
 """
 ADAPTERS = """
-import itertools, pathlib, sys
-import onnx
-from onnx import numpy_helper
+import importlib.util, itertools, pathlib, runpy, sys
 import kernel
 
 run = kernel.pad
@@ -64,12 +64,17 @@ class prepare:
 def supports_device(device):
     return not pathlib.Path(f"no {device}").exists()
 
+if __name__ == "__main__":  # The messages alone, since importing onnx is slow.
+    proto = runpy.run_path(importlib.util.find_spec("onnx").origin.replace("__init__", "onnx_ml_pb2"))
+    Model, Tensor = proto["ModelProto"], proto["TensorProto"]
 for line in sys.stdin if __name__ == "__main__" else ():
     data = pathlib.Path(line.strip(), "test_data_set_0")
-    inputs = {tensor.name: numpy_helper.to_array(tensor) for tensor in map(onnx.load_tensor, data.iterdir())}
+    tensors = [Tensor.FromString(path.read_bytes()) for path in sorted(data.iterdir())]
+    model = Model.FromString((data.parent / "model.onnx").read_bytes())
     try:
-        for output in kernel.pad(onnx.load(data.parent / "model.onnx"), inputs):
-            onnx.save_tensor(numpy_helper.from_array(output), data / "output_0.pb")
+        [y] = kernel.pad(model, {f"input_{n}": kernel.array(tensor) for n, tensor in enumerate(tensors)})
+        output = Tensor(data_type=1, dims=y.shape, raw_data=y.tobytes())
+        (data / "output_0.pb").write_bytes(output.SerializeToString())
         print("ok", flush=True)
     except Exception as error:
         print("invalid" if isinstance(error, ValueError) else "error", error, flush=True)

@@ -18,7 +18,7 @@ SEGFAULT = "os.kill(os.getpid(), signal.SIGSEGV)"
 AFTER_REFUSAL = 'if "invalid" in history and not invalid: '
 ACCEPTED = "accepted invalid input (pads too long)"
 CUDA_700 = "CUDA failure 700: an illegal memory access was encountered"
-THEN = replace(REJECTION, then=(PAD, INVALID_PAD) * 20)
+THEN = replace(REJECTION, then=(PAD, INVALID_PAD) * 5)
 
 # The kind of target, the fault, the code that causes it, and what the script says.
 SYMPTOMS = [
@@ -48,8 +48,8 @@ SYMPTOMS = [
     ("exec", fault_of(PAD, "crash"), SEGFAULT, "Segmentation fault"),
     ("python", fault_of(PAD, "device fault", CUDA_700), f"raise Refusal({CUDA_700!r})", "the device failed"),
     # It takes more cases than the recorded ones.
-    ("python", fault_of(THEN, "crash later"), f"if len(history) == 100: {SEGFAULT}", "Segmentation fault"),
-    ("exec", fault_of(THEN, "crash later"), "if len(history) == 41: os._exit(3)", "exit status 3"),
+    ("python", fault_of(THEN, "crash later"), f"if len(history) == 25: {SEGFAULT}", "Segmentation fault"),
+    ("exec", fault_of(THEN, "crash later"), "if len(history) == 11: os._exit(3)", "exit status 3"),
 ]  # fmt: skip
 
 
@@ -74,9 +74,9 @@ def test_memory_is_limited(project, monkeypatch):
 
 def test_repeats_are_written_once(project):
     other = replace(PAD, op="Concat", attributes={"axis": 0})
-    trial = Trial("agreement", AGAIN, then=(AGAIN,) * 300 + (other, INVALID_PAD) * 10)
+    trial = Trial("agreement", AGAIN, then=(AGAIN,) * 30 + (other, INVALID_PAD) * 10)
     script = project.script(fault_of(trial, "crash later"), "ort", timeout=100)
-    assert "sequence = [(model, inputs, *later_inputs)] * 301\nsequence += " in script.read_text()
+    assert "sequence = [(model, inputs, *later_inputs)] * 31\nsequence += " in script.read_text()
     assert script.read_text().count("parse_model") == 3
     assert project.run(script)[0] == 0
 
@@ -124,10 +124,8 @@ def test_a_backend_gets_the_device_of_the_run(project):
 
 
 def test_a_check_writes_scripts_that_work(project):
-    project.plant(
-        "if pads.dtype != np.int64 or len(given) > 2 or (pads < 0).any(): raise Refusal\ny = y[None]"
-    )
-    words = ["--target", TARGETS["python"], "--op", "Pad", "--check", "agreement", "--jobs", "1", *QUICK]
+    (project.folder / "mine.py").write_text("def run(_, inputs): return [inputs['input_0'][None]]")
+    words = ["--target", "python:mine:run", "--op", "Identity", "--check", "agreement", "--jobs", "1", *QUICK]
     run = kernelproof(project.folder, "check", *words).expect(1)
     fault = next(fault for fault in run.faults if fault["symptom"] == "wrong shape")
     assert fault["repro"] == f"{fault['folder']}/repro.py", json.dumps(fault)

@@ -4,7 +4,6 @@ from collections.abc import Container
 from dataclasses import replace
 
 from .. import references
-from ..core.case import Case
 from ..core.outcomes import Misbehaviour, NotRun, Outcome, Output, Refusal
 from ..core.results import Evidence
 from ..core.text import case_text
@@ -36,6 +35,7 @@ class Judge:
         self.target = target
         self._ours, self._strict, self._has = ours, strict, has
         self.caller = Caller(target, constants)
+        self._with_failing_parents: set[str] = set()
 
     def lacks(self, op: str) -> bool:
         return self._has is not None and op not in self._has
@@ -153,15 +153,17 @@ class Judge:
             return Finding("not run", message="the case is valid, so there is nothing to refuse")
         if due == "unsupported" and not self._ours:
             return Finding("not run", message="valid ONNX, which only our own kernels have to refuse")
+        valid = trial.parent and SolvedTrial(Trial("agreement", trial.parent))
+        # A look beforehand costs less than a fresh process for each failing parent.
+        before = self._once(valid) if valid and valid.case.op in self._with_failing_parents else None
         outcome = self.caller.reject(solved.call)
         if isinstance(outcome, NotRun):
             return _plain_finding(outcome)
         finding = self._answer_to_defect(solved, outcome, due)
-        if trial.parent is None:
+        if valid is None:
             return finding
-        parent = self._parent(
-            trial.parent, trial.defect, isinstance(outcome, Output) and finding.verdict == "failed"
-        )
+        was_accepted = isinstance(outcome, Output) and finding.verdict == "failed"
+        parent = self._parent(valid, trial.defect, was_accepted, before)
         if parent.verdict in ("declined", "not run") and not (
             isinstance(outcome, Misbehaviour) and outcome.fatal
         ):
@@ -191,22 +193,26 @@ class Judge:
             return Finding("disputed", trial.defect or "invalid input", message, evidence=evidence)
         return Finding("failed", f"accepted {due} input{about}", message, evidence=evidence)
 
-    def _parent(self, case: Case, defect: str, was_accepted: bool) -> Finding:
+    def _parent(
+        self, solved: SolvedTrial, defect: str, was_accepted: bool, before: Finding | None
+    ) -> Finding:
         """The valid case runs after the invalid one, to show that the refusal left the target whole."""
-        solved = SolvedTrial(Trial("agreement", case))
+        case = solved.case
         outcome = self.caller.run(solved.call)
         finding = self.assess(solved, outcome)
         if finding.verdict == "passed":
             self.caller.note_pass(solved.call)
         if finding.verdict != "failed" or was_accepted:
             return Finding("declined") if isinstance(outcome, Refusal) else finding
-        self.target.restart()
-        fresh = self._once(solved)
+        if (fresh := before) is None or fresh.verdict != "failed":
+            self.target.restart()
+            fresh = self._once(solved)
         if fresh.verdict != "failed":
             message = f"on the valid {case_text(case)}\n{finding.message}"
             return Finding(
                 "failed", f"{finding.symptom} after a refusal ({defect})", message, is_death=finding.is_death
             )
+        self._with_failing_parents.add(case.op)
         return replace(
             fresh,
             symptom=fresh.symptom + OF_PARENT,

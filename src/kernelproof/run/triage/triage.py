@@ -82,7 +82,8 @@ class Triage:
         return sorted(faults, key=lambda pair: -pair[0].count)
 
     def save(self, fault: Fault) -> None:
-        fault.folder = save_failure(self.settings.out, fault) if self.settings.out else ""
+        if out := self.settings.out:
+            fault.folder = save_failure(out, fault, self.settings, self.target_device)
         fault.command = self.settings.command(self.device, fault.folder, fault.op)
 
     def _groups(

@@ -48,7 +48,10 @@ def pad(
         raise NotImplementedError("functional.pad takes no axes, and was never exported as Pad 1")
     modes = {"constant": "constant", "reflect": "reflect", "edge": "replicate", "wrap": "circular"}
     mode = modes.get(attributes.get("mode", "constant"), "unknown")
-    pairs = torch.as_tensor(pads, dtype=torch.int64).reshape(2, data.ndim).T.tolist()
+    pads = torch.as_tensor(pads, dtype=torch.int64)
+    if pads.ndim != 1:
+        raise ValueError("pads is a vector")
+    pairs = pads.reshape(2, data.ndim).T.tolist()
     amounts = [amount for pair in reversed(pairs) for amount in pair]
     if mode == "constant":
         return torch.constant_pad_nd(

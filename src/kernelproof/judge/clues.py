@@ -22,6 +22,7 @@ _SENTENCES = {
     "zeros": "The wrong elements are all 0.",
     "ones": "The wrong elements are all 1.",
     "float32 errors": "The errors are of the size that float32 arithmetic gives.",
+    "16-bit errors": "The errors are of the size that arithmetic in the 16-bit type gives.",
     "close": "The values are close, but beyond the bound.",
 }
 """The most telling first."""
@@ -74,6 +75,7 @@ def value_signs(expected: Array, got: Array, wrong: Array) -> frozenset[str]:
         "zeros": (seen == 0).all(),
         "ones": (seen == 1).all(),
         "float32 errors": got.dtype == np.float64 and 1e-12 * scale < error < 1e-5 * scale,
+        "16-bit errors": is_float(got.dtype) and got.dtype.itemsize == 2 and error < 0.1 * scale < np.inf,
         "close": is_float(got.dtype) and error < 1e-2 * scale < np.inf,
     }
     return frozenset(name for name, holds in signs.items() if holds)

@@ -42,5 +42,5 @@ def _with_the_lucky(name: str, where: Predicate, members: list[Record], records:
     if rate > 0.5 and min(failed[value] for value in values) >= _OFTEN:
         return values
     spared = {value for value in tried.keys() - values if (1 - min(rate, 0.9)) ** tried[value] < _BY_LUCK}
-    drawn = {record.traits[name] for record in records if name in record.traits}
+    drawn = {r.traits[name] for r in records if name in r.traits and r.verdict not in ("declined", "not run")}
     return in_order({*drawn, *values} - spared) if spared else []

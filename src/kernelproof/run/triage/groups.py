@@ -1,6 +1,6 @@
 """Tells apart the faults behind failures that have one symptom.
 
-The smallest failure is shrunk. The flags that survive shrinking are what the fault needs, and the pass and
+A small failure is shrunk. The flags that survive shrinking are what the fault needs, and the pass and
 fail counts show which versions, dtypes and modes it spares. The failures that this predicate leaves over
 are another fault's, and are shrunk in turn while being kept outside it.
 """
@@ -12,7 +12,7 @@ from ...core.predicates import Predicate, matches
 from ...generate.plan import Draws
 from ..record import Record
 from ..visibility import visible
-from .predicates import LOWER, flags_of, generalise, widened
+from .predicates import LOWER, densest, flags_of, generalise, in_order, widened
 from .shrinking import Witness
 
 MOST_FAULTS = 6
@@ -41,11 +41,16 @@ def separate(failures: list[Record], passes: list[Record], shrink: Shrink, hidde
     rounds, every_pass = 0, passes
     while remaining:
         rounds += 1
-        witness = shrink(remaining[0], [group.where for group in groups])
-        where = generalise(visible(witness.record.traits, hidden), remaining, passes)
+        name, values = densest(remaining, passes, hidden)
+        start = next(record for record in remaining if not name or record.traits.get(name) in values)
+        # Shrinking must not carry it into the fault of another dtype or mode.
+        others = in_order({r.traits[name] for r in (*remaining, *passes) if name in r.traits} - {*values})
+        fence = [{name: others}] if name and not isinstance(values[0], bool) else []
+        witness = shrink(start, [group.where for group in groups] + fence)
+        where = generalise(visible(witness.record.traits, hidden), remaining, passes, needed=name)
         members = [other for other in remaining if matches(where, other.traits)]
         if rounds == MOST_FAULTS or not members:
-            members = remaining if rounds == MOST_FAULTS else remaining[:1]
+            members = remaining if rounds == MOST_FAULTS else [start]
             where = widened(where, members)
         taken = {member.id for member in members}
         remaining = [other for other in remaining if other.id not in taken]
@@ -63,7 +68,21 @@ def separate(failures: list[Record], passes: list[Record], shrink: Shrink, hidde
     for index, group in enumerate(groups):
         for later in groups[index + 1 :]:
             _hand_over(group, later, every_pass)
+    for group in groups:
+        _clear_witness(group, [other.where for other in groups if other is not group], shrink)
     return groups
+
+
+def _clear_witness(group: Group, others: list[Predicate], shrink: Shrink) -> None:
+    """A witness that has two faults would go on failing when its own is mended."""
+
+    def is_clear(record: Record) -> bool:
+        return not any(matches(where, record.traits) for where in others)
+
+    if not is_clear(group.witness.record) and (start := next(filter(is_clear, group.members), None)):
+        witness = shrink(start, others)
+        if matches(group.where, witness.record.traits):
+            group.witness = witness
 
 
 def _hand_over(group: Group, later: Group, passes: list[Record]) -> None:

@@ -101,8 +101,11 @@ def _look_alike(first: Fault, second: Fault) -> bool:
     """With the same trigger or, where none shows, the same answer to the same inputs."""
     assert first.witness is not None
     assert second.witness is not None
-    if matches(first.where, traits_of(second.witness)) and first.where.keys() - {"version", "dtype"}:
-        return first.where.keys() == second.where.keys() and first.cause == second.cause
+    if first.where.keys() != second.where.keys() or not matches(first.where, traits_of(second.witness)):
+        return False
+    is_diagnosed_alike = first.where and first.diagnosis and first.diagnosis == second.diagnosis
+    if first.where.keys() - {"version", "dtype"} or is_diagnosed_alike:
+        return first.cause == second.cause
     inputs = [fault.case.partition("\n")[2] for fault in (first, second)]
     got = [[one.got.tobytes() for one in fault.evidence if one.got is not None] for fault in (first, second)]
-    return inputs[0] == inputs[1] and got[0] == got[1] and first.where.keys() == second.where.keys()
+    return inputs[0] == inputs[1] and got[0] == got[1]

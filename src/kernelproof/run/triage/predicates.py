@@ -21,11 +21,31 @@ def flags_of(traits: Traits) -> Predicate:
     return {name: [True] for name, value in traits.items() if value is True and name not in SMALLNESS}
 
 
-def generalise(witness: Traits, failures: list[Record], passes: list[Record]) -> Predicate:
+def densest(failures: list[Record], passes: list[Record], hidden: set[str]) -> tuple[str, list[Trait]]:
+    """The trait, and its values, that tell the failures from the passes best. Empty if it could be chance."""
+    options = []
+    for name in sorted({name for record in failures for name in record.traits} - hidden):
+        failed, tried = _tally(name, {}, failures, passes)
+        ranked = sorted(in_order(failed), key=lambda value: -failed[value] / tried[value])
+        for count in range(1, len(ranked) + 1):
+            hit, inside = (sum(counts[value] for value in ranked[:count]) for counts in (failed, tried))
+            rest = failed.total() - hit, tried.total() - inside
+            gain = _likelihood(hit, inside) + _likelihood(*rest) - _likelihood(failed.total(), tried.total())
+            options.append((gain - count, name, ranked[:count]))
+    gain, name, values = max(options, key=lambda option: option[0], default=(0, "", []))
+    return (name, values) if gain > -math.log(CHANCE) else ("", [])
+
+
+def _likelihood(failed: int, tried: int) -> float:
+    """The logarithm, at the rate that fits best."""
+    return sum(count * math.log(count / tried) for count in (failed, tried - failed) if count)
+
+
+def generalise(witness: Traits, failures: list[Record], passes: list[Record], needed: str = "") -> Predicate:
     """The flags that survived shrinking, and the versions, dtypes and modes that the counts show."""
     flags = flags_of(witness)
     where = _with_categories(flags, witness, failures, passes)
-    for name in flags:
+    for name in [name for name in flags if name != needed]:
         # Shrinking may be cut short, or be unable to drop a flag that the fault does not need.
         rest = {other: values for other, values in where.items() if other != name}
         failed, tried = _tally(name, rest, failures, passes)
@@ -34,8 +54,8 @@ def generalise(witness: Traits, failures: list[Record], passes: list[Record]) ->
             and LOWER * failed[False] * (tried[True] + 1) >= (failed[True] + 1) * tried[False]
         ):
             where = rest
-    needed: Predicate = {name: [True] for name in flags if name in where}
-    return where if needed == flags else _with_categories(needed, witness, failures, passes)
+    kept: Predicate = {name: [True] for name in flags if name in where}
+    return where if kept == flags else _with_categories(kept, witness, failures, passes)
 
 
 def common_to(members: Sequence[Record], witness: Traits, others: Sequence[Record]) -> Predicate:

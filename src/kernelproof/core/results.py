@@ -119,6 +119,23 @@ class Cell:
     mode: str
     counts: dict[Verdict, int]
     """Empty when the profile drew no case for the cell."""
+    state: str = ""
+    """What the cases show of it: a verdict, or `not judged`. Empty where none was drawn."""
+    note: str = ""
+    """Why the state is not simply the gravest verdict."""
+    reasons: list[tuple[int, int]] = field(default_factory=list, compare=False)
+    """Positions in the section's `reasons`, each with its number of cases here."""
+    symptoms: dict[str, int] = field(default_factory=dict)
+    """Of the failed and known cases."""
+
+    def __post_init__(self) -> None:
+        self.state = self.state or gravest(self.counts)
+
+
+def gravest(counts: Mapping[Verdict, int]) -> str:
+    """The verdict that stands for several cases: passed only when all of them passed."""
+    order: tuple[Verdict, ...] = ("failed", "known", "disputed", "declined", "not run", "passed")
+    return next((verdict for verdict in order if counts.get(verdict)), "")
 
 
 @dataclass
@@ -134,6 +151,8 @@ class Reason:
     """The smallest of the cases, as text."""
     size: int = field(default=0, metadata=TRANSIENT)
     """That case's."""
+    refusal: str = ""
+    """The target's message, where it refused a case that is disputed."""
 
 
 @dataclass
@@ -281,6 +300,16 @@ def unjudged_notes(sections: list[Section]) -> list[str]:
     return [f"{', '.join(ops)}: no non-empty output was judged ({fate})" for fate, ops in alike.items()]
 
 
-def without_numbers(reason: str) -> str:
-    """What messages that differ only in a size or a shape have in common."""
-    return re.sub(r"[-\d, ]+", " ", reason)
+def without_numbers(reason: str, op: str = "") -> str:
+    """What messages that differ only in sizes, shapes or indices have in common.
+
+    A number that names a dtype or a version stays: `uint4`, `4-bit`, `opset 13`, or one after `op`.
+    """
+    joined = r"(?:(?: of | is |[ =:-]{1,2})\d+|\(\d+\))"
+    named = rf"(?:opsets?|versions?|d?type)(?:_\d+|{joined})|\d+[ -]?bits?"
+    named += rf"|{re.escape(op)}{joined}" * bool(op)
+    number = r"0x[\da-f]+|(?:dim|axis|input|output|arg)\d+|\d+(?:\.\d+)?(?:e[-+]?\d+)?x?"
+    kept = re.sub(
+        rf"({named})|{number}|([a-z][a-z\d]*)", lambda found: found[1] or found[2] or " ", reason, flags=re.I
+    )
+    return re.sub(r"[-, ]+", " ", kept)

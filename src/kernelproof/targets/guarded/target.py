@@ -14,6 +14,11 @@ from .rejection import try_to_refuse
 from .replay import ReplayTest
 from .running import run_twice
 
+_HOST_SCOPE = (
+    "No GPU ran: the host device compiles the CUDA source for the CPU. It shows indexing and arithmetic, "
+    "and not a GPU's compiler, rounding, races or speed."
+)
+
 
 class DeviceCodeTarget(Target):
     """CUDA source that launch rules run, in place of host code."""
@@ -28,7 +33,8 @@ class DeviceCodeTarget(Target):
     def info(self) -> TargetInfo:
         device = self._guarded.device
         versions = {"cupy": device.cupy.__version__} if device.name == "cuda" else {}
-        return TargetInfo(device.name, device.describe(), versions, self.scope)
+        scope = f"{self.scope} {_HOST_SCOPE * (device.name == 'host')}".strip()
+        return TargetInfo(device.name, device.describe(), versions, scope)
 
     def run(self, call: Call) -> Outcome:
         return self._guarded.attempt(lambda: run_twice(self._guarded, call, self.house_rules))

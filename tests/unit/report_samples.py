@@ -11,6 +11,7 @@ from kernelproof.core.coverage import ModelCoverage, SkippedNodes
 from kernelproof.core.gate_results import Change, GateResults, SpeedComparison
 from kernelproof.core.results import Cell, Evidence, Fault, NodeResult, Reason, Results, RunInfo, Section
 from kernelproof.core.trial import Trial
+from kernelproof.operators.registry import OPERATORS
 
 HOSTILE = (
     "</noscript></pre></script><img src=x onerror=alert(1)> | `a` ``` @octocat #12 [b](c) www.example.com"
@@ -156,19 +157,90 @@ def varied_gate():
     )
 
 
+def merged_fault(**changes):
+    """One fault in two checks of Pad and in two other operators."""
+    also = [
+        make_fault("captured", check="capture", count=2, where={"large": [True]}),
+        make_fault("hamming", "HammingWindow", count=3),
+        make_fault("hann", "HannWindow", count=4),
+    ]
+    told = {
+        "diagnosis": "The sign of zero is lost.",
+        "notes": ["Shrinking was cut short."],
+        "repro": "failures/zero/repro.py",
+    }
+    return pad_fault("zero", also=also, **told | changes)
+
+
+def invalid_fault(name="extra", op="Pad", **changes):
+    return make_fault(name, op, check="rejection", symptom="accepted invalid input (extra input)", **changes)
+
+
+def merged_results(*faults):
+    """Each place of each fault is counted in its own section."""
+    sections = {}
+    for fault in faults:
+        for place in fault.places:
+            fresh = Section(place.op, place.check, {"passed": 90}, graded=80)
+            section = sections.setdefault((place.op, place.check), fresh)
+            section.counts[fault.verdict] = section.counts.get(fault.verdict, 0) + place.count
+            place.verdict = fault.verdict
+            if place is fault:
+                section.faults.append(fault)
+            else:
+                section.merged_into.append(fault.id)
+    return Results(run_info(), list(sections.values()))
+
+
+def graded_results():
+    """Listed from the least harm to the most."""
+    crash = make_fault("dies", "OneHot", symptom="crash", count=1)
+    return merged_results(invalid_fault(), merged_fault(), crash)
+
+
+def large_results(operators=167, faults=100, versions=4):
+    """The operators of the registry, and as many more as it takes that no family holds."""
+    ops = [*OPERATORS, *(f"Custom{number}" for number in range(operators))][:operators]
+    dtypes = [f"{kind}{bits}" for kind in ("float", "int", "uint") for bits in (4, 8, 16, 32, 64)]
+    sections = {}
+    for op in ops:
+        cells = [
+            Cell(version, "dtype", dtype, mode, {"passed": 3, "declined": 1}, reasons=[(0, 1)])
+            for version in range(1, versions + 1)
+            for dtype in dtypes
+            for mode in ("first", "second")
+        ]
+        counts = {"passed": 3 * len(cells), "declined": len(cells)}
+        reason = Reason("declined", f"{op} takes no rank above 5", len(cells), case=f"{op} of rank 6")
+        sections[op, "agreement"] = Section(op, "agreement", counts, reasons=[reason], graded=9, cells=cells)
+        for check in ("capture", "rejection"):
+            sections[op, check] = Section(op, check, {"passed": 30}, graded=30)
+    for number in range(faults):
+        op = ops[number * 7 % 40]
+        fault = (make_fault if number % 5 < 3 else invalid_fault)(f"f{number}", op)
+        section = sections[op, fault.check]
+        section.faults.append(fault)
+        section.counts["failed"] = section.counts.get("failed", 0) + fault.count
+    return Results(run_info(), list(sections.values()))
+
+
 def hostile_results():
     """HOSTILE wherever a user's text can arrive."""
     strings = np.array([HOSTILE], object)
     case = Case("Pad", 19, {HOSTILE: HOSTILE}, (strings,))
-    texts = dict.fromkeys(["symptom", "case", "message", "command", "folder", "reason"], HOSTILE)
+    texts = dict.fromkeys(
+        ["symptom", "case", "message", "command", "folder", "reason", "diagnosis", "repro"], HOSTILE
+    )
     evidence = exact_evidence(strings, np.array(["<b>"], object), oracle_note=HOSTILE)
     fault = make_fault(nodes=[HOSTILE], where={HOSTILE: [HOSTILE]}, evidence=evidence)
-    fault = replace(fault, witness=Trial("rejection", case, case, HOSTILE), **texts)
+    fault = replace(fault, witness=Trial("rejection", case, case, HOSTILE), notes=[HOSTILE], **texts)
+    fault.also = [replace(fault, id="a3", check="capture")]
     texts = dict.fromkeys(["target", "device_detail", "device_reason", "scope"], HOSTILE)
     run = run_info(models=[HOSTILE], versions={HOSTILE: HOSTILE}, **texts)
     results = results_of(fault, replace(fault, id="a2", verdict="known"), run=run, problems=[HOSTILE])
     section = results.sections[0]
     section.reasons, section.problems = [Reason("declined", HOSTILE, 1, HOSTILE, HOSTILE)], [HOSTILE]
+    section.cells = [Cell(19, "dtype", "int8", HOSTILE, {"declined": 1}, note=HOSTILE, reasons=[(0, 1)])]
     section.warnings, results.not_checked = [HOSTILE], [HOSTILE]
     results.model_coverage = ModelCoverage(2, 1, {HOSTILE: SkippedNodes(1, HOSTILE)})
     section.nodes, section.oracle_faults = [NodeResult([HOSTILE], {"failed": 1})], [fault]

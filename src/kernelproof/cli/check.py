@@ -4,9 +4,10 @@ import contextlib
 import sys
 import time
 
-from ..core.printable import printable
+from ..core.printable import one_line
+from ..report.fault_text import failures_text
 from ..report.files import write_results
-from ..report.terminal import closing_text, failure_text, header_text
+from ..report.terminal import closing_text, header_text
 from ..run.conclusion import conclude
 from ..run.progress import Progress
 from ..run.runner import Runner
@@ -28,11 +29,10 @@ def check(settings: Settings) -> int:
     sections += filter(None, [runner.unfinished])
     results = conclude(scope, runner.info, sections, complete, time.monotonic() - started)
     write_results(results, settings.out)
-    for section in results.sections:
-        if section.failed:
-            print(f"\n{failure_text(section)}")
+    if failures := failures_text(results.sections):
+        print(f"\n{failures}")
     print(f"\n{closing_text(results)}")
-    print(printable(f"report: {settings.out}/index.html"))
+    print(one_line(f"report: {settings.out}/index.html"))
     if not complete:
         raise KeyboardInterrupt
     return int(results.verdict != "passed")

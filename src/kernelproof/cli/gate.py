@@ -2,7 +2,7 @@
 
 import sys
 
-from ..core.printable import printable
+from ..core.printable import one_line
 from ..gate.comparison import compare
 from ..report.files import write_gate
 from ..report.terminal import gate_closing_text
@@ -15,5 +15,5 @@ def gate(settings: Settings, base: str) -> int:
     found, accepted = compare(settings, base, Progress(sys.stdout))
     write_gate(found, settings.out)
     print(gate_closing_text(found, accepted))
-    print(printable(f"report: {settings.out}/index.html"))
+    print(one_line(f"report: {settings.out}/index.html"))
     return int(found.verdict != "passed")

@@ -4,7 +4,7 @@ import contextlib
 from dataclasses import replace
 from pathlib import Path
 
-from ..core.printable import printable
+from ..core.printable import hanging, one_line
 from ..core.results import counts_text
 from ..core.text import case_text
 from ..core.trial import Trial
@@ -22,11 +22,11 @@ _JUDGED = {"passed", "known", "failed", "disputed"}
 
 def _describe(folder: Path, trial: Trial, record: Record) -> str:
     finding = record.finding
-    line = f"{record.verdict}: {folder} ({trial.case.op} {trial.check})"
+    line = one_line(f"{record.verdict}: {folder} ({trial.case.op} {trial.check})")
     if record.verdict == "passed":
         return line
     details = [case_text(trial.case)] * (record.verdict == "failed") + [finding.symptom, finding.message]
-    return "\n    ".join([line, *"\n".join(filter(None, details)).splitlines()])
+    return hanging("\n".join(filter(None, [line, *details])))
 
 
 def replay(paths: list[Path], settings: Settings) -> int:
@@ -37,7 +37,7 @@ def replay(paths: list[Path], settings: Settings) -> int:
         print(header_text(runner.info), end="\n\n")
         records, problems, warnings = judge_stored(runner, [trial for _, trial in found])
     for (folder, trial), record in zip(found, records, strict=True):
-        print(printable(_describe(folder, trial, record)))
+        print(_describe(folder, trial, record))
     counts = counted(record.verdict for record in records)
     if not counts.keys() & _JUDGED:
         problems.append("the target ran none of the cases")
@@ -54,8 +54,8 @@ def replay(paths: list[Path], settings: Settings) -> int:
             f"not checked: {left_out:,} folders, which hold several nodes or an operator that was not chosen"
         )
     for warning in warnings:
-        print(printable(f"warning: {warning}"))
+        print(hanging(f"warning: {warning}"))
     for problem in problems:
-        print(printable(f"FAILED {problem}"))
+        print(hanging(f"FAILED {problem}"))
     print(f"\n{counts_text(counts)}")
     return int("failed" in counts or bool(problems))

@@ -7,7 +7,7 @@ from typing import Literal
 
 from ..core.gate_results import Change, SpeedComparison
 from ..core.results import Fault
-from ..report.terminal import cases_text
+from ..report.wording import plural
 from ..run.compile_check import Compiled
 from ..run.record import Record
 from .harm import got_worse
@@ -28,7 +28,7 @@ def regression(key: str, fault: Fault, witness: Record, accepted: str = "") -> C
         aspect="correctness",
         direction="worse",
         op=fault.op,
-        summary=f"{description(fault)} ({cases_text(fault.count)})",
+        summary=f"{description(fault)} ({plural(fault.count, 'case')})",
         base=f"failed ({witness.base.symptom})" if both_fail else witness.base.verdict,
         target=witness.verdict,
         accepted=accepted,
@@ -45,7 +45,7 @@ def fixes(op: str, check: str, records: list[Record]) -> Iterator[Change]:
     )
     for (verdict, symptom), count in counts.most_common():
         before = f"{verdict} ({symptom})" if symptom else verdict
-        summary = f"{check}: now passing, {cases_text(count)}"
+        summary = f"{check}: now passing, {plural(count, 'case')}"
         yield Change(f"{op} {check}: {before}", "correctness", "better", op, summary, before, "passed")
 
 
@@ -63,7 +63,7 @@ def other_failures(op: str, check: str, records: list[Record]) -> Iterator[Chang
         if was != now:
             key, summary = (
                 f"{op} {check}: {was} became {now}",
-                f"{check}: failing otherwise, {cases_text(count)}",
+                f"{check}: failing otherwise, {plural(count, 'case')}",
             )
             yield Change(
                 key, "correctness", "inconclusive", op, summary, f"failed ({was})", f"failed ({now})"
@@ -83,7 +83,7 @@ def accuracy(op: str, records: list[Record], same_bounds: bool) -> Iterator[Chan
         base, target = (max(side) for side in zip(*pairs, strict=True))
         low, high = sorted((base, target))
         if high > ERROR_GROWTH * low and high > low + ERROR_MARGIN:
-            summary = f"the worst {kind} error {'grew' if target > base else 'shrank'}"
+            summary = f"the worst {kind} error of passed cases {'grew' if target > base else 'shrank'}"
             was, now = (f"{share:.2f} of its bound" for share in (base, target))
             yield Change(
                 f"{op} accuracy: {kind}",

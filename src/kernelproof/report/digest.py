@@ -3,9 +3,13 @@
 from dataclasses import dataclass
 
 from ..core.gate_results import ASPECTS, Change, GateResults
+from ..core.harm import HARMS
 from ..core.results import Fault, Results, Section
 from .gaps import gate_judged_text, judged_text
 from .wording import INCOMPLETE, plural
+
+IN_FULL = 10
+"""Faults that a terminal or a summary gives with their cases."""
 
 
 @dataclass
@@ -27,6 +31,24 @@ def faults(results: Results, verdict: str) -> list[Fault]:
     return [fault for fault in results.faults if fault.verdict == verdict]
 
 
+def is_folded(fault: Fault | None) -> bool:
+    return fault is not None and fault.harm == "invalid input"
+
+
+def split_by_harm(found: list[Fault]) -> tuple[list[Fault], list[Fault]]:
+    """Those to show, and those to fold away."""
+    return [fault for fault in found if not is_folded(fault)], list(filter(is_folded, found))
+
+
+def places(results: Results) -> dict[tuple[str, str], list[tuple[Fault, Fault]]]:
+    """By operator and check, each fault seen there, with the entry that lists it."""
+    found: dict[tuple[str, str], list[tuple[Fault, Fault]]] = {}
+    for entry in results.faults:
+        for place in entry.places:
+            found.setdefault((place.op, place.check), []).append((place, entry))
+    return found
+
+
 def oracle_faults(results: Results) -> list[Fault]:
     return [fault for section in results.sections for fault in section.oracle_faults]
 
@@ -43,9 +65,8 @@ def headline(results: Results) -> str:
     counts = results.counts
     parts = [f"{counts['passed']:,} of {plural(sum(counts.values()), 'case')} passed"]
     if failed := faults(results, "failed"):
-        parts.insert(
-            0, f"{plural(len(failed), 'fault')} in {plural(len({f.op for f in failed}), 'operator')}"
-        )
+        ops = {op for fault in failed for op in fault.ops}
+        parts.insert(0, f"{plural(len(failed), 'fault')} in {plural(len(ops), 'operator')}")
     return "; ".join([*parts, judged_text(results)])
 
 
@@ -66,12 +87,17 @@ def gate_headline(gate: GateResults) -> str:
     return f"{', '.join(parts)}; {gate_judged_text(gate)}"
 
 
+def _gravity(change: Change) -> int:
+    """What is no fault, such as a slower kernel, is seen by the caller, like an error."""
+    return HARMS.index(change.fault.harm if change.fault else "error")
+
+
 def change_groups(gate: GateResults) -> list[ChangeGroup]:
     def going(direction: str) -> list[Change]:
-        return [change for change in gate.changes if change.direction == direction]
+        return sorted((change for change in gate.changes if change.direction == direction), key=_gravity)
 
     return [
-        ChangeGroup("regression", "Regressions", gate.regressions),
+        ChangeGroup("regression", "Regressions", sorted(gate.regressions, key=_gravity)),
         ChangeGroup("accepted", "Accepted regressions", [each for each in going("worse") if each.accepted]),
         ChangeGroup("fix", "Fixes", going("better")),
         ChangeGroup("inconclusive", "Inconclusive", going("inconclusive")),

@@ -6,6 +6,7 @@ from pathlib import Path
 from ..core.files import json_text, plain, results_document, write_files
 from ..core.gate_results import GateResults
 from ..core.results import FORMAT_VERSION, Results
+from .digest import change_groups
 from .junit import junit_xml
 from .pages import gate_page, html_page
 from .summaries import gate_summary, markdown_summary
@@ -24,7 +25,10 @@ def write_results(results: Results, out: Path) -> None:
 def write_gate(found: GateResults, out: Path) -> None:
     document = {"format_version": FORMAT_VERSION, "verdict": found.verdict, **plain(found)}
     # Old faults do not fail the gate, so JUnit gets only what does.
-    failing = [f"{change.op}: {change.summary}" for change in found.regressions] + found.problems
+    failing = [
+        f"{change.op}: {change.summary} {change.fault.diagnosis if change.fault else ''}".strip()
+        for change in change_groups(found)[0].changes
+    ] + found.problems
     texts = {
         "gate.json": json_text(document),
         "results.json": json_text(results_document(found.target)),

@@ -1,5 +1,6 @@
 """What a run judged and what it did not, in the words that every format shares."""
 
+import re
 from dataclasses import dataclass, field
 
 from ..core.coverage import percent_text
@@ -8,13 +9,14 @@ from ..core.results import Reason, Results, deciding, unjudged_notes, without_nu
 from .wording import plural, some_of
 
 _MOST_DECLINES = 5
+_MOST_UNJUDGED_NOTES = 8
 _DELIBERATE = ("", "NotImplementedError", "NotImplemented", "SkipTest")
 """Refusals of other types may be accidents, so they come first."""
 
 
 @dataclass
 class DeclineGroup:
-    """The declines of one line of the target, or with one message where the line is unknown."""
+    """The declines with one message from one line of the target."""
 
     smallest: Reason
     count: int = 0
@@ -22,10 +24,19 @@ class DeclineGroup:
 
     @property
     def title(self) -> str:
-        return f"{some_of(self.ops, 3)} ({plural(self.count, 'case')}): {reason_text(self.smallest)}"
+        text = reason_text(self.smallest)
+        if len(self.ops) > 1:
+            text = _without_names(text, self.ops)
+        return f"{some_of(self.ops, 3)} ({plural(self.count, 'case')}): {text}"
+
+
+def _without_names(text: str, ops: list[str]) -> str:
+    return re.sub(rf"\b(?:{'|'.join(map(re.escape, ops))})\b", "<operator>", text)
 
 
 def reason_text(reason: Reason) -> str:
+    if reason.refusal:
+        return f"{reason.text} (refused: {reason.refusal})"
     # An exception without a message has its type for one.
     if reason.raised.partition(" ")[0] == reason.text:
         return reason.raised
@@ -37,13 +48,19 @@ def main_declines(results: Results) -> list[DeclineGroup]:
     for section in results.sections:
         for reason in section.reasons:
             if reason.verdict == "declined" and reason.case:
-                message = "" if " at " in reason.raised else without_numbers(reason.text)
+                message = _without_names(without_numbers(reason.text, section.op), [section.op])
                 group = groups.setdefault((reason.raised, message), DeclineGroup(reason))
                 group.smallest = min(group.smallest, reason, key=lambda one: one.size)
                 group.count += reason.count
                 group.ops += [section.op] * (section.op not in group.ops)
-    ordered = sorted(
-        groups.values(), key=lambda one: (one.smallest.raised.partition(" ")[0] in _DELIBERATE, -one.count)
+    ordered = sorted(groups.values(), key=lambda one: -one.count)
+    # One line with many messages must not crowd out a rare exception from another.
+    commonest = {one.smallest.raised: one for one in reversed(ordered)}
+    ordered.sort(
+        key=lambda one: (
+            commonest[one.smallest.raised] is not one,
+            one.smallest.raised.partition(" ")[0] in _DELIBERATE,
+        )
     )
     return ordered[:_MOST_DECLINES]
 
@@ -71,7 +88,12 @@ def gate_judged_text(gate: GateResults) -> str:
 
 def not_checked(results: Results) -> list[str]:
     """The gate's results do not hold the notes on operators, and a check's do."""
-    return list(dict.fromkeys([*results.not_checked, *unjudged_notes(results.sections)]))
+    notes = unjudged_notes(results.sections)
+    others = [text for text in results.not_checked if text not in notes]
+    if len(notes) > _MOST_UNJUDGED_NOTES:
+        ops = results.coverage.not_judged
+        notes = [f"no non-empty output of {plural(len(ops), 'operator')} was judged: {', '.join(ops)}"]
+    return [*others, *notes]
 
 
 def unproven(results: Results) -> dict[str, str]:

@@ -32,7 +32,7 @@ def block(raw: str, language: str = "text") -> str:
 
 
 def bullets(items: Sequence[str], limit: int = 20) -> str:
-    more = [f"and {len(items) - limit:,} more"] if len(items) > limit else []
+    more = [f"and {len(items) - limit:,} more, in the HTML report"] if len(items) > limit else []
     return "\n".join(f"- {item}" for item in [*items[:limit], *more])
 
 

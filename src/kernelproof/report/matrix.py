@@ -1,12 +1,13 @@
 """An operator's cells, laid out as dtype by version and mode."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ..core.results import Cell, Verdict
+from ..core.printable import printable
+from ..core.results import Cell, Section, counts_text
+from .gaps import reason_text
+from .wording import clip
 
-_GRAVEST_FIRST: tuple[Verdict, ...] = ("failed", "known", "disputed", "declined", "not run", "passed")
 _FAMILIES = ("float", "bfloat", "int", "uint", "complex")
 
 
@@ -19,9 +20,32 @@ class Matrix:
     """By dtype. None where that version does not have the dtype."""
 
 
-def gravest(counts: Mapping[Verdict, int]) -> str:
-    """The verdict that stands for several cases: passed only when all of them passed."""
-    return next((verdict for verdict in _GRAVEST_FIRST if counts.get(verdict)), "empty")
+class CellExplanations:
+    """What the cells of a section say when opened. Most say the same, so each text is kept once."""
+
+    def __init__(self, section: Section) -> None:
+        self._reasons = section.reasons
+        self._texts: dict[str, int] = {}
+        self._entries: dict[tuple[tuple[int, int], ...], int] = {}
+
+    def number(self, cell: Cell) -> int:
+        lines = [(0, cell.note)] * bool(cell.note)
+        lines += [(count, f"wrong: {symptom}") for symptom, count in cell.symptoms.items()]
+        for position, count in cell.reasons:
+            reason = self._reasons[position]
+            lines.append((count, f"{reason.verdict}: {reason_text(reason)}"))
+        entry = tuple((count, self._texts.setdefault(text, len(self._texts))) for count, text in lines)
+        return self._entries.setdefault(entry, len(self._entries))
+
+    @property
+    def data(self) -> dict[str, object]:
+        """An entry is a list of counts, each with the position of its text."""
+        return {"texts": [printable(clip(text)) for text in self._texts], "entries": list(self._entries)}
+
+
+def cell_title(cell: Cell) -> str:
+    counts = counts_text(cell.counts)
+    return counts if cell.counts.keys() <= {cell.state} and not cell.note else f"{cell.state} ({counts})"
 
 
 def matrices(cells: list[Cell]) -> list[Matrix]:

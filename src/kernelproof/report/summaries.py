@@ -3,12 +3,21 @@
 from collections.abc import Iterator
 
 from ..core.gate_results import Change, GateResults
-from ..core.results import VERDICTS, Fault, Results, RunInfo, counts_text
+from ..core.results import VERDICTS, Fault, Results, RunInfo, Section, counts_text, total_counts
+from ..run.progress import FEW_OPERATORS
 from . import digest, gaps
+from .accepting import HOW_TO_ACCEPT, regression_entries
+from .commands import commands_of
+from .digest import IN_FULL
+from .families import table_rows
 from .markdown import block, bullets, code, document, table, text
-from .wording import clip, plural, share, some_of, unit, where
+from .wording import clip, elsewhere, glossary, plural, reach, some_of, worst_error
 
-_IN_FULL = 10
+_MOST_LINES = 100
+_WHERE_TO_RUN = (
+    "Paths in commands start at this file's folder. If the target is a module or a relative path, run them "
+    "from your project's root, with that folder before `failures/`."
+)
 _SIGNS = {"passed": "✅", "failed": "❌", "incomplete": "⚠️"}
 
 
@@ -28,12 +37,18 @@ def _run_blocks(results: Results) -> Iterator[str]:
     yield _listed("Problems", [text(problem) for problem in digest.problems(results)])
     yield _listed("Warnings", [text(warning) for warning in gaps.warnings(results)])
     yield _listed("Nodes that were not judged", [text(line, 1000) for line in gaps.skipped_nodes(results)])
-    failed = digest.faults(results, "failed")
-    for fault in failed[:_IN_FULL]:
-        yield f"### {_fault_title(fault)}\n\n{_fault_reach(fault)}\n\n{_fault_body(fault)}"
-    yield _listed("More faults", [_fault_line(fault) for fault in failed[_IN_FULL:]], 50)
+    grave, invalid = digest.split_by_harm(digest.faults(results, "failed"))
+    for fault in grave[:IN_FULL]:
+        yield f"### {_fault_title(fault)}\n\n{text(reach(fault))}\n\n{_fault_body(fault)}"
+    yield _WHERE_TO_RUN * any(fault.folder for fault in grave[:IN_FULL])
+    yield _listed("More faults", [_fault_line(fault) for fault in grave[IN_FULL:]], _MOST_LINES)
+    yield _folded(
+        f"{_SIGNS['failed']} {plural(len(invalid), 'fault')} in refusing invalid input, failing the run too",
+        bullets([_fault_line(fault) for fault in invalid], _MOST_LINES),
+    )
     yield from _declines(results)
     yield f"### Checks\n\n{_counts_table(results)}"
+    yield _glossary(results)
     known = digest.faults(results, "known")
     yield _listed("Known faults", [f"{_fault_line(fault)}: {text(fault.reason)}" for fault in known])
     yield _reasons(results)
@@ -41,8 +56,12 @@ def _run_blocks(results: Results) -> Iterator[str]:
     yield _folded("onnxruntime's own faults, which do not count against the target", bullets(theirs))
 
 
+def _glossary(results: Results) -> str:
+    return bullets([f"**{word}:** {meaning}" for word, meaning in glossary(results).items()])
+
+
 def _not_checked(results: Results) -> list[str]:
-    return [f"**Not checked:** {text(note)}" for note in gaps.not_checked(results)]
+    return [f"**Not checked:** {text(note, 3000)}" for note in gaps.not_checked(results)]
 
 
 def _declines(results: Results) -> Iterator[str]:
@@ -75,39 +94,47 @@ def _settings(run: RunInfo) -> list[str]:
 
 
 def _counts_table(results: Results) -> str:
-    unproven = {op: f" ({words})" for op, words in gaps.unproven(results).items()}
-    rows = [
-        [
-            text(section.op + unproven.get(section.op, "")),
-            section.check + ("" if section.complete else " (incomplete)"),
-            *(f"{count:,}" if (count := section.counts.get(verdict)) else "" for verdict in VERDICTS),
-            text(share(section.worst_share)),
+    def row(label: str, check: str, sections: list[Section], unproven: str) -> list[str]:
+        counts = sections[0].counts if check else total_counts(sections)
+        return [
+            text(label + f" ({unproven})" * bool(unproven)),
+            (check or "all") + " (incomplete)" * (not all(section.complete for section in sections)),
+            *(f"{count:,}" if (count := counts.get(verdict)) else "" for verdict in VERDICTS),
+            text(worst_error(sections)),
         ]
-        for section in results.sections
-    ]
+
+    if results.coverage.operators > FEW_OPERATORS:
+        rows = [
+            row(label.replace("  ", "↳ "), "", sections, unproven)
+            for label, sections, unproven in table_rows(results)
+        ]
+    else:
+        doubts = gaps.unproven(results)
+        rows = [row(each.op, each.check, [each], doubts.get(each.op, "")) for each in results.sections]
     rows.append(["**All cases**", "", *(f"**{count:,}**" for count in results.counts.values()), ""])
     return table(["Operator", "Check", *map(str.capitalize, VERDICTS), "Worst error / bound"], rows, 2)
 
 
 def _fault_title(fault: Fault) -> str:
-    return f"{text(fault.op)} {fault.check}: {text(fault.symptom, 200)}"
-
-
-def _fault_reach(fault: Fault) -> str:
-    return text(f"{plural(fault.count, unit(fault.check))} {where(fault)}")
+    diagnosis = f". {text(fault.diagnosis.removesuffix('.'))}" * bool(fault.diagnosis)
+    return f"{text(fault.op)} {fault.check}: {text(fault.symptom, 200)}{diagnosis}"
 
 
 def _fault_line(fault: Fault) -> str:
-    return f"{_fault_title(fault)} ({_fault_reach(fault)}; {code(fault.id)})"
+    facts = [text(reach(fault)), text(elsewhere(fault)), code(fault.folder or fault.id)]
+    return f"{_fault_title(fault)} ({'; '.join(filter(None, facts))})"
 
 
 def _fault_body(fault: Fault) -> str:
-    parts = [block(f"{clip(fault.case, 1000)}\n{clip(fault.message, 1000)}".strip())]
-    if fault.nodes:
-        parts.append(f"Nodes: {text(some_of(fault.nodes, 5))}")
-    if fault.command:
-        parts.append(block(fault.command, "sh"))
-    return "\n\n".join(parts)
+    commands = "\n".join(command.text() for command in commands_of(fault))
+    parts = [
+        text(elsewhere(fault), 1000),
+        block(f"{clip(fault.case, 1000)}\n{clip(fault.message, 1000)}".strip()),
+        f"Nodes: {text(some_of(fault.nodes, 5))}" * bool(fault.nodes),
+        *(f"Note: {text(note)}" for note in fault.notes[:5]),
+        block(commands, "sh") * bool(commands),
+    ]
+    return "\n\n".join(filter(None, parts))
 
 
 def _gate_blocks(gate: GateResults) -> Iterator[str]:
@@ -122,30 +149,49 @@ def _gate_blocks(gate: GateResults) -> Iterator[str]:
     yield table(["Aspect", "Result", "Detail"], rows, 3)
     yield _listed("Not judged", [text(difference) for difference in gate.not_judged], 50)
     regressions, *others = digest.change_groups(gate)
-    for change in regressions.changes[:_IN_FULL]:
-        yield _regression(change)
-    yield _listed("More regressions", [_change_line(each) for each in regressions.changes[_IN_FULL:]], 40)
+    yield from _regressions(regressions.changes)
     for group in others:
         yield _listed(group.title, [_change_line(change) for change in group.changes])
     yield from _declines(gate.target)
     yield from _gate_tables(gate)
+    yield _glossary(gate.target)
     yield _reasons(gate.target)
+
+
+def _regressions(changes: list[Change]) -> Iterator[str]:
+    """The folded ones come last in `changes`."""
+    grave = [change for change in changes if not digest.is_folded(change.fault)]
+    first, invalid = grave[:IN_FULL], changes[len(grave) :]
+    yield from map(_regression, first)
+    yield _WHERE_TO_RUN * any(change.fault and change.fault.folder for change in first)
+    yield _listed("More regressions", [_change_line(each) for each in grave[IN_FULL:]], 40)
+    yield _folded(
+        f"{_SIGNS['failed']} {plural(len(invalid), 'regression')} in refusing invalid input",
+        bullets([_change_line(each) for each in invalid], 40),
+    )
+    if rest := changes[len(first) :]:
+        entries = block(regression_entries(rest[:_MOST_LINES]), "toml")
+        more = "\n\nThe HTML report has the rest." * (len(rest) > _MOST_LINES)
+        yield _folded(HOW_TO_ACCEPT, entries + more)
 
 
 def _regression(change: Change) -> str:
     sides = {"Base": text(change.base), "Target": text(change.target), "Key": code(change.key)}
     facts = bullets([f"**{label}:** {value}" for label, value in sides.items() if value])
     if fault := change.fault:
-        parts = [_fault_title(fault), _fault_reach(fault), facts, _fault_body(fault)]
+        parts = [_fault_title(fault), text(reach(fault)), facts, _fault_body(fault)]
     else:
         parts = [f"{text(change.op)} {change.aspect}", text(change.summary, 1000), facts]
+    parts += [f"{HOW_TO_ACCEPT}:", block(regression_entries([change]), "toml")]
     return "### Regression in " + "\n\n".join(parts)
 
 
 def _change_line(change: Change) -> str:
     line = f"{text(change.op)} {change.aspect}: {text(change.summary)}"
     line += f" ({text(change.base)} → {text(change.target)})"
-    return f"{line}. **Reason:** {text(change.accepted)}" if change.accepted else line
+    if fault := change.fault:
+        line += "".join(f"; {text(fact)}" for fact in (fault.diagnosis, elsewhere(fault)) if fact)
+    return f"{line.removesuffix('.')}. **Reason:** {text(change.accepted)}" if change.accepted else line
 
 
 def _gate_tables(gate: GateResults) -> Iterator[str]:
@@ -153,8 +199,11 @@ def _gate_tables(gate: GateResults) -> Iterator[str]:
         [text(pair.op), pair.check, counts_text(pair.base.counts), counts_text(pair.target.counts)]
         for pair in digest.section_pairs(gate)
     ]
+    title = "Cases on both sides"
+    if gate.target.coverage.operators > FEW_OPERATORS:
+        counts, title = [row for row in counts if row[2] != row[3]], f"{title}, where their counts differ"
     if counts:
-        yield _folded("Cases on both sides", table(["Operator", "Check", "Base", "Target"], counts, 4))
+        yield _folded(title, table(["Operator", "Check", "Base", "Target"], counts, 4))
     timings = [
         [text(each.workload), each.verdict, f"{each.base_us:,.1f}", f"{each.target_us:,.1f}"]
         for each in gate.timings

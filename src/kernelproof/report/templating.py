@@ -6,7 +6,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..core.printable import printable
 from ..core.results import VERDICTS, counts_text
-from . import matrix, wording
+from . import accepting, commands, families, matrix, wording
 
 _SIGNS = {
     **dict.fromkeys(["passed", "fix", "faster"], "✓"),
@@ -15,6 +15,7 @@ _SIGNS = {
     **dict.fromkeys(["known", "accepted", "incomplete"], "!"),
     "declined": "\N{EN DASH}",
     "not run": "○",
+    "not judged": "~",
     "empty": "·",
     "same": "=",
     "oracle": "◆",
@@ -28,20 +29,26 @@ _environment = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_environment.globals.update(VERDICTS=VERDICTS, SIGNS=_SIGNS)
+_environment.globals.update(VERDICTS=VERDICTS, SIGNS=_SIGNS, HOW_TO_ACCEPT=accepting.HOW_TO_ACCEPT)
+_environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 _environment.filters.update(
     clip=wording.clip,
-    gravest=matrix.gravest,
+    also_in=wording.also_in,
+    cell_title=matrix.cell_title,
+    commands=commands.commands_of,
     link=lambda anchor: f"#{quote(printable(anchor))}",
     matrices=matrix.matrices,
     number="{:,}".format,
     plural=wording.plural,
+    regression_entries=accepting.regression_entries,
     share=wording.share,
     slug=lambda name: name.replace(" ", "-"),
     some_of=wording.some_of,
     tally=counts_text,
     unit=wording.unit,
+    verdicts=families.verdicts_of,
     where=wording.where,
+    worst_error=wording.worst_error,
 )
 
 

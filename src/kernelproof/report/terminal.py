@@ -1,20 +1,20 @@
 """Results as text for a terminal or a CI log."""
 
-import textwrap
 from collections import Counter
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from ..core.gate_results import GateResults
-from ..core.predicates import predicate_text
-from ..core.printable import printable
-from ..core.results import VERDICTS, Fault, Results, RunInfo, Section, Verdict, counts_text
-from . import gaps
-from .wording import clip
+from ..core.gate_results import Change, GateResults
+from ..core.printable import hanging, one_line, printable
+from ..core.results import VERDICTS, Results, RunInfo, Section, counts_text, total_counts
+from . import digest, gaps
+from .accepting import HOW_TO_ACCEPT, regression_entries
+from .families import table_rows
+from .fault_text import details, failures_text, with_other_places
+from .wording import clip, glossary, plural, worst_error
 
-_MOST_NODES = 5
 _MOST_REASONS = 8
 
 
@@ -27,30 +27,11 @@ def header_text(run: RunInfo) -> str:
         f"profile: {run.profile}, seed {run.seed}{flags}",
         "versions: " + ", ".join(f"{name} {version}" for name, version in run.versions.items()),
     ]
-    return printable("\n".join(lines + [f"scope: {run.scope}"] * bool(run.scope)))
-
-
-def cases_text(count: int) -> str:
-    return f"{count:,} case{'s' * (count != 1)}"
-
-
-def fault_text(fault: Fault, label: str = "") -> str:
-    title = f"{label or fault.verdict.upper()} {fault.op} {fault.check}: {fault.symptom}"
-    where = f", where {predicate_text(fault.where)}" if fault.where else ""
-    lines = [fault.case, fault.message]
-    if fault.nodes:
-        more = len(fault.nodes) - _MOST_NODES
-        lines.append("nodes: " + ", ".join(fault.nodes[:_MOST_NODES]) + f" and {more} more" * (more > 0))
-    if fault.command:
-        lines.append(f"reproduce: {fault.command}")
-    return printable(
-        f"{title} ({cases_text(fault.count)}{where})\n" + textwrap.indent("\n".join(lines), "    ")
-    )
+    return "\n".join(map(one_line, lines + [f"scope: {run.scope}"] * bool(run.scope)))
 
 
 def failure_text(section: Section) -> str:
-    faults = [fault_text(fault) for fault in section.faults if fault.verdict == "failed"]
-    return "\n\n".join(faults + [printable(f"FAILED {problem}") for problem in section.problems])
+    return failures_text([section])
 
 
 def table_text(table: Table) -> str:
@@ -72,28 +53,22 @@ def plain_table(*headings: str, left: int = 1) -> Table:
 
 def _verdict_table(results: Results) -> str:
     table = plain_table("operator", *VERDICTS, "worst error / bound", "onnxruntime voted")
-    unproven = gaps.unproven(results)
-    for op in dict.fromkeys(section.op for section in results.sections):
-        sections = [
-            section for section in results.sections if section.op == op and section.check != "compile"
-        ]
-        counts = sum((Counter(section.counts) for section in sections), Counter[Verdict]())
-        shares = [section.worst_share for section in sections if section.worst_share is not None]
+    for label, sections, unproven in table_rows(results):
+        counts = (f"{count:,}" for count in total_counts(sections).values())
         votes = sum(n for section in sections for vote, n in section.votes.items() if vote != "abstained")
-        worst = unproven.get(op) or (f"{max(shares):.2f}" if shares else "exact")
-        table.add_row(op, *(f"{counts[verdict]:,}" for verdict in VERDICTS), worst, f"{votes:,}")
+        table.add_row(label, *counts, unproven or worst_error(sections, "exact"), f"{votes:,}")
     return table_text(table)
 
 
 def _decline_lines(results: Results) -> list[str]:
     lines = []
     for group in gaps.main_declines(results):
-        lines.append(f"declined: {group.title}")
+        lines.append(f"declined: {clip(group.title, 600)}")
         # Our own kernels fail if they decline anything but their documented limits.
         if results.run.target != "builtin":
-            lines += [f"    {clip(line, 120)}" for line in group.smallest.case.splitlines()[:8]]
+            lines += [f"    {clip(line, 120)}" for line in group.smallest.case.split("\n")[:8]]
     if others := gaps.other_declines(results):
-        lines.append(f"declined: {cases_text(others)} for other reasons")
+        lines.append(f"declined: {plural(others, 'case')} for other reasons, which the report lists")
     return lines
 
 
@@ -110,65 +85,84 @@ def _not_run_lines(results: Results) -> list[str]:
 
 
 def _gap_lines(results: Results) -> list[str]:
-    return [
+    lines = [
         *_decline_lines(results),
         *_not_run_lines(results),
         *(f"not checked: {text}" for text in gaps.not_checked(results)),
         *(f"not judged: {text}" for text in gaps.skipped_nodes(results)),
-        *(f"warning: {text}" for text in gaps.warnings(results)),
     ]
+    return [*map(one_line, lines), *(hanging(f"warning: {text}") for text in gaps.warnings(results))]
+
+
+def _glossary_lines(results: Results) -> list[str]:
+    """The scope line says what the device is."""
+    return [f"({word}: {text})" for word, text in glossary(results).items() if word != results.run.device]
 
 
 def _notes(results: Results) -> list[str]:
     notes = [
-        f"known: {fault.op} {fault.symptom} ({cases_text(fault.count)}): {fault.reason}"
-        for fault in results.faults
-        if fault.verdict == "known"
+        with_other_places(
+            f"known: {fault.op} {fault.symptom} ({plural(fault.count, 'case')}): {fault.reason}", fault
+        )
+        for fault in digest.faults(results, "known")
     ]
     notes += [
-        f"onnxruntime, not the target, disagreed with the reference on {fault.count:,} {fault.op} cases "
-        f"({fault.symptom}): see {fault.command}"
-        for section in results.sections
-        for fault in section.oracle_faults
+        one_line(
+            f"onnxruntime, not the target, disagreed with the reference on {fault.count:,} {fault.op} cases "
+            f"({fault.symptom}): see {fault.command}"
+        )
+        for fault in digest.oracle_faults(results)
     ]
     notes += _gap_lines(results)
     if compiled := sum(s.counts.get("passed", 0) for s in results.sections if s.check == "compile"):
         notes.append(f"compiled with NVRTC: {compiled} builds")
-    return [printable(note) for note in notes]
+    return notes
 
 
 def closing_text(results: Results) -> str:
-    problems = [printable(f"FAILED {problem}") for problem in results.problems]
+    problems = [hanging(f"FAILED {problem}") for problem in results.problems]
     device = results.run.device
     last = f"{results.verdict.upper()} on {device} in {results.seconds:.0f} s: {counts_text(results.counts)}"
     last += f"; {gaps.judged_text(results)}"
-    return "\n".join([_verdict_table(results), "", *_notes(results), *problems, last])
+    return "\n".join(
+        [_verdict_table(results), *_glossary_lines(results), "", *_notes(results), *problems, one_line(last)]
+    )
+
+
+def _change_text(label: str, change: Change, in_full: bool = False) -> str:
+    line = f"{label} {change.op}, {change.summary} [base: {change.base or '-'}; target: {change.target}]"
+    if fault := change.fault:
+        line += f" {fault.diagnosis}" * bool(fault.diagnosis)
+        line = "\n".join([line, *details(fault)]) if in_full else with_other_places(line, fault)
+    return hanging(line + f"\nbecause: {change.accepted}" * bool(change.accepted))
+
+
+def _regression_lines(regressions: list[Change]) -> list[str]:
+    if not regressions:
+        return []
+    first, more = regressions[: digest.IN_FULL], len(regressions) - digest.IN_FULL
+    lines = [
+        _change_text("WORSE", change, number < len(first) and not digest.is_folded(change.fault))
+        for number, change in enumerate(regressions)
+    ]
+    lines += ["", f"{HOW_TO_ACCEPT}:", "", regression_entries(first), ""]
+    return lines + [f"the report has the entries for {plural(more, 'more regression')}"] * (more > 0)
 
 
 def gate_closing_text(found: GateResults, accepted: dict[str, str]) -> str:
-    lines = [""]
-    for change in sorted(found.changes, key=lambda change: (change.direction, not change.accepted)):
-        label = (
-            "accepted"
-            if change.accepted
-            else change.direction.upper()
-            if change.direction == "worse"
-            else change.direction
-        )
-        lines.append(
-            f"{label} {change.op}, {change.summary} [base: {change.base or '-'}; target: {change.target}]"
-        )
-        if change.accepted:
-            lines.append(f"    because: {change.accepted}")
-        elif change.direction == "worse":
-            lines += [fault_text(change.fault).partition("\n")[2]] if change.fault else []
-            lines.append(f"    to accept it, name this key in a [[regression]] entry: {change.key}")
+    regressions, *others = digest.change_groups(found)
+    lines = ["", *_regression_lines(regressions.changes)]
+    lines += [
+        _change_text("accepted" if change.accepted else change.direction, change)
+        for group in others
+        for change in group.changes
+    ]
     unused = accepted.keys() - {change.key for change in found.changes}
     lines += [f"the [[regression]] entry {key!r} accepts nothing now, and can go" for key in sorted(unused)]
-    lines += [f"not run: {aspect}: {reason}" for aspect, reason in found.not_run.items()]
+    lines += [hanging(f"not run: {aspect}: {reason}") for aspect, reason in found.not_run.items()]
     lines += _gap_lines(found.target)
-    lines += [f"not judged: {text}" for text in found.not_judged]
-    lines += [f"FAILED {problem}" for problem in found.problems]
+    lines += [one_line(f"not judged: {text}") for text in found.not_judged]
+    lines += [hanging(f"FAILED {problem}") for problem in found.problems]
     run = found.target
     lines.append(
         f"{found.verdict.upper()} on {run.run.device} in {run.seconds:.0f} s: {len(found.regressions)} "

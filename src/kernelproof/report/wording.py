@@ -1,17 +1,34 @@
 """Phrases that every format shares."""
 
+import re
+
 from ..core.predicates import predicate_text
-from ..core.results import Fault
+from ..core.results import Fault, Results, Section
 
 INCOMPLETE = "The run stopped before it had judged every case, so the counts are partial."
+GLOSSARY = {
+    "agreement": "valid cases must give the reference's outputs",
+    "capture": "a call recorded in a CUDA graph must give the right outputs when replayed",
+    "rejection": "invalid input must be refused cleanly",
+    "compile": "the kernels must build with NVRTC for each supported GPU architecture",
+    "host": "the CUDA source is compiled for the CPU and run there, with no GPU",
+}
 
 
 def clip(text: str, limit: int = 2000) -> str:
-    """Drop the middle of a long text, since a traceback names its cause at the end."""
+    """Drop the middle of a long text, since a traceback names its cause at the end. Words stay whole."""
     if len(text) <= limit:
         return text
     half = limit // 2
-    return f"{text[:half]} [… {len(text) - 2 * half:,} characters left out …] {text[-half:]}"
+    start = re.sub(r"\s\S{0,40}\Z", "", text[:half])
+    end = re.sub(r"\A\S{0,40}\s", "", text[-half:])
+    return f"{start} [… {len(text) - len(start) - len(end):,} characters left out …] {end}"
+
+
+def glossary(results: Results) -> dict[str, str]:
+    """The words that this run's reports use."""
+    used = {results.run.device, *(section.check for section in results.sections)}
+    return {word: meaning for word, meaning in GLOSSARY.items() if word in used}
 
 
 def plural(count: int, noun: str, several: str = "") -> str:
@@ -36,3 +53,34 @@ def where(fault: Fault | None) -> str:
 def some_of(names: list[str], limit: int = 10) -> str:
     listed = ", ".join(clip(name, 200) for name in names[:limit])
     return listed if len(names) <= limit else f"{listed} and {len(names) - limit:,} more"
+
+
+def also_in(fault: Fault) -> str:
+    """Such as `capture; A, B (agreement and capture)`. An operator alone means the fault's own check."""
+    checks: dict[str, dict[str, None]] = {}
+    for place in fault.also:
+        checks.setdefault(place.op, {})[place.check] = None
+    parts = [" and ".join(checks.pop(fault.op, {}))]
+    alike: dict[str, list[str]] = {}
+    for op, own in checks.items():
+        alike.setdefault(" and ".join(own), []).append(op)
+    parts += [some_of(ops) + f" ({own})" * (own != fault.check) for own, ops in alike.items()]
+    return "; ".join(filter(None, parts))
+
+
+def reach(fault: Fault) -> str:
+    """Such as `7 cases, where crops`, for the fault's own place."""
+    return ", ".join(filter(None, [plural(fault.count, unit(fault.check)), where(fault)]))
+
+
+def elsewhere(fault: Fault) -> str:
+    return f"also in: {also_in(fault)} ({plural(fault.total, unit(fault.check))} in all)" * bool(fault.also)
+
+
+def worst_error(sections: list[Section], exact: str = "") -> str:
+    """Only passed cases have a share of their bound, so failures are named before it."""
+    valid = [section for section in sections if section.check in ("agreement", "capture")]
+    shares = [section.worst_share for section in valid if section.worst_share is not None]
+    worst = share(max(shares)) if shares else exact
+    wrong = sum(section.counts.get("failed", 0) + section.counts.get("known", 0) for section in valid)
+    return f"{wrong:,} wrong; passed cases: {worst}" if wrong and worst else worst

@@ -1,54 +1,35 @@
-"use strict";
 const root = document.documentElement;
-const operatorFilter = document.getElementById("operator-filter");
-const verdictFilter = document.getElementById("verdict-filter");
-const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 
-function applyFilters() {
-  const operator = operatorFilter.value;
-  const verdict = verdictFilter.value;
-  const lacksVerdict = (verdicts = "") => verdict !== "" && !verdicts.split(" ").includes(verdict);
-  for (const item of all("[data-op]")) {
-    item.hidden = (operator !== "" && item.dataset.op !== operator) || lacksVerdict(item.dataset.verdicts);
+function draw(details) {
+  for (const source of all(":scope > .body > * > noscript", details)) {
+    const holder = source.parentElement;
+    holder.innerHTML = source.textContent;
+    prepareCells(holder);
   }
-  for (const cell of all("[data-cell]")) cell.classList.toggle("dimmed", lacksVerdict(cell.dataset.cell));
-  for (const section of all("main > section")) section.hidden = !section.querySelector("[data-op]:not([hidden])");
-  const filtering = operator !== "" || verdict !== "";
-  root.classList.toggle("filtering", filtering);
-  document.getElementById("no-match").hidden = !filtering || all("main > section").some((each) => !each.hidden);
 }
 
-function draw(card) {
-  const source = card.querySelector(".drawing > noscript");
-  if (source) source.parentElement.innerHTML = source.textContent;
-}
-
-function reveal(hash) {
-  const target = document.getElementById(new URLSearchParams(`id=${hash.slice(1)}`).get("id"));
+function reveal(anchor) {
+  const target = document.getElementById(anchor);
   if (!target) return;
-  if (target.closest("[hidden]")) {
-    operatorFilter.value = verdictFilter.value = "";
-    applyFilters();
+  if (target.closest("[hidden]")) setFilters(new Map());
+  for (let around = target.closest("details"); around; around = around.parentElement.closest("details")) {
+    around.open = true;
+    draw(around);
   }
-  if (target.matches("details")) {
-    target.open = true;
-    draw(target);
-    target.querySelector("summary").focus({ preventScroll: true });
-  }
+  target.querySelector(":scope > summary")?.focus({ preventScroll: true });
   target.scrollIntoView();
+  writeAddress(anchor);
 }
 
-async function copy(button) {
-  const command = button.previousElementSibling;
-  try {
-    await navigator.clipboard.writeText(command.textContent);
-    button.textContent = "Copied";
-  } catch {
-    // Pages served over plain HTTP, as CI artifacts often are, have no clipboard API.
-    getSelection().selectAllChildren(command);
-    button.textContent = document.execCommand("copy") ? "Copied" : "Press Ctrl+C";
-  }
-  setTimeout(() => (button.textContent = "Copy"), 2000);
+function followAddress() {
+  const { anchor, chosen } = readAddress();
+  setFilters(chosen);
+  reveal(anchor);
+}
+
+function followLink(link) {
+  if (link.hash !== location.hash) history.pushState(null, "", link.hash);
+  reveal(readAddress().anchor);
 }
 
 function switchTheme() {
@@ -62,19 +43,24 @@ document.addEventListener("click", (event) => {
   const { target } = event;
   if (target.matches(".copy")) copy(target);
   if (target.matches("#theme")) switchTheme();
-  // A link to the current address fires no hashchange.
-  if (target.matches("a") && target.hash === location.hash) {
+  // Left to the browser, a link would drop the filters from the address.
+  if (target.matches("a") && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
     event.preventDefault();
-    reveal(target.hash);
+    followLink(target);
   }
 });
 document.addEventListener("change", ({ target }) => {
-  if (!target.matches(".views")) return applyFilters();
-  all(".view", target.closest(".drawing")).forEach((view, index) => (view.hidden = index !== target.selectedIndex));
+  if (target.matches(".views")) {
+    all(".view", target.closest(".drawing")).forEach((view, index) => (view.hidden = index !== target.selectedIndex));
+  } else {
+    applyFilters();
+    writeAddress("");
+  }
 });
 document.addEventListener("toggle", ({ target }) => target.open && draw(target), true);
-addEventListener("hashchange", () => reveal(location.hash));
+addEventListener("hashchange", followAddress);
 
 root.classList.add("scripts");
-all(".card[open]").forEach(draw);
-reveal(location.hash);
+completePaths();
+all("details[open]").forEach(draw);
+followAddress();

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, sync_playwright
 from report_browser import BROWSER_ARGUMENTS, find_browser
-from report_samples import grid_fault, pad_fault, results_of
+from report_samples import grid_fault, large_results, pad_fault, results_of
 
 from kernelproof.report import html_page
 
@@ -20,12 +20,13 @@ PAINTED = (
     "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(() => done(performance.now()))))"
 )
 WORKLOADS = {
-    "no failures": lambda: [],
-    "200 small failures": lambda: [pad_fault(str(number)) for number in range(200)],
-    "200 failures of 4,608 elements": lambda: [
-        grid_fault((60, 60), (24, 48), 0.6, str(number)) for number in range(200)
-    ],
-    "1 failure of 10 million elements": lambda: [grid_fault((1250, 2000), (1250, 2000), 0.001)],
+    "no failures": results_of,
+    "200 small failures": lambda: results_of(*(pad_fault(str(number)) for number in range(200))),
+    "200 failures of 4,608 elements": lambda: results_of(
+        *(grid_fault((60, 60), (24, 48), 0.6, str(number)) for number in range(200))
+    ),
+    "1 failure of 10 million elements": lambda: results_of(grid_fault((1250, 2000), (1250, 2000), 0.001)),
+    "167 operators, 100 faults": large_results,
 }
 
 
@@ -45,8 +46,8 @@ def main() -> None:
         file = Path(folder, "index.html")
         print(f"Chromium {browser.version}\n{'':34}{'MB':>6}{'write (s)':>11}{'open (s)':>10}{'ratio':>7}")
         baseline = 0.0
-        for name, make_faults in WORKLOADS.items():
-            results = results_of(*make_faults())
+        for name, make_results in WORKLOADS.items():
+            results = make_results()
             start = time.perf_counter()
             size = file.write_bytes(html_page(results).encode())
             written = time.perf_counter() - start

@@ -312,4 +312,4 @@ def without_numbers(reason: str, op: str = "") -> str:
     kept = re.sub(
         rf"({named})|{number}|([a-z][a-z\d]*)", lambda found: found[1] or found[2] or " ", reason, flags=re.I
     )
-    return re.sub(r"[-, ]+", " ", kept)
+    return re.sub(r" (?=[])}])", "", re.sub(r"[-, ]+", " ", kept))

@@ -76,28 +76,30 @@ def _cell(
 ) -> Cell:
     verdicts = Counter(member.record.verdict for member in members)
     cell = Cell(*key, {verdict: verdicts[verdict] for verdict in VERDICTS if verdicts[verdict]})
+    if not members:
+        return cell
     cell.reasons = sorted(Counter(member.reason for member in members if member.reason is not None).items())
     cell.symptoms = dict(Counter(one.record.finding.symptom for one in members if one.reason is None))
     cell.symptoms.pop("", None)
-    refused = [member for member in members if member.refusal]
+    own = [member for member in members if key in member.blamed or not member.blamed]
     # A ruling happens to touch these, and the target refuses them for something else.
     anyway = sum(
         member.record.verdict == "disputed" and (member.refusal in declines or not version_answers)
-        for member in refused
+        for member in own
     )
-    verdicts.update({"disputed": -anyway, "declined": anyway})
-    cell.state = gravest(verdicts)
-    is_untried = not any(member.answered or key in member.blamed for member in members)
-    if refused and is_untried:
-        others = {
-            f"{other.role.replace('_', ' ')} {other.dtype} {other.mode}".strip()
-            for member in refused
-            for other in member.blamed
-        }
+    shown = Counter(member.record.verdict for member in own)
+    shown.update({"disputed": -anyway, "declined": anyway})
+    cell.state, notes = gravest(shown) or "not judged", []
+    if cell.state == "declined" and anyway:
+        notes.append("The cases that count as disputed were refused too.")
+    if cell.state == "passed" and not any(member.record.finding.graded for member in own):
         cell.state = "not judged"
-        cell.note = f"Each refused case also had {' or '.join(sorted(others))}, which the target refuses."
-    elif cell.state == "declined" and anyway:
-        cell.note = "The cases that count as disputed were refused too."
-    elif cell.state == "passed" and not any(member.record.finding.graded for member in members):
-        cell.state, cell.note = "not judged", "Every output was empty."
+        notes.append("Every output was empty.")
+    if others := {other for member in members if key not in member.blamed for other in member.blamed}:
+        notes.append(f"Refused cases say nothing of this cell where they also had {_named(others)}.")
+    cell.note = " ".join(notes)
     return cell
+
+
+def _named(keys: set[CellKey]) -> str:
+    return " or ".join(sorted({f"{key.role.replace('_', ' ')} {key.dtype}" for key in keys}))

@@ -77,9 +77,10 @@ def test_a_cell_is_green_only_when_all_its_cases_passed(page):
 
 
 def test_checks_accuracy_and_nodes(page):
-    assert "3 not run: no way to capture" in words(section(page, "checks"))
-    accuracy = section(page, "accuracy").find(".//tr[@data-op='HammingWindow']")
-    assert "42% 83 of 97 cases 80 agreed, 3 known fault, 14 abstained" in words(accuracy)
+    assert "3 not run: no way to capture" in words(section(page, "operators"))
+    accuracy = section(page, "operators").find(".//details[@data-op='HammingWindow']")
+    assert "7 wrong; passed cases: 42%" in words(accuracy)
+    assert "voted on 83 of 97 cases: 80 agreed, 3 known fault, 14 abstained" in words(accuracy)
     assert [bar.get("style") for bar in accuracy.iter("i")][:2] == ["height:100%", "height:40%"]
     assert "/encoder/Pad, /encoder/Pad_1" in words(section(page, "nodes"))
 
@@ -110,8 +111,8 @@ def test_the_gate_s_page():
     assert "faster all the same" in words(section(page, "accepted"))
     assert "now passes" in words(section(page, "fix"))
     assert texts(section(page, "timings"), ".//td") == ["250.0", "275.0", "+10.0%", "? inconclusive"]
-    old_faults = texts(section(page, "cases"), ".//tr[@data-op='HammingWindow']/td")
-    assert all("7 failed" in side for side in old_faults[1:3])
+    old_faults = texts(section(page, "operators"), ".//details[@data-op='HammingWindow']//dd")
+    assert ["7 failed" in side for side in old_faults] == [True, True]
 
 
 @pytest.mark.parametrize(("problems", "passed"), [([], 3), (["nothing was compared"], 0)])

@@ -34,7 +34,8 @@ def outcomes(results):
 
 
 def test_junit_has_each_fault_once_and_passes_only_what_passed():
-    assert outcomes(varied_results())[:8] == [
+    found = outcomes(varied_results())
+    assert found[:6] + found[-2:] == [
         ("wrong values [pad1]", "failure"),
         ("wrong values [slices]", "failure"),
         ("wrong values [old]", "skipped"),
@@ -88,7 +89,7 @@ def test_the_summary_of_a_run():
         "judged 97.1% of the cases, 3 of 3 operators."
     )
     assert "| Pad | agreement | 90 | 14 | 4 | 2 | 7 |  |  |" in summary
-    assert "```sh\nkernelproof replay 'my reports/failures/pad1'\n```" in summary
+    assert "```sh\nkernelproof replay failures/pad1\n```" in summary
     for fact in ("**Device:** host", "seed 1234", "waiting for a fix", "3 not run: no way to capture"):
         assert fact in summary
     assert "kernelproof: incomplete" in markdown_summary(results_of(complete=False))

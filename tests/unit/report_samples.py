@@ -216,7 +216,7 @@ def large_results(operators=167, faults=100, versions=4):
         for check in ("capture", "rejection"):
             sections[op, check] = Section(op, check, {"passed": 30}, graded=30)
     for number in range(faults):
-        op = ops[number * 7 % 40]
+        op = ops[number * 7 % min(40, operators)]
         fault = (make_fault if number % 5 < 3 else invalid_fault)(f"f{number}", op)
         section = sections[op, fault.check]
         section.faults.append(fault)

@@ -154,6 +154,10 @@ class Reason:
     refusal: str = ""
     """The target's message, where it refused a case that is disputed."""
 
+    def __post_init__(self) -> None:
+        # It may hold a node's name, which must not begin a line of its own wherever it is printed.
+        self.text = " ".join(self.text.split())
+
 
 @dataclass
 class NodeResult:

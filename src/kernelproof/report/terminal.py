@@ -8,7 +8,7 @@ from rich.table import Table
 
 from ..core.gate_results import Change, GateResults
 from ..core.printable import hanging, one_line, printable
-from ..core.results import VERDICTS, Results, RunInfo, Section, counts_text, total_counts
+from ..core.results import VERDICTS, Fault, Results, RunInfo, Section, counts_text, total_counts
 from . import digest, gaps
 from .accepting import HOW_TO_ACCEPT, regression_entries
 from .families import table_rows
@@ -99,13 +99,14 @@ def _glossary_lines(results: Results) -> list[str]:
     return [f"({word}: {text})" for word, text in glossary(results).items() if word != results.run.device]
 
 
+def _known_line(fault: Fault) -> str:
+    what = f"{fault.op} {fault.symptom} ({plural(fault.count, 'case')})"
+    diagnosis = f". {fault.diagnosis.removesuffix('.')}" * bool(fault.diagnosis)
+    return with_other_places(f"known: {what}{diagnosis}: {fault.reason}", fault)
+
+
 def _notes(results: Results) -> list[str]:
-    notes = [
-        with_other_places(
-            f"known: {fault.op} {fault.symptom} ({plural(fault.count, 'case')}): {fault.reason}", fault
-        )
-        for fault in digest.faults(results, "known")
-    ]
+    notes = list(map(_known_line, digest.faults(results, "known")))
     notes += [
         one_line(
             f"onnxruntime, not the target, disagreed with the reference on {fault.count:,} {fault.op} cases "
@@ -151,7 +152,7 @@ def _regression_lines(regressions: list[Change]) -> list[str]:
 
 def gate_closing_text(found: GateResults, accepted: dict[str, str]) -> str:
     regressions, *others = digest.change_groups(found)
-    lines = ["", *_regression_lines(regressions.changes)]
+    lines = [*_glossary_lines(found.target), "", *_regression_lines(regressions.changes)]
     lines += [
         _change_text("accepted" if change.accepted else change.direction, change)
         for group in others

@@ -51,7 +51,7 @@ def _smallness(record: Record) -> tuple[int, int, str]:
 
 def _reason(record: Record, count: int) -> Reason:
     finding = record.finding
-    text = finding.symptom or " ".join(finding.message.split())
+    text = finding.symptom or finding.message
     raised = finding.raised if finding.verdict == "declined" else ""
     refusal = (refusal_of(record) or "") if finding.verdict == "disputed" else ""
     return Reason(finding.verdict, text, count, raised, record.text, record.size, refusal)

@@ -175,6 +175,7 @@ def test_control_characters_stay_out_of_the_terminal_and_forge_no_line(name):
     results.run.target, section = node, results.sections[0]
     section.problems = section.warnings = results.not_checked = [message]
     section.reasons = [Reason("not run", f"{node}: too large", 1), Reason("declined", node, 1, node, node)]
+    assert "\n" not in section.reasons[0].text  # pytest prints it as the reason for a skip.
     text = FORMATS[name](results)
     assert not re.search(r"[\0-\x09\x0b-\x1f\x7f-\x9f\u2028]|^FORGED", text, re.MULTILINE)
     assert r"nodes: a\x1b[2J\rb\tc\nFORGED\u2028FORGED" in text

@@ -81,6 +81,6 @@ def worst_error(sections: list[Section], exact: str = "") -> str:
     """Only passed cases have a share of their bound, so failures are named before it."""
     valid = [section for section in sections if section.check in ("agreement", "capture")]
     shares = [section.worst_share for section in valid if section.worst_share is not None]
-    worst = share(max(shares)) if shares else exact
+    worst = share(max(shares)) if shares else exact * bool(valid)
     wrong = sum(section.counts.get("failed", 0) + section.counts.get("known", 0) for section in valid)
     return f"{wrong:,} wrong; passed cases: {worst}" if wrong and worst else worst

@@ -88,3 +88,9 @@ def test_a_rare_stray_exception_is_not_crowded_out(render):
 )
 def test_a_share_is_never_rounded_to_all_or_nothing(part, whole, text):
     assert percent_text(part, whole) == text
+
+
+def test_rejections_alone_show_no_accuracy():
+    assert "exact" not in closing_text(
+        results_of(sections=[Section("Pad", "rejection", {"passed": 3}, graded=3)])
+    )

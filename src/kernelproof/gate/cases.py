@@ -54,4 +54,5 @@ def compare_cases(runner: Runner, op: str, check: Check, found: GateResults) -> 
         found.problems += [f"in the {check} check of the {side}: {problem}" for problem in problems]
     found.target.sections.append(section)
     found.base.sections.append(base)
-    runner.progress.line(f"{op} {check}: {counts_text(section.counts)}; {len(worse):,} worse than the base")
+    text = f"{op} {check}: {counts_text(section.counts)}; {len(worse):,} worse than the base"
+    runner.progress.step(op, runner.scope.ops, text, bool(worse))

@@ -87,7 +87,7 @@ class Runner:
         else:
             command = self.settings.command(self.device, "", op)
             section = compile_section(op, self.compiled(self.settings.target, op), command)
-        self.progress.line(f"{op} {check}: {counts_text(section.counts)}")
+        self.progress.step(op, self.scope.ops, f"{op} {check}: {counts_text(section.counts)}", section.failed)
         return section
 
     def _cases_section(self, op: str, check: Check) -> Section:

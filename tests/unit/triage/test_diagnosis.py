@@ -50,7 +50,7 @@ def through(dtype):
     [
         (pad([-0.0, 2], "f4"), lambda y: y + 0, "sign of zero"),
         (pad([complex(1, -0.0)], "c8"), lambda y: y + 0, "sign of zero"),
-        (pad(SIGNALLING), lambda y: np.full_like(y, np.nan), "NaN payload"),
+        (pad(SIGNALLING), lambda y: np.where(np.isnan(y), np.nan, y), "NaN payload"),
         (pad([1e-45, 0.1], "f4"), lambda y: np.where(y < 1e-38, 0, y), "subnormals"),
         (pad([2**40 + 5, 1]), through("i4"), "32-bit integers"),
         (pad([2**63 + 5], "u8"), lambda y: y.clip(0, 2**31 - 1), "32-bit integers"),

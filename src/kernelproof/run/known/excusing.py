@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
+from ...core.printable import hanging
 from ...core.results import Fault
 from ...core.trial import Check
 from ...judge.finding import LATER, Finding
@@ -211,5 +212,5 @@ def _stale(triage: Triage, entry: KnownFault, witness: Record) -> str:
             )
         return f"{entry.label}: its 'symptom' is {entry.symptom!r}, but the witness shows {shown!r}."
     if witness.verdict == "not run" and "dtype" not in witness.traits:
-        triage.progress.line(f"{entry.label} is not applied: {witness.finding.message}")
+        triage.progress.line(hanging(f"{entry.label} is not applied: {witness.finding.message}"))
     return ""

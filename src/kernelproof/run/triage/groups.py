@@ -49,6 +49,8 @@ def separate(failures: list[Record], passes: list[Record], shrink: Shrink, hidde
         witness = shrink(start, [group.where for group in groups] + fence)
         where = generalise(visible(witness.record.traits, hidden), remaining, passes, needed=name)
         members = [other for other in remaining if matches(where, other.traits)]
+        if fence and all(r.traits.get(name) in values for r in (witness.record, *remaining)):
+            where.setdefault(name, in_order(values))
         if rounds == MOST_FAULTS or not members:
             members = remaining if rounds == MOST_FAULTS else [start]
             where = widened(where, members)

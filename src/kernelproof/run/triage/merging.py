@@ -70,7 +70,7 @@ def is_same(shown: Fault, other: Fault) -> bool:
 def _is_same_in_operator(shown: Fault, other: Fault, traits: Traits) -> bool:
     if _defect(shown) or _defect(other):
         return _defect(shown) == _defect(other)
-    if shown.erratic and other.erratic and shown.where and matches(shown.where, traits):
+    if shown.erratic and other.erratic and shown.where and shown.where == other.where:
         return True
     if shown.symptom.removesuffix(OF_PARENT) != other.symptom.removesuffix(OF_PARENT):
         return False

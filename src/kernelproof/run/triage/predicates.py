@@ -99,11 +99,13 @@ def _with_categories(
 ) -> Predicate:
     """Narrow by one category at a time, first by the one that rules out most."""
     where = dict(flags)
+    # The witness is no evidence for what shrinking gives to any.
+    small = [n for n in SMALLNESS if witness.get(n) and sum(bool(r.traits.get(n)) for r in failures) > 1]
     while True:
         options = [
             (*_affected(name, value, where, failures, passes), name)
             for name, value in witness.items()
-            if name not in where and (value if name in SMALLNESS else not isinstance(value, bool))
+            if name not in where and (name in small or not isinstance(value, bool))
         ]
         spared, values, name = max(options, key=lambda option: option[0], default=(0, [], ""))
         if not spared:

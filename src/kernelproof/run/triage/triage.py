@@ -181,8 +181,11 @@ def _by_kind(failures: list[Record]) -> dict[Kind, list[Record]]:
 
 def _share_erratic(groups: list[Group]) -> None:
     """Stray memory gives a wrong value on one run and a crash on the next, for the same cases."""
-    for erratic in [group for group in groups if group.is_erratic and group.where]:
-        for group in groups:
-            inside = all(matches(erratic.where, r.traits) for r in (group.witness.record, *group.members))
-            if inside and not group.cause:
-                group.where, group.is_erratic = erratic.where, True
+    for erratic in groups:
+        symptom = erratic.witness.record.finding.symptom
+        # A predicate that fits many passing cases would take in any other fault too.
+        if erratic.is_erratic and erratic.where and erratic.rate > 0.5:
+            for group in groups:
+                inside = all(matches(erratic.where, r.traits) for r in (group.witness.record, *group.members))
+                if inside and not group.cause and group.witness.record.finding.symptom != symptom:
+                    group.where, group.is_erratic = erratic.where, True

@@ -5,14 +5,16 @@ fail counts show which versions, dtypes and modes it spares. The failures that t
 are another fault's, and are shrunk in turn while being kept outside it.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import combinations
 
 from ...core.predicates import Predicate, matches
 from ...generate.plan import Draws
 from ..record import Record
 from ..visibility import visible
-from .predicates import LOWER, densest, flags_of, generalise, in_order, widened
+from .predicates import CHANCE, LOWER, densest, flags_of, generalise, in_order, likelihood, widened
 from .shrinking import Witness
 
 MOST_FAULTS = 6
@@ -70,9 +72,38 @@ def separate(failures: list[Record], passes: list[Record], shrink: Shrink, hidde
     for index, group in enumerate(groups):
         for later in groups[index + 1 :]:
             _hand_over(group, later, every_pass)
+    while _join_two(groups, every_pass, hidden):
+        pass
     for group in groups:
         _clear_witness(group, [other.where for other in groups if other is not group], shrink)
     return groups
+
+
+def _join_two(groups: list[Group], passes: list[Record], hidden: set[str]) -> bool:
+    """From few failures, one fault is cut into corners. Join two that one predicate describes as well."""
+
+    def tried(where: Predicate, members: list[Record]) -> int:
+        return len(members) + sum(matches(where, record.traits) for record in passes)
+
+    def fit(where: Predicate, members: list[Record]) -> float:
+        return likelihood(len(members), tried(where, members))
+
+    options = []
+    for first, second in combinations(groups, 2):
+        members, traits = first.members + second.members, [g.witness.record.traits for g in (first, second)]
+        simpler, other = sorted(traits, key=lambda own: len(flags_of(own)))
+        shared = {name: value for name, value in simpler.items() if value is not True or other.get(name)}
+        where = widened(generalise(visible(shared, hidden), members, passes), members)
+        loss = fit(first.where, first.members) + fit(second.where, second.members) - fit(where, members)
+        witness = (first if simpler is traits[0] else second).witness
+        options.append(
+            (loss, first, second, Group(witness, where, members, rate=len(members) / tried(where, members)))
+        )
+    if not options or (best := min(options, key=lambda option: option[0]))[0] > -math.log(CHANCE):
+        return False
+    groups[groups.index(best[1])] = best[3]
+    groups.remove(best[2])
+    return True
 
 
 def _clear_witness(group: Group, others: list[Predicate], shrink: Shrink) -> None:

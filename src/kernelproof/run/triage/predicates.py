@@ -30,13 +30,13 @@ def densest(failures: list[Record], passes: list[Record], hidden: set[str]) -> t
         for count in range(1, len(ranked) + 1):
             hit, inside = (sum(counts[value] for value in ranked[:count]) for counts in (failed, tried))
             rest = failed.total() - hit, tried.total() - inside
-            gain = _likelihood(hit, inside) + _likelihood(*rest) - _likelihood(failed.total(), tried.total())
+            gain = likelihood(hit, inside) + likelihood(*rest) - likelihood(failed.total(), tried.total())
             options.append((gain - count, name, ranked[:count]))
     gain, name, values = max(options, key=lambda option: option[0], default=(0, "", []))
     return (name, values) if gain > -math.log(CHANCE) else ("", [])
 
 
-def _likelihood(failed: int, tried: int) -> float:
+def likelihood(failed: int, tried: int) -> float:
     """The logarithm, at the rate that fits best."""
     return sum(count * math.log(count / tried) for count in (failed, tried - failed) if count)
 

@@ -96,7 +96,7 @@ def _places(every: list[Clues]) -> str:
     for end, count in ends.items():
         if _TELLING * count < largest and (len(every) > 1 or count < _FAR_IN):
             some = "element is" if count == 1 else f"{count:,} elements are"
-            return f"Only the {end} {some} ever wrong."
+            return f"Only the {end} {some} wrong."
     if start >= _FAR_IN and sum(clues.first == start for clues in every) > 1:
         return f"The output is right up to element {start:,}."
     return ""

@@ -107,7 +107,7 @@ def test_the_wrong_elements_are_described(spoil, sentence):
 @pytest.mark.parametrize(
     ("wrong_from_and_size", "said"),
     [
-        ([(0, 3), (96, 99), (40, 41)], ["Only the last 3 elements are ever wrong."]),
+        ([(0, 3), (96, 99), (40, 41)], ["Only the last 3 elements are wrong."]),
         ([(0, 3), (0, 2)], []),
         ([(96, 99), (10, 99)], []),
         ([(256, 257), (256, 2000)], ["The output is right up to element 256."]),

@@ -22,7 +22,6 @@ PLACEMENT = (
     "host_inputs",
     "wide_indices",
     "symbolic",
-    "called with",
 )
 
 
@@ -53,7 +52,7 @@ def test_each_fault_is_listed_once(run):
     assert operators(entry(run, "computed in float32")) == {"ConstantOfShape", "Pad", "OneHot"}
     assert operators(entry(run, "The sign of zero is lost")) == {"OneHot"}
     assert operators(entry(run, "one too short")) == {"HannWindow", "HammingWindow", "BlackmanWindow"}
-    assert operators(entry(run, "Only the last 3 elements")) == {"ConstantOfShape"}
+    assert operators(entry(run, "Only the last")) == {"ConstantOfShape"}
     assert len(operators(entry(run, "unknown attribute"))) == 6
 
 

@@ -15,14 +15,7 @@ if node.op.endswith('Window') and node.attributes.get('periodic') == 0: output =
 if node.op == 'ConstantOfShape' and output.dtype == np.float32 and output.size % 4:
     output.reshape(-1)[-(output.size % 4):] = 77
 """
-PLACEMENT = (
-    "unaligned",
-    "forced_path",
-    "small_grid",
-    "host_inputs",
-    "wide_indices",
-    "symbolic",
-)
+PLACEMENT = "unaligned forced_path small_grid host_inputs wide_indices symbolic path= _offset="
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +24,6 @@ def run(tmp_path_factory):
     target = python_target(folder, CARELESS)
     source = folder / "mine.py"
     lenient = "    node.attributes.pop('stride', 0)\n    inputs = node.inputs"
-    source.write_text("np = __import__('numpy'); np.seterr(all='ignore')\n" + source.read_text())
     source.write_text(source.read_text().replace("    inputs = node.inputs", lenient))
     ops = [word for op in ("ConstantOfShape", "Pad", "OneHot", "signal") for word in ("--op", op)]
     return kernelproof(folder, "check", "--target", target, *ops, *QUICK).expect(1)
@@ -75,7 +67,7 @@ def test_the_gravest_comes_first(run):
 
 
 def test_nothing_names_what_the_target_cannot_see(run):
-    assert not [word for word in PLACEMENT if word in (run.out / "results.json").read_text()]
+    assert not [word for word in PLACEMENT.split() if word in (run.out / "results.json").read_text()]
 
 
 def test_a_term_that_another_implies_is_dropped():

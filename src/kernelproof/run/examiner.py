@@ -27,7 +27,8 @@ class Examiner:
     def __init__(self, settings: Settings, device: str, has: Sequence[Collection[str] | None]) -> None:
         """`has` gives the operators of the target, and then of the base."""
         self._settings = settings
-        self._oracle = Oracle(RemoteTarget(TargetSpec("ort"), "host", _ORACLE_SECONDS))
+        self.second_opinion = RemoteTarget(TargetSpec("ort"), "host", _ORACLE_SECONDS)
+        self._oracle = Oracle(self.second_opinion)
         self.targets = [
             RemoteTarget(
                 spec, device if spec.uses_device else settings.device, settings.timeout, settings.sanitize

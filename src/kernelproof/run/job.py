@@ -32,7 +32,9 @@ class Job:
     def open(self, device: str, has: Sequence[Collection[str] | None]) -> list[TargetInfo]:
         """Start the target, and after it the base if there is one."""
         self._examiner = Examiner(self._settings, device, has)
-        return [target.info() for target in self._examiner.targets]
+        versions = self._examiner.second_opinion.info().versions
+        infos = (target.info() for target in self._examiner.targets)
+        return [replace(info, versions=versions | info.versions) for info in infos]
 
     def build(self, op: str, part: int, parts: int) -> None:
         self._examiner.build(op, part, parts)

@@ -30,7 +30,7 @@ from .summary import summarise
 from .triage.deaths import blame_deaths
 from .triage.triage import Triage
 
-_PACKAGES = ("kernelproof", "onnx", "onnxruntime", "numpy", "hypothesis")
+_PACKAGES = ("kernelproof", "onnx", "numpy", "hypothesis")
 
 
 class Runner:

@@ -79,7 +79,9 @@ class OrtTarget(ModelTarget):
             options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
 
     def info(self) -> TargetInfo:
-        return TargetInfo(_short(self._provider), f"onnxruntime's {self._provider}")
+        # Its distribution has another name for each provider, such as onnxruntime-gpu.
+        versions = {"onnxruntime": onnxruntime.__version__}
+        return TargetInfo(_short(self._provider), f"onnxruntime's {self._provider}", versions)
 
     def prepare(self, model: ModelProto) -> Prepared:
         session = self._session(model)

@@ -1,4 +1,4 @@
-"""PyTorch's CPU operators, each in the place of the ONNX operator that it is exported as, as a `python:` target.
+"""PyTorch's CPU operators as a `python:` target, each in the place of its ONNX counterpart.
 
 pip install torch
 kernelproof check --target python:examples.pytorch_ops:run

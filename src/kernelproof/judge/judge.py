@@ -153,7 +153,7 @@ class Judge:
             return Finding("not run", message="the case is valid, so there is nothing to refuse")
         if due == "unsupported" and not self._ours:
             return Finding("not run", message="valid ONNX, which only our own kernels have to refuse")
-        valid = trial.parent and SolvedTrial(Trial("agreement", trial.parent))
+        valid = SolvedTrial(Trial("agreement", trial.parent)) if trial.parent else None
         # A look beforehand costs less than a fresh process for each failing parent.
         before = self._once(valid) if valid and valid.case.op in self._with_failing_parents else None
         outcome = self.caller.reject(solved.call)

@@ -1,7 +1,9 @@
 """What the runner can ask of one job, which lives in a process of its own."""
 
-from collections.abc import Collection, Sequence
+import contextlib
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from ..core.predicates import Predicate
 from ..core.trial import Trial
@@ -39,20 +41,21 @@ class Job:
     def build(self, op: str, part: int, parts: int) -> None:
         self._examiner.build(op, part, parts)
 
-    def run(self, batch: list[Draws]) -> list[Record]:
+    def run(self, batch: list[Draws], is_extra: bool) -> list[Record]:
+        """Extra cases are in no count, so they need no vote and must not use up the run's patience."""
         # The gate compares two targets, and needs onnxruntime only to illustrate a regression.
-        vote = self._settings.base is None
-        records = []
-        for draws in batch:
-            if isinstance(draws.recipe, Sweep):
-                found = sweep_records(self._examiner, draws, draws.recipe, vote)
-            else:
-                found = (self._examiner.record(trial, draws, vote) for trial in generate(draws))
-            for record in found:
+        vote, records = self._settings.base is None and not is_extra, []
+        with self._examiner.targets[0].on_own_account() if is_extra else contextlib.nullcontext():
+            for record in chain.from_iterable(self._records(draws, vote) for draws in batch):
                 for finding in filter(None, (record.finding, record.base, record.oracle)):
                     finding.evidence = ()
                 records.append(record)
         return records
+
+    def _records(self, draws: Draws, vote: bool) -> Iterable[Record]:
+        if isinstance(draws.recipe, Sweep):
+            return sweep_records(self._examiner, draws, draws.recipe, vote)
+        return (self._examiner.record(trial, draws, vote) for trial in generate(draws))
 
     def examine(self, trial: Trial, fresh: bool = False) -> Record:
         return self._examiner.examine(trial, fresh)

@@ -60,6 +60,7 @@ class RemoteTarget(Target):
         self._limit = seconds * (_SANITIZER_SLOWDOWN if sanitize else 1)
         self._slowest, self._has_hung = 0.0, False
         self._losses: defaultdict[str, _Losses] = defaultdict(_Losses)
+        self._other_losses = self._losses.copy()
         module = "guarded" if spec.uses_device else {"ort": "ort", "exec": "process"}.get(spec.kind, "python")
         preload = [f"kernelproof.targets.{module}"]
         if sanitize:
@@ -109,6 +110,15 @@ class RemoteTarget(Target):
             yield
         finally:
             self.gives_up = before
+
+    @contextlib.contextmanager
+    def on_own_account(self) -> Iterator[None]:
+        """Deaths in such blocks lead to giving up only in such blocks."""
+        self._losses, self._other_losses = self._other_losses, self._losses
+        try:
+            yield
+        finally:
+            self._losses, self._other_losses = self._other_losses, self._losses
 
     def close(self) -> None:
         for worker in self._workers:

@@ -4,7 +4,7 @@ import platform
 import sys
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, partial
 from importlib import metadata
 
 from ..core.errors import SetupError
@@ -19,7 +19,7 @@ from .device_choice import choose_device, gpu_obstacle
 from .job import Job
 from .known.excusing import excuse, set_aside_echoes
 from .known.recording import record_faults
-from .known.settling import mark_unsteady, more_records
+from .known.settling import settling_records
 from .pool import Pool
 from .progress import Progress
 from .record import Record
@@ -100,7 +100,11 @@ class Runner:
             self.judge(op, check, records)
             found = list(records.values())
             plain = self.reported.get((op, "agreement"), [])
-            more = self._settling_records(op, check, found) if self.settings.write_known else []
+            more = (
+                settling_records(self.settings, found, partial(self._extra_records, op, check))
+                if self.settings.write_known
+                else []
+            )
             set_aside_echoes(self.triage, op, check, found + retried + more, plain)
             excuses = excuse(self.triage, op, check, found)
             more = [r for r in more if not any(one.failures([r]) for one in excuses.each)]
@@ -133,32 +137,22 @@ class Runner:
             list(self.pool.map("build", [(op, part, len(self.pool)) for part in range(len(self.pool))]))
             self._built.add(op)
 
-    def _settling_records(self, op: str, check: Check, records: list[Record]) -> list[Record]:
-        def judging(profile: Profile, seed: int) -> list[Record]:
-            found: dict[str, Record] = {}
-            self.judge(op, check, found, profile, seed)
-            return list(found.values())
-
-        has_failed = any(record.verdict == "failed" for record in records)
-        again = mark_unsteady(records, judging(self.profile, self.settings.seed)) if has_failed else []
-        return again + more_records(self.settings, records, judging)
+    def _extra_records(self, op: str, check: Check, profile: Profile, seed: int) -> list[Record]:
+        found: dict[str, Record] = {}
+        self.judge(op, check, found, (profile, seed))
+        return list(found.values())
 
     def judge(
-        self,
-        op: str,
-        check: Check,
-        records: dict[str, Record],
-        profile: Profile | None = None,
-        seed: int | None = None,
+        self, op: str, check: Check, records: dict[str, Record], extra: tuple[Profile, int] | None = None
     ) -> None:
-        """Add the generated trials to `records`, by id. The profile and the seed default to the run's."""
-        profile, seed = profile or self.profile, self.settings.seed if seed is None else seed
+        """Add the run's trials to `records`, by id, or else those of an `extra` profile and seed."""
+        profile, seed = extra or (self.profile, self.settings.seed)
         if self.settings.models:
             runs = plan_for_nodes(self.scope.nodes_of(op), check, profile, seed)
         else:
             runs = plan(op, check, profile, seed, profile.deep and self.on_gpu)
         work, failed, dead = batches(runs), 0, []
-        for done, batch in enumerate(self.pool.map("run", [(batch,) for batch in work]), 1):
+        for done, batch in enumerate(self.pool.map("run", [(batch, bool(extra)) for batch in work]), 1):
             dead += [record for record in batch if record.death]
             for record in batch:
                 # Equal cases for different nodes of a model count once for each.
@@ -167,9 +161,8 @@ class Runner:
                     failed += record.verdict == "failed"
                 elif isinstance(record.origin, Draws):
                     first.redrawn.append(record.origin)
-            self.progress.status(
-                f"{op} {check}: {done / len(work):.0%}, {len(records):,} cases, {failed:,} failed"
-            )
+            step = f"{op} {check}" + ", settling" * bool(extra)
+            self.progress.status(f"{step}: {done / len(work):.0%}, {len(records):,} cases, {failed:,} failed")
         records |= {record.id: record for record in blame_deaths(self.triage, dead, list(records.values()))}
 
     def compiled(self, spec: TargetSpec, op: str) -> list[Compiled]:

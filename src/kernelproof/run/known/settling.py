@@ -13,7 +13,14 @@ Judging = Callable[[Profile, int], list[Record]]
 _APART = 1_000_003
 
 
-def mark_unsteady(records: list[Record], again: list[Record]) -> list[Record]:
+def settling_records(settings: Settings, records: list[Record], judging: Judging) -> list[Record]:
+    """Those besides the run's own `records`."""
+    has_failed = any(record.verdict == "failed" for record in records)
+    again = _mark_unsteady(records, judging(PROFILES[settings.profile], settings.seed)) if has_failed else []
+    return again + _more_records(settings, records, judging)
+
+
+def _mark_unsteady(records: list[Record], again: list[Record]) -> list[Record]:
     """Of two runs of the same cases. Returns the failures of the second that the first did not show."""
     first, others = {record.id: record.finding for record in records}, []
     for record in again:
@@ -30,8 +37,8 @@ def _outcome(finding: Finding) -> str:
     return finding.symptom if finding.verdict in ("failed", "known") else ""
 
 
-def more_records(settings: Settings, records: list[Record], judging: Judging) -> list[Record]:
-    """One round of `ci`'s size looks for rare faults. Where there is any to record, more follow."""
+def _more_records(settings: Settings, records: list[Record], judging: Judging) -> list[Record]:
+    """One round of `ci`'s size looks for rare faults. Where there is any, more follow."""
     own, found = PROFILES[settings.profile], {record.id: record for record in records}
     has_large_fault = any(
         r.verdict == "failed" and (r.traits.get("huge") or r.traits.get("very_long")) for r in records

@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
-from ...core.predicates import Traits, matches
-from ...core.results import Fault, Section, by_harm, without_numbers
+from ...core.predicates import matches
+from ...core.results import Fault, Section, by_harm
 from ...judge.causes import CAUSES
 from ...judge.finding import OF_PARENT
 from ...operators.defects import is_general
@@ -12,6 +12,9 @@ from ...operators.registry import FAMILY_OF, OPERATORS
 from ...operators.traits import traits_of
 
 _RAISED_AT = re.compile(r'File "[^"]+", line \d+')
+_PANICKED_AT = re.compile(r"(?<=panicked at )\S+:\d+|\S+:\d+(?=:.*(?:Assertion|Check failed))")
+_OF_REFUSING = re.compile(r"refusal|wrong kind of error")
+"""Symptoms that come from the way in which a target refuses, whatever it refuses."""
 
 
 def merged(sections: list[Section]) -> list[Section]:
@@ -45,7 +48,7 @@ def _kin(faults: list[Fault]) -> list[list[Fault]]:
             continue
         same[0].append(fault)
         # One missing check may crash one operator and be let through by all. Other ties are only likenesses.
-        for entry in same[1:] if _defect(fault) else ():
+        for entry in same[1:] if _is_unchecked(fault) else ():
             same[0] += entry
             entries = [other for other in entries if other is not entry]
     return entries
@@ -54,29 +57,40 @@ def _kin(faults: list[Fault]) -> list[list[Fault]]:
 def is_same(shown: Fault, other: Fault) -> bool:
     if shown.verdict != other.verdict or shown.witness is None or other.witness is None:
         return shown.check == other.check == "compile" and shown.message == other.message
-    if shown.op == other.op:
-        return _is_same_in_operator(shown, other, traits_of(other.witness))
-    if shown.symptom != other.symptom:
-        return False
-    if defect := _defect(other):
-        return is_general(OPERATORS[other.op], defect) or FAMILY_OF[shown.op] == FAMILY_OF[other.op]
-    if shown.cause and shown.cause in (other.cause, *other.other_causes):
-        return CAUSES[shown.cause].spans_operators or _are_siblings(shown, other)
-    if site := _site(shown):
-        return site == _site(other)
-    return _are_siblings(shown, other) and _look_alike(shown, other)
-
-
-def _is_same_in_operator(shown: Fault, other: Fault, traits: Traits) -> bool:
-    if _defect(shown) or _defect(other):
-        return _defect(shown) == _defect(other)
-    if shown.erratic and other.erratic and shown.where and shown.where == other.where:
+    is_alike = _bare_symptom(shown) == _bare_symptom(other)
+    if is_alike and _site(shown) and _site(shown) == _site(other):
         return True
-    if shown.symptom.removesuffix(OF_PARENT) != other.symptom.removesuffix(OF_PARENT):
+    if _defect(shown) or _defect(other):
+        return _is_same_for_invalid_input(shown, other, is_alike)
+    if (
+        shown.op == other.op
+        and shown.erratic
+        and other.erratic
+        and shown.where
+        and shown.where == other.where
+    ):
+        return True
+    if not is_alike:
         return False
     if shown.cause or other.cause:
-        return shown.cause in (other.cause, *other.other_causes) and bool(shown.cause)
-    return other.is_echo and shown.check != other.check and matches(shown.where, traits)
+        is_shared = bool(shown.cause) and shown.cause in (other.cause, *other.other_causes)
+        return is_shared and (CAUSES[shown.cause].spans_operators or _are_siblings(shown, other))
+    if shown.op == other.op:
+        return other.is_echo and shown.check != other.check and matches(shown.where, traits_of(other.witness))
+    return not (_site(shown) or _site(other)) and _are_siblings(shown, other) and _look_alike(shown, other)
+
+
+def _is_same_for_invalid_input(shown: Fault, other: Fault, is_alike: bool) -> bool:
+    if _OF_REFUSING.search(_bare_symptom(other)):
+        return is_alike
+    if _defect(shown) != _defect(other):
+        return False
+    if shown.op == other.op:
+        return _is_unchecked(shown) and _is_unchecked(other)
+    is_one_check = (
+        is_general(OPERATORS[other.op], _defect(other)) or FAMILY_OF[shown.op] == FAMILY_OF[other.op]
+    )
+    return is_alike and is_one_check
 
 
 def _defect(fault: Fault) -> str:
@@ -84,11 +98,20 @@ def _defect(fault: Fault) -> str:
     return "" if fault.witness is None or fault.symptom.endswith(OF_PARENT) else fault.witness.defect
 
 
+def _bare_symptom(fault: Fault) -> str:
+    return fault.symptom.removesuffix(OF_PARENT).removesuffix(f" ({_defect(fault)})")
+
+
+def _is_unchecked(fault: Fault) -> bool:
+    """Whether the target went on with invalid input, to whatever end."""
+    return bool(_defect(fault)) and not _OF_REFUSING.search(_bare_symptom(fault))
+
+
 def _site(fault: Fault) -> str:
-    """The line that raised, or what a crashing process printed."""
+    """The line that raised, or the one that a crashing process named."""
     if fault.symptom.startswith("stray"):
         return "".join(_RAISED_AT.findall(fault.message)[-1:])
-    return without_numbers(fault.message) if fault.symptom == "crash" and "\n" in fault.message else ""
+    return "".join(_PANICKED_AT.findall(fault.message)[:1]) if fault.harm == "crash" else ""
 
 
 def _are_siblings(first: Fault, second: Fault) -> bool:

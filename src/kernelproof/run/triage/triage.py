@@ -139,8 +139,9 @@ class Triage:
         if witness.trial.defect:
             return {"defect": [witness.trial.defect]}
         traits = visible(witness.record.traits, hidden_traits(self.settings))
-        # Trimming never takes a case's last axis, so a culprit without any was found so.
-        where = flags_of(traits) | ({"rank_0": [True]} if traits.get("rank_0") else {})
+        where = flags_of(traits)
+        if traits.get("rank_0"):  # Trimming never takes a case's last axis, so it was found without one.
+            where["rank_0"] = [True]
         (alone,) = self.examine([replace(witness.trial, then=())], fresh=True)
         alike = [
             r for r in records if r.finding.symptom == alone.finding.symptom and matches(where, r.traits)

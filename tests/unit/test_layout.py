@@ -10,7 +10,13 @@ from kernelproof.operators.registry import OPERATORS
 
 PACKAGE = REPOSITORY / "src" / "kernelproof"
 # What implements an operator, or lists facts of one, may name it.
-ABOUT_OPERATORS = ("operators/families/", "references/families/", "kernels/", "targets/upstream/")
+ABOUT_OPERATORS = (
+    "benchmarks/speed_goals.py",
+    "operators/families/",
+    "references/families/",
+    "kernels/",
+    "targets/upstream/",
+)
 
 
 def sources(*suffixes):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 
 import ml_dtypes
 import numpy as np
@@ -10,7 +11,6 @@ import numpy as np
 from ..core.case import Array, Case
 from ..core.dtypes import BY_NAME, DType, is_float, is_integer, value_bits
 from ..operators.registry import operator_of
-from ..operators.solving import call_of
 from ..operators.tensors import cast
 from ..references.expectation import bits_differ
 
@@ -129,8 +129,8 @@ CAUSES = {cause.name: cause for cause in _MILDEST_FIRST}
 
 
 @np.errstate(all="ignore")
-def causes_in(case: Case, expected: Array, got: Array, wrong: Array) -> tuple[str, ...]:
-    """Those that account for some wrong elements, if together they account for all."""
+def causes_in(case: Case, expected: Array, got: Array, wrong: Array, partly: bool = False) -> tuple[str, ...]:
+    """Those that account for some wrong elements. Unless `partly`, they have to account for all together."""
     if expected.dtype.kind in "bO":
         return ()
     if expected.dtype.kind == "c":
@@ -142,9 +142,9 @@ def causes_in(case: Case, expected: Array, got: Array, wrong: Array) -> tuple[st
         # Tiny and huge values look alike in every narrower type, so the 16-bit ones are the last resort.
         is_last_resort = cause.narrow is not None and cause.narrow.itemsize == 2
         marked = cause.explains(expected, got, scale) & (left if is_last_resort else wrong)
-        if marked.any():
+        if marked.any() and not (partly and is_last_resort):
             found, left = [*found, name], left & ~marked
-    return () if left.any() else tuple(found)
+    return () if left.any() and not partly else tuple(found)
 
 
 def _scale(case: Case, expected: Array) -> float:
@@ -179,18 +179,12 @@ def with_narrowed_inputs(case: Case) -> Iterator[tuple[str, Case]]:
         # Nearly any output is allowed for an infinite input, so it would prove nothing.
         return np.where(np.isinf(lost), array, lost)
 
-    def as_int32(array: Array) -> Array:
-        is_index = array.dtype.name in ("uint32", "uint64") and all(
-            array.dtype != spec.dtype for spec in outputs
-        )
-        return cast(array, BY_NAME["int32"]) if is_index else array
-
-    outputs, names = call_of(case).outputs, ("32-bit integers", "float64", "float32")
-    ways: list[tuple[str, Callable[[Array], Array]]] = [(names[0], as_int32)]
-    ways += [(name, partial(outcome, CAUSES[name], way)) for name in names for way in range(4)]
+    for index, array in enumerate(case.inputs):
+        if array is not None and array.dtype.name in ("uint32", "uint64") and (array >= 2**31).any():
+            yield "32-bit integers", case.with_input(index, cast(array, BY_NAME["int32"]))
     tried = {case.id}
-    for name, change in ways:
-        if (other := _with_data(case, change)).id not in tried:
+    for name, way in product(("32-bit integers", "float64", "float32"), range(4)):
+        if (other := _with_data(case, partial(outcome, CAUSES[name], way))).id not in tried:
             tried.add(other.id)
             yield name, other
 

@@ -1,6 +1,5 @@
 """A target's outputs against the reference."""
 
-import contextlib
 from collections.abc import Sequence
 from functools import partial
 
@@ -11,11 +10,9 @@ from ..core.case import Array
 from ..core.dtypes import dtype_name
 from ..core.results import Evidence
 from ..core.text import element_text, number_text, output_labels
-from ..core.trial import Trial
-from ..operators.solving import survives_edit
-from ..references import Expectation, Undefined
+from ..references import Expectation
 from ..references.reference import Solution
-from .causes import causes_in, with_narrowed_inputs
+from .causes import causes_in
 from .clues import Clues, place_clues, shape_clues, value_signs
 from .finding import Finding
 from .solved import SolvedTrial
@@ -41,18 +38,6 @@ def compare(solved: SolvedTrial, got: Sequence[Array], house_bounds: bool, house
     elif label := output_labels(solved.case)[gravest]:
         finding.message = f"{label}: {finding.message}"
     return finding
-
-
-def causes_in_inputs(solved: SolvedTrial, finding: Finding, house: bool) -> tuple[str, ...]:
-    """A cause by which the wrong outputs are the right ones for what was left of the inputs."""
-    got = [one.got for one in finding.evidence if one.got is not None]
-    for name, case in with_narrowed_inputs(solved.case) if len(got) == len(solved.call.outputs) else ():
-        if survives_edit(case, solved.call):
-            with contextlib.suppress(Undefined):
-                other = compare(SolvedTrial(Trial("agreement", case)), got, house, house)
-                if other.graded >= finding.graded and (other.verdict != "failed" or other.causes):
-                    return tuple(dict.fromkeys([name, *other.causes]))
-    return ()
 
 
 def _compare_one(

@@ -8,12 +8,11 @@ from ..core.outcomes import Misbehaviour, NotRun, Outcome, Output, Refusal
 from ..core.results import Evidence
 from ..core.text import case_text
 from ..core.trial import Trial
-from ..operators.solving import survives_edit
 from ..targets.base import Target
 from .caller import Caller
-from .causes import with_safe_values
 from .clues import NO_CLUES, place_clues
-from .compare import causes_in_inputs, compare
+from .compare import compare
+from .diagnosis import causes_of
 from .finding import OF_PARENT, Finding
 from .more_calls import capture_script
 from .solved import SolvedTrial
@@ -59,16 +58,10 @@ class Judge:
         return self._diagnosed(solved, self.assess(solved, self.caller.run(solved.call)))
 
     def _diagnosed(self, solved: SolvedTrial, finding: Finding) -> Finding:
-        """A cause may fit a few elements by chance. Then the case fails without the values that it harms."""
-        if finding.symptom != "wrong values":
-            return finding
-        finding.causes = finding.causes or causes_in_inputs(solved, finding, self._ours)
-        safe = with_safe_values(solved.case, finding.causes) if finding.causes else solved.case
-        if safe.id != solved.case.id and survives_edit(safe, solved.call):
-            control = SolvedTrial(Trial("agreement", safe))
-            still = self.assess(control, self.caller.run(control.call))
-            if still.verdict == "failed" and not still.causes:
-                finding.causes = ()
+        if finding.symptom == "wrong values":
+            finding.causes = causes_of(
+                solved, finding, self._ours, lambda s: self.assess(s, self.caller.run(s.call))
+            )
         return finding
 
     def _capture(self, solved: SolvedTrial) -> Finding:

@@ -4,6 +4,7 @@ import pytest
 from kernelproof.core.case import Case, Placement
 from kernelproof.core.errors import SetupError
 from kernelproof.core.trial import Trial
+from kernelproof.judge.finding import Finding
 from kernelproof.judge.known import KnownFault, load_known
 from kernelproof.judge.known_writer import write_known
 
@@ -49,9 +50,9 @@ def test_format_1_as_people_save_it(tmp_path, text):
     assert entry.witness.id == loaded(tmp_path, FORMAT_1).faults[0].witness.id
     assert entry.witness.case.placement == Placement(out_offset=3, host_inputs=(1,))
     assert known.regressions == {"Pad speed: pad-halo": "The price of a fix."}
-    assert entry.covers("Pad", "agreement", "wrong values", {"mode": "reflect", "crops": True})
-    assert not entry.covers("Pad", "agreement", "wrong values", {"mode": "edge", "crops": True})
-    assert not entry.covers("Pad", "agreement", "crash", {"mode": "wrap", "crops": True})
+    assert entry.covers(Finding("failed", "wrong values"), {"mode": "reflect", "crops": True})
+    assert not entry.covers(Finding("failed", "wrong values"), {"mode": "edge", "crops": True})
+    assert not entry.covers(Finding("failed", "crash"), {"mode": "wrap", "crops": True})
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,7 @@ def plain_taps(x, length, mode, padding, align, rounding, a, pad_first):
     edges = (0, length - 1) if align else (-0.5, length - 0.5)
     if pad_first and padding != "zeros":
         x = np.clip(mirror(x, *edges) if padding == "reflection" else x, 0, length - 1).astype(x.dtype)
-    start = rounding(x) if mode == "nearest" else x // 1
+    start = rounding(x) if mode == "nearest" else x - x % 1
     t = x - start
     weights = {0: t * 0 + 1} if mode == "nearest" else {0: 1 - t, 1: t}
     if mode == "cubic":

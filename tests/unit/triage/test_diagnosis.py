@@ -84,7 +84,7 @@ def test_a_cause_that_fits_by_chance_is_withdrawn(last):
     )
 
 
-def test_a_cause_has_to_account_for_every_wrong_element():
+def test_a_cause_does_not_cover_for_another_fault():
     assert finding(pad([-0.0, 2], "f4"), output=lambda y: (y + 0) * 2).causes == ()
 
 

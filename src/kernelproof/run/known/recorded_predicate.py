@@ -22,25 +22,28 @@ def recorded_predicate(group: Group, records: list[Record]) -> Predicate:
     seen = widened(
         group.where, [*group.members, Record("", traits_of(witness), 0, group.witness.record.finding)]
     )
-    where = {name: values for name in seen if (values := _with_the_lucky(name, seen, group.members, records))}
+    where = {name: values for name in seen if (values := _with_the_lucky(name, seen, group, records))}
     if witness.defect and not group.witness.record.finding.symptom.endswith(OF_PARENT):
         return {"defect": [witness.defect], **where}
     # Where no trait narrows a fault, the entry at least leaves out later versions.
     return where or {"version": [found.version for found in signatures(witness.case.op, witness.case.domain)]}
 
 
-def _with_the_lucky(name: str, where: Predicate, members: list[Record], records: list[Record]) -> list[Trait]:
+def _with_the_lucky(name: str, where: Predicate, group: Group, records: list[Record]) -> list[Trait]:
     """A fault misses a few values by luck, and hits them on another seed. Empty for all values."""
     values, others = where[name], {key: listed for key, listed in where.items() if key != name}
-    failed = Counter(member.traits.get(name) for member in members)
-    if values == [True] and isinstance(values[0], bool):
+    failed = Counter(member.traits.get(name) for member in group.members)
+    if isinstance(values[0], bool):
         return values
-    ids = {member.id for member in members}
-    near = [r for r in records if name in r.traits and matches(others, r.traits)]
-    tried = Counter(r.traits[name] for r in near if r.verdict == "passed" or r.id in ids)
-    rate = len(members) / (1 + sum(tried[value] for value in values))
-    if rate > 0.5 and min(failed[value] for value in values) >= _OFTEN:
+    ids = {member.id for member in group.members}
+    judged = [r for r in records if name in r.traits and (r.verdict == "passed" or r.id in ids)]
+    tried = Counter(record.traits[name] for record in judged if matches(others, record.traits))
+    rate = len(group.members) / (1 + sum(tried[value] for value in values))
+    is_sharp = rate > 0.5 or (len(values) == 1 and len(ids) > 4 * _OFTEN)
+    if is_sharp and min(failed[value] for value in values) >= _OFTEN:
         return values
     spared = {value for value in tried.keys() - values if (1 - min(rate, 0.9)) ** tried[value] < _BY_LUCK}
-    drawn = {r.traits[name] for r in records if name in r.traits and r.verdict not in ("declined", "not run")}
-    return in_order({*drawn, *values} - spared) if spared else []
+    # A cause narrows an entry better than a long list would.
+    return (
+        in_order({*(r.traits[name] for r in judged), *values} - spared) if spared and not group.cause else []
+    )

@@ -7,10 +7,11 @@ are another fault's, and are shrunk in turn while being kept outside it.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 from ...core.predicates import Predicate, matches
+from ...core.signature import MAIN_ROLE
 from ...generate.plan import Draws
 from ..record import Record
 from ..visibility import visible
@@ -95,15 +96,22 @@ def _join_two(groups: list[Group], passes: list[Record], hidden: set[str]) -> bo
         shared = {name: value for name, value in simpler.items() if value is not True or other.get(name)}
         where = widened(generalise(visible(shared, hidden), members, passes), members)
         loss = fit(first.where, first.members) + fit(second.where, second.members) - fit(where, members)
-        witness = (first if simpler is traits[0] else second).witness
-        options.append(
-            (loss, first, second, Group(witness, where, members, rate=len(members) / tried(where, members)))
-        )
+        if beyond := _in_other_dtypes(first, second) or _in_other_dtypes(second, first):
+            where, loss = beyond, 0
+        joined = Group((first if simpler is traits[0] else second).witness, where, members)
+        options.append((loss, first, second, replace(joined, rate=len(members) / tried(where, members))))
     if not options or (best := min(options, key=lambda option: option[0]))[0] > -math.log(CHANCE):
         return False
     groups[groups.index(best[1])] = best[3]
     groups.remove(best[2])
     return True
+
+
+def _in_other_dtypes(group: Group, other: Group) -> Predicate:
+    """What sets off both, if only their dtypes differ. A fault shows less often in a coarser type."""
+    rest = {name: values for name, values in group.where.items() if not name.endswith(MAIN_ROLE)}
+    fits = all(matches(rest, record.traits) for record in (other.witness.record, *other.members))
+    return rest if fits and rest != group.where and group.rate > 0.5 else {}
 
 
 def _clear_witness(group: Group, others: list[Predicate], shrink: Shrink) -> None:

@@ -62,22 +62,20 @@ def is_same(shown: Fault, other: Fault) -> bool:
         return True
     if _defect(shown) or _defect(other):
         return _is_same_for_invalid_input(shown, other, is_alike)
-    if (
-        shown.op == other.op
-        and shown.erratic
-        and other.erratic
-        and shown.where
-        and shown.where == other.where
-    ):
-        return True
     if not is_alike:
-        return False
+        return shown.op == other.op and _is_consequence(shown, other)
     if shown.cause or other.cause:
         is_shared = bool(shown.cause) and shown.cause in (other.cause, *other.other_causes)
         return is_shared and (CAUSES[shown.cause].spans_operators or _are_siblings(shown, other))
     if shown.op == other.op:
         return other.is_echo and shown.check != other.check and matches(shown.where, traits_of(other.witness))
     return not (_site(shown) or _site(other)) and _are_siblings(shown, other) and _look_alike(shown, other)
+
+
+def _is_consequence(shown: Fault, other: Fault) -> bool:
+    """One stray access has several symptoms, on the same cases."""
+    is_stray = shown.erratic or shown.harm in ("memory fault", "crash")
+    return is_stray and bool(shown.where) and shown.where == other.where and not other.cause
 
 
 def _is_same_for_invalid_input(shown: Fault, other: Fault, is_alike: bool) -> bool:

@@ -24,6 +24,7 @@ from .shrinking import NOT_CONFIRMED, Witness
 
 _REJECTIONS_SHARE = 0.25
 """Of the attempts. A target that checks nothing has a fault for each defect."""
+_RARE = 0.1
 _MOST_CANDIDATES = 3
 """For a witness, if the first do not fail again in a fresh process."""
 
@@ -75,7 +76,8 @@ class Triage:
         kinds = _by_kind(failures).items()
         found = self.pool.spread(lambda item: self._groups(check, item[0], item[1], records, plain), kinds)
         groups = [group for some in found for group in some]
-        _share_erratic(groups)
+        if check != "rejection":
+            _share_erratic(groups, len(records), self.settings.target.uses_device)
         faults = [(fault_of(group, "failed"), group) for group in groups]
         for fault, _ in faults:
             self.save(fault)
@@ -180,13 +182,14 @@ def _by_kind(failures: list[Record]) -> dict[Kind, list[Record]]:
     return kinds
 
 
-def _share_erratic(groups: list[Group]) -> None:
-    """Stray memory gives a wrong value on one run and a crash on the next, for the same cases."""
-    for erratic in groups:
-        symptom = erratic.witness.record.finding.symptom
+def _share_erratic(groups: list[Group], cases: int, is_guarded: bool) -> None:
+    """Outside our guards, stray memory gives a wrong value on one run and a crash on the next."""
+    for source in groups:
+        finding = source.witness.record.finding
         # A predicate that fits many passing cases would take in any other fault too.
-        if erratic.is_erratic and erratic.where and erratic.rate > 0.5:
+        is_narrow = source.rate > 0.5 or len(source.members) < _RARE * source.rate * cases
+        if (source.is_erratic or (finding.is_death and not is_guarded)) and source.where and is_narrow:
             for group in groups:
-                inside = all(matches(erratic.where, r.traits) for r in (group.witness.record, *group.members))
-                if inside and not group.cause and group.witness.record.finding.symptom != symptom:
-                    group.where, group.is_erratic = erratic.where, True
+                inside = all(matches(source.where, r.traits) for r in (group.witness.record, *group.members))
+                if inside and not group.cause and group.witness.record.finding.symptom != finding.symptom:
+                    group.where, group.is_erratic, source.is_erratic = source.where, True, True

@@ -51,11 +51,13 @@ class Profile:
     """At shrinking one fault. A large case, a crash and a hang each count as several."""
     settling: int
     """The most rounds of further cases that `--write-known` draws."""
+    defects: frozenset[str] | None = None
+    """If given, rejection draws no others."""
 
 
 PROFILES = {
-    "quick": Profile(44, 6, 2, every_cell=False, sweeps=0, deep=False, per_node=16, attempts=400, settling=3),
-    "ci": Profile(328, 32, 8, every_cell=True, sweeps=1, deep=False, per_node=64, attempts=1000, settling=6),
+    "quick": Profile(44, 6, 2, every_cell=False, sweeps=0, deep=False, per_node=16, attempts=400, settling=2),
+    "ci": Profile(328, 32, 8, every_cell=True, sweeps=1, deep=False, per_node=64, attempts=1000, settling=4),
     "deep": Profile(
         8_200, 480, 80, every_cell=True, sweeps=6, deep=True, per_node=1000, attempts=4000, settling=0
     ),
@@ -112,6 +114,7 @@ def plan(op: str, check: Check, profile: Profile, seed: int, giants: bool = Fals
         return [
             draws
             for defect in defects_of(operator)
+            if profile.defects is None or defect in profile.defects
             for draws in _runs(op, partial(recipes.defective, op, defect), profile.per_defect, (key, defect))
         ]
     total = profile.agreement if check == "agreement" else profile.capture

@@ -11,6 +11,7 @@ from ..settings import Settings
 Judging = Callable[[Profile, int], list[Record]]
 """Draws and judges one check of one operator, from a profile and a seed."""
 _APART = 1_000_003
+_PER_DEFECT = 60
 
 
 def settling_records(settings: Settings, records: list[Record], judging: Judging) -> list[Record]:
@@ -51,5 +52,21 @@ def _more_records(settings: Settings, records: list[Record], judging: Judging) -
         found = {
             record.id: record for record in judging(profile, settings.seed - _APART * (number + 1))
         } | found
+    if own.settling and (unseen := _refused_so_far(list(found.values()))):
+        last = replace(profile, per_defect=_PER_DEFECT * own.settling, defects=unseen)
+        found = {record.id: record for record in judging(last, settings.seed + _APART)} | found
     mine = {record.id for record in records}
     return [record for record in found.values() if record.id not in mine]
+
+
+def _refused_so_far(records: list[Record]) -> frozenset[str]:
+    """A target that lets one defect through often lets a few cases of the others through too."""
+    failed, passed = (
+        {
+            str(r.traits["defect"])
+            for r in records
+            if "defect" in r.traits and r.verdict == verdict and not r.finding.is_echo
+        }
+        for verdict in ("failed", "passed")
+    )
+    return frozenset(passed - failed if failed else ())

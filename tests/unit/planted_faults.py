@@ -72,6 +72,14 @@ class RefusalAfterWrite(Wrapper):
             raise
 
 
+class AlwaysPeriodic(Wrapper):
+    def __init__(self, node, opset, **options):
+        node = type(node).FromString(node.SerializeToString())
+        for attribute in node.attribute:
+            attribute.i = attribute.i or int(attribute.name == "periodic" and attribute.type == attribute.INT)
+        super().__init__(node, opset, **options)
+
+
 class Int64ThroughFloat(Wrapper):
     def eager(self, inputs):
         if len(inputs) < 3 or inputs[2] is None or self.read(inputs[2]).dtype != np.int64:

@@ -44,7 +44,8 @@ def failures_text(sections: list[Section]) -> str:
         blocks.append("\n".join(lines))
     shown = {fault.id for fault in failed}
     for section in sections:
-        if section.counts.get("failed") and section.merged_into and shown.isdisjoint(section.merged_into):
+        ids = [*section.merged_into, *(fault.id for fault in section.faults)]
+        if section.counts.get("failed") and section.merged_into and shown.isdisjoint(ids):
             blocks.append(f"FAILED {section.op} {section.check}: see {', '.join(section.merged_into)}")
     blocks += [hanging(f"FAILED {problem}") for section in sections for problem in section.problems]
     return "\n\n".join(filter(None, blocks))

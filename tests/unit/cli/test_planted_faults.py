@@ -32,6 +32,9 @@ def test_the_suite_catches(tmp_path, wrapper, op, check, clue, profile, seed):
     run = kernelproof(tmp_path, "check", *arguments).expect(1)
     assert any(clue in f"{f['symptom']} {f['where']} {f['case']}" for f in run.section(op, check)["faults"])
     assert not any(fault["symptom"].startswith("stray") for fault in run.faults)
+    if wrapper == "RefusalAfterWrite":
+        (fault,) = run.faults
+        assert len(fault["also"]) >= 3
     if check != "agreement":
         assert not run.section(op)["faults"]
         saved = run.out / run.section(op, check)["faults"][0]["folder"]

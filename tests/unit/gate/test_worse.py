@@ -67,6 +67,15 @@ def test_a_key_names_its_cases_unless_its_predicate_does():
     assert all(key(others, large, [first])[0] != first for others in ([1, 3], [1, 2, 3]))
 
 
+def test_a_key_holds_when_the_fault_is_described_by_other_traits():
+    older = "Pad agreement: wrong values where large, dtype is float16 or float32"
+    assert key(range(4), {"large": [True]}, [older]) == (older, "")
+    assert key(range(5), {}, [older])[0] != older
+    assert key(range(4), {"large": [True]}, [older.replace("wrong values", "crash")])[0].endswith(
+        "where large"
+    )
+
+
 def test_a_loose_key_still_accepts_and_its_warning_gives_the_exact_one():
     named, warning = key([1, 2], {}, ["Pad agreement: wrong values"])
     assert named == "Pad agreement: wrong values"

@@ -1,5 +1,6 @@
 """One fault is one entry, with a predicate that the target's maintainer can read."""
 
+import planted_faults
 import pytest
 from command_line import QUICK, kernelproof, python_target
 
@@ -94,3 +95,12 @@ def test_two_faults_that_overlap_get_a_witness_each(tmp_path):
     assert (half["where"], single["where"]) == ({"dtype": ["float16"]}, {"one_element": [True]})
     assert "size: int64[] = [2]" in half["case"]
     assert "output_datatype=10" not in single["case"]
+
+
+def test_a_fault_that_capture_shows_too_is_one_entry_and_one_regression(tmp_path):
+    target = "--target", planted_faults.package(tmp_path, "AlwaysPeriodic"), "--op", "HannWindow", *QUICK
+    (fault,) = kernelproof(tmp_path, "check", *target).expect(1).faults
+    assert (fault["check"], [place["check"] for place in fault["also"]]) == ("agreement", ["capture"])
+    gate = kernelproof(tmp_path, "gate", *target, "--base", "builtin", "--out", "reports/latest").expect(1)
+    (change,) = (one for one in gate.read("gate.json")["changes"] if one["fault"])
+    assert change["fault"]["also"]

@@ -51,11 +51,15 @@ def _both_nan(expected: Array, got: Array) -> Array:
     return np.asarray(np.isnan(expected) & np.isnan(got))
 
 
+def _saturated(array: Array, most: int) -> Array:
+    return np.asarray(array.clip(0 if array.dtype.kind == "u" else -(2**31), most))
+
+
 def _cut_short(expected: Array, got: Array) -> Array:
     """However the high bits were lost: by wrapping, by saturating, or by way of a float."""
     signed = cast(got, BY_NAME["int64"])
     fits = (signed >= -(2**31)) & (signed < (2**31 if got.dtype.itemsize == 4 else 2**32))
-    return np.asarray(fits & (expected != expected.clip(-(2**31), 2**31 - 1)))
+    return np.asarray(fits & (expected != _saturated(expected, 2**31 - 1)))
 
 
 def _as_if_rounded(
@@ -110,7 +114,7 @@ def _in_32_bits(array: Array) -> list[Array]:
     if array.dtype.name not in ("int64", "uint64", "uint32"):
         return []
     wrapped = (cast(cast(array, BY_NAME[name]), array.dtype) for name in ("int32", "uint32"))
-    return [*wrapped, array.clip(-(2**31), 2**31 - 1), array.clip(-(2**31), 2**32 - 1)]
+    return [*wrapped, _saturated(array, 2**31 - 1), _saturated(array, 2**32 - 1)]
 
 
 def _narrowed_to(name: str) -> Cause:

@@ -17,7 +17,7 @@ from ..operators.solving import objection_to
 from ..operators.traits import traits_of
 from ..references import Invalid
 from .causes import CAUSES
-from .finding import OF_PARENT, Finding
+from .finding import OF_PARENT, UNREPEATED, Finding
 from .known_extent import Extent, extent_from
 
 KNOWN_FORMAT_VERSION = 1
@@ -51,7 +51,14 @@ class KnownFault:
 
     def is_shown_by(self, finding: Finding) -> bool:
         """A process that dies by chance dies in one way today and in another tomorrow."""
-        if self.erratic and finding.is_death and harm_of(self.symptom) == "crash":
+        if self.erratic and finding.symptom == UNREPEATED:
+            return True
+        if (
+            self.erratic
+            and finding.is_death
+            and self.symptom != UNREPEATED
+            and harm_of(self.symptom) == "crash"
+        ):
             return True
         return finding.plain_symptom == self.symptom.removesuffix(OF_PARENT) and self.cause in (
             "",
@@ -67,6 +74,9 @@ class Known:
     faults: list[KnownFault] = field(default_factory=list)
     regressions: dict[str, str] = field(default_factory=dict)
     """The reason for accepting each, by the key that the gate prints."""
+
+    def in_force(self, device: str, sanitize: bool) -> list[KnownFault]:
+        return [entry for entry in self.faults if entry.device in ("", device) and sanitize >= entry.sanitize]
 
 
 def load_known(path: Path) -> Known:

@@ -64,8 +64,8 @@ class Examiner:
             record.text = case_text(as_seen(trial, self._settings).case)
         if self._settings.base is not None:
             with _building_base(solved.operator.name):
-                record.base, _ = self._watches[1].put(solved)
-            record.has_house_bound = solved.has_house_bound
+                record.base, death = self._watches[1].put(solved)
+            record.base_died, record.has_house_bound = death is not None, solved.has_house_bound
         if any(op == solved.operator.name and matches(where, traits) for op, where in self._damaging):
             self.restart()
         if vote and trial.check == "agreement":

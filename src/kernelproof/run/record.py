@@ -10,6 +10,8 @@ from ..core.trial import Trial
 from ..generate.plan import Draws
 from ..judge.finding import Finding
 
+OF_DEATH = " later"
+
 
 @dataclass(frozen=True)
 class Death:
@@ -39,6 +41,13 @@ class Record:
     """Later draws that gave the same trial."""
     death: Death | None = field(default=None, repr=False)
     """The process died on this trial, and `finding` is that of a fresh one, which did not."""
+    base_died: bool = False
+    """Under the gate, the same of the base."""
+
+    @property
+    def case_id(self) -> str:
+        """Of the trial that was run. The record of a death has that of its victim, and a word more."""
+        return self.id.removesuffix(OF_DEATH)
 
     @property
     def verdict(self) -> Verdict:

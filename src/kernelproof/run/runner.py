@@ -55,7 +55,8 @@ class Runner:
             needs_choice = settings.device == "cuda" or any(spec.uses_device for spec in specs)
             self.device, reason = choose_device(settings.device) if needs_choice else (settings.device, "")
             found = self.pool.each("open", self.device, (scope.has, scope.base_has))[0]
-            self.pool.each("avoid", [(one.op, one.where) for one in self.known.faults if one.witness.then])
+            in_force = self.known.in_force(found[0].device, settings.sanitize)
+            self.pool.each("avoid", [(entry.op, entry.where) for entry in in_force if entry.witness.then])
         except BaseException:
             self.pool.close()
             raise

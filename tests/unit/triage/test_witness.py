@@ -33,7 +33,7 @@ if output.dtype.kind == 'f' and np.isnan(output).any(): state.setdefault('fuse',
 def damaged(tmp_path_factory):
     folder = tmp_path_factory.mktemp("damaged")
     target = "--target", python_target(folder, DAMAGING)
-    return folder, target, kernelproof(folder, "check", *target, *OP).expect(1)
+    return folder, target, kernelproof(folder, "check", *target, *OP, "--jobs", 1).expect(1)
 
 
 def test_a_later_crash_is_blamed_on_the_case_that_did_the_damage(damaged):
@@ -61,6 +61,9 @@ def test_once_it_is_known_other_seeds_pass_and_other_damage_does_not(damaged):
     assert entry.witness.then
     known = *OP, "--known", "known.toml", "--seed", 5, "--out", "more"
     kernelproof(folder, "check", *target, *known).expect(0)
+    elsewhere = (folder / "known.toml").read_text().replace("\nop = ", '\ndevice = "cuda"\nop = ')
+    (folder / "elsewhere.toml").write_text(elsewhere)
+    kernelproof(folder, "check", *target, *OP, "--known", "elsewhere.toml", "--out", "other").expect(1)
     worse = python_target(
         folder, DAMAGING + "if output.dtype == np.uint8: state.setdefault('fuse', 2)", "worse"
     )
@@ -117,3 +120,37 @@ def test_a_panic_is_found_among_a_log():
     assert "panicked at\nthe reason" in last_words(
         "info\n" * 50 + "panicked at\nthe reason\n" + "frame\n" * 50
     )
+
+
+FLAKE = """[[fault]]
+reason = "Seen once."
+op = "ConstantOfShape"
+symptom = "{}"
+erratic = {}
+where = {{ dtype = ["float32", "uint8"] }}
+witness = {{ opset = 9, inputs = [{{ dtype = "int64", shape = [1], values = [1] }}] }}
+"""
+
+
+@pytest.mark.parametrize(
+    "command", [("check", "--check", "agreement"), ("gate", "--base", "python:base:run")]
+)
+def test_a_known_flake_excuses_no_crash_that_repeats(tmp_path, command):
+    (tmp_path / "known.toml").write_text(FLAKE.format("crash that does not repeat", "true"))
+    python_target(tmp_path, "", "base")
+    target = "--target", python_target(tmp_path, "if output.dtype == np.uint8: os.abort()")
+    arguments = *command, *target, "--op", "ConstantOfShape", *QUICK, "--known", "known.toml"
+    assert "SIGABRT" in kernelproof(tmp_path, *arguments).expect(1).stdout
+
+
+def test_a_death_is_not_lost_behind_its_victims_known_fault(tmp_path):
+    (tmp_path / "known.toml").write_text(FLAKE.format("wrong shape", "false"))
+    body = """vars(run)['calls'] = vars(run).get('calls', 0) + 1
+if output.dtype == np.float32:
+    output = output[..., None]
+    if run.calls > 9 and not os.path.exists('done'): open('done', 'w').close(); os.abort()"""
+    arguments = "--target", python_target(tmp_path, body), *OP, "--known", "known.toml", "--jobs", 1
+    faults = kernelproof(tmp_path, "check", *arguments).expect(1).faults
+    assert [fault["symptom"] for fault in faults if fault["verdict"] == "failed"] == [
+        "crash that does not repeat"
+    ]

@@ -115,20 +115,15 @@ def _holds(entry: KnownFault, witness: Record) -> bool:
 
 
 def _as_recorded(entry: KnownFault, witness: Record) -> Record:
-    return replace(
-        witness, finding=Finding("failed", entry.symptom, "Its witness did not fail so this time.")
-    )
+    """Under the gate it is an old fault, so that it accepts nothing which passed on the base."""
+    finding = Finding("failed", entry.symptom, "Its witness did not fail so this time.")
+    return replace(witness, finding=finding, base=witness.base and finding)
 
 
 def _entries(triage: Triage, op: str, check: Check) -> list[tuple[KnownFault, Record]]:
     """Those that apply here, each with what its witness does now."""
-    entries = [
-        entry
-        for entry in triage.known.faults
-        if (entry.op, entry.witness.check) == (op, check)
-        and entry.device in ("", triage.target_device)
-        and triage.settings.sanitize >= entry.sanitize
-    ]
+    here = triage.known.in_force(triage.target_device, triage.settings.sanitize)
+    entries = [entry for entry in here if (entry.op, entry.witness.check) == (op, check)]
     return list(zip(entries, triage.examine([entry.witness for entry in entries]), strict=True))
 
 
@@ -149,7 +144,8 @@ def set_aside_echoes(
 
     def showing(entry: KnownFault) -> list[Record]:
         # A case that damages the process may die on its own second call.
-        echoes = (r for r in failures if r.finding.is_echo or entry.symptom == LATER)
+        is_damaging = entry.symptom == LATER and bool(entry.where.keys() - {"version"})
+        echoes = (record for record in failures if record.finding.is_echo or is_damaging)
         return [record for record in echoes if entry.covers(record.finding, record.traits)]
 
     aside = []
@@ -178,7 +174,10 @@ def _own_failures(triage: Triage, one: Excuse, sample: DrawnCases, records: list
         if new := sum(record.id not in before for record in failures):
             one.growth = f"it now fails {new:,} of the recorded cases that it did not fail then"
         return [record for record in failures if record.id in before]
-    failed, matched = {record.id for record in failures}, {record.id for record in within(entry, records)}
+    failed, matched = (
+        {record.case_id for record in failures},
+        {record.id for record in within(entry, records)},
+    )
     # The spared cases are the same on every seed, so they show wide growth however few cases are drawn.
     if lost := len(one.failures(triage.examine(list(entry.spared)))):
         one.growth, one.has_lost_cases = f"{lost} of its {len(entry.spared)} 'spared' cases now fail", True

@@ -79,7 +79,7 @@ def _entry(fault: Fault, group: Group, records: list[Record], erratic_defects: s
 
 def _measured(triage: Triage, one: Excuse, sample: DrawnCases, records: list[Record]) -> KnownFault:
     entry, inside = one.entry, within(one.entry, records)
-    failed = {record.id for record in one.failures(records)}
+    failed = {record.case_id for record in one.failures(records)}
     extents = [
         extent
         for extent in entry.extents

@@ -26,7 +26,7 @@ def _mark_unsteady(records: list[Record], again: list[Record]) -> list[Record]:
     first, others = {record.id: record.finding for record in records}, []
     for record in again:
         before = first.get(record.id)
-        if before is None or _outcome(before) != _outcome(record.finding):
+        if record.verdict != "not run" and (before is None or _outcome(before) != _outcome(record.finding)):
             record.finding.is_erratic = True
             others += [record] * (record.verdict == "failed")
             if before is not None:

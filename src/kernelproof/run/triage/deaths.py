@@ -7,7 +7,8 @@ from ...core.trial import Trial
 from ...judge.finding import UNREPEATED
 from ...operators.registry import operator_of
 from ...operators.traits import traits_of
-from ..record import Record
+from ..record import OF_DEATH, Record
+from ..visibility import as_seen
 from .shrinking import NOT_CONFIRMED, Witness
 from .triage import Triage
 
@@ -32,16 +33,17 @@ def blame_deaths(triage: Triage, victims: list[Record], records: list[Record]) -
                 culprits.append((op, where, witness))
                 triage.pool.each("avoid", [(op, where)] if where else [])
         if witness is not None:
-            failure = replace(witness.record, id=f"{victim.id} later", origin=witness.trial)
+            failure = replace(witness.record, id=victim.id + OF_DEATH, origin=witness.trial)
             failure.finding = replace(failure.finding, graded=0)
-        elif victim.verdict == "failed":
-            victim.finding.is_erratic = True
-            continue
         else:
+            victim.finding.is_erratic = True
             message = f"{death.finding.message}\nNo earlier case was found that makes this repeat."
             finding = replace(death.finding, symptom=UNREPEATED, message=message, is_erratic=True)
-            failure = replace(victim, id=f"{victim.id} later", finding=finding, origin=history[-1], vote=None)
-            witness = Witness(history[-1], failure, (NOT_CONFIRMED,))
+            # Chance picks other victims in the base.
+            base = finding if any(record.base_died for record in records) else victim.base
+            trial = as_seen(history[-1], triage.settings)
+            failure = Record(victim.id + OF_DEATH, victim.traits, victim.size, finding, base, origin=trial)
+            witness = Witness(trial, failure, (NOT_CONFIRMED,))
         triage.witnesses[failure.id] = witness
         failures.append(failure)
     return failures

@@ -42,7 +42,7 @@ def _diagnosis(group: Group) -> list[str]:
         return ["This case leaves the process damaged, and it dies on a later call."]
     if group.cause:
         return [CAUSES[group.cause].sentence]
-    if group.is_erratic and finding.plain_symptom == "wrong values":
+    if finding.is_erratic and finding.plain_symptom == "wrong values":
         return ["The result changes from run to run, as after a race or a read of stray memory."]
     return sentences(
         finding.clues, [record.finding.clues for record in group.members or [group.witness.record]]

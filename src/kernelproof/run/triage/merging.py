@@ -74,7 +74,7 @@ def is_same(shown: Fault, other: Fault) -> bool:
 
 def _is_consequence(shown: Fault, other: Fault) -> bool:
     """One stray access has several symptoms, on the same cases."""
-    is_stray = shown.erratic or shown.harm in ("memory fault", "crash")
+    is_stray = shown.erratic or shown.harm == "memory fault" or shown.symptom == "memory fault"
     return is_stray and bool(shown.where) and shown.where == other.where and not other.cause
 
 

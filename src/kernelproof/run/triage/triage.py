@@ -1,5 +1,6 @@
 """Turns failures into faults: the target's, and onnxruntime's."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -25,6 +26,7 @@ from .shrinking import NOT_CONFIRMED, Witness
 _REJECTIONS_SHARE = 0.25
 """Of the attempts. A target that checks nothing has a fault for each defect."""
 _RARE = 0.1
+_OF_STRAY_MEMORY = re.compile(r"killed by SIG(?:SEGV|BUS)|corrupt|(?:free|malloc)\(\): ")
 _MOST_CANDIDATES = 3
 """For a witness, if the first do not fail again in a fresh process."""
 
@@ -55,8 +57,8 @@ class Triage:
     def attempts(self) -> int:
         return PROFILES[self.settings.profile].attempts
 
-    def examine(self, trials: list[Trial], fresh: bool = False) -> list[Record]:
-        return list(self.pool.map("examine", [(trial, fresh) for trial in trials]))
+    def examine(self, trials: list[Trial]) -> list[Record]:
+        return list(self.pool.map("examine", [(trial,) for trial in trials]))
 
     def shrink(self, record: Record, avoid: list[Predicate], attempts: float) -> Witness:
         witness: Witness = self.witnesses.get(record.id) or self.pool.call("shrink", record, avoid, attempts)
@@ -77,7 +79,7 @@ class Triage:
         found = self.pool.spread(lambda item: self._groups(check, item[0], item[1], records, plain), kinds)
         groups = [group for some in found for group in some]
         if check != "rejection":
-            _share_erratic(groups, len(records), self.settings.target.uses_device)
+            _share_erratic(groups, len(records))
         faults = [(fault_of(group, "failed"), group) for group in groups]
         for fault, _ in faults:
             self.save(fault)
@@ -144,7 +146,7 @@ class Triage:
         where = flags_of(traits)
         if traits.get("rank_0"):  # Trimming never takes a case's last axis, so it was found without one.
             where["rank_0"] = [True]
-        (alone,) = self.examine([replace(witness.trial, then=())], fresh=True)
+        alone = self.pool.call("examine", replace(witness.trial, then=()), True)
         alike = [
             r for r in records if r.finding.symptom == alone.finding.symptom and matches(where, r.traits)
         ]
@@ -182,13 +184,13 @@ def _by_kind(failures: list[Record]) -> dict[Kind, list[Record]]:
     return kinds
 
 
-def _share_erratic(groups: list[Group], cases: int, is_guarded: bool) -> None:
+def _share_erratic(groups: list[Group], cases: int) -> None:
     """Outside our guards, stray memory gives a wrong value on one run and a crash on the next."""
     for source in groups:
         finding = source.witness.record.finding
         # A predicate that fits many passing cases would take in any other fault too.
         is_narrow = source.rate > 0.5 or len(source.members) < _RARE * source.rate * cases
-        if (source.is_erratic or (finding.is_death and not is_guarded)) and source.where and is_narrow:
+        if (source.is_erratic or _OF_STRAY_MEMORY.search(finding.message)) and source.where and is_narrow:
             for group in groups:
                 inside = all(matches(source.where, r.traits) for r in (group.witness.record, *group.members))
                 if inside and not group.cause and group.witness.record.finding.symptom != finding.symptom:

@@ -69,9 +69,12 @@ def _as_if_rounded(
     if is_integer(got.dtype):
         is_narrow |= got == ml_dtypes.iinfo(got.dtype).max
     due, seen = cast(expected, _WIDE), cast(got, _WIDE)
-    room = _ROUNDINGS * float(ml_dtypes.finfo(narrow).eps) / 2 * np.maximum(abs(due), scale)
+    room = (_ROUNDINGS if scale else 2) * float(ml_dtypes.finfo(narrow).eps) / 2 * np.maximum(abs(due), scale)
     is_close = np.isfinite(due) & (seen != due) & (abs(seen - due) <= room)
-    return [*equal, is_narrow & is_close, _both_nan(expected, got) & is_narrow.all()]
+    is_close &= is_narrow
+    # Any type holds a small whole number, so a wrong one that is near the right one shows nothing.
+    is_telling = (seen != np.trunc(seen)) | (abs(seen) > 2 ** (ml_dtypes.finfo(narrow).nmant + 2))
+    return [*equal, is_close & (is_close & is_telling).any(), _both_nan(expected, got) & is_narrow.all()]
 
 
 def _other_zero(array: Array) -> list[Array]:

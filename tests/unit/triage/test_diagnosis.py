@@ -84,6 +84,14 @@ def test_a_cause_that_fits_by_chance_is_withdrawn(last):
     )
 
 
+def test_a_neighbour_is_not_taken_for_a_rounded_value():
+    assert finding(pad([128], "f4"), output=lambda y: y - 1).causes == ()
+    nearest = Case(
+        "GridSample", 20, {"mode": "nearest"}, (np.full((1, 1, 1), 128, "f4"), np.zeros((1, 1, 1), "f4"))
+    )
+    assert finding(nearest, output=lambda y: y - 1).causes == ()
+
+
 def test_a_cause_does_not_cover_for_another_fault():
     assert finding(pad([-0.0, 2], "f4"), output=lambda y: (y + 0) * 2).causes == ()
 

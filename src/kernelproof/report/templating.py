@@ -1,4 +1,4 @@
-"""The one Jinja environment."""
+"""The Jinja environment of the pages."""
 
 from urllib.parse import quote
 

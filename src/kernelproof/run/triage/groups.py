@@ -96,7 +96,8 @@ def _join_two(groups: list[Group], passes: list[Record], hidden: set[str]) -> bo
         shared = {name: value for name, value in simpler.items() if value is not True or other.get(name)}
         where = widened(generalise(visible(shared, hidden), members, passes), members)
         loss = fit(first.where, first.members) + fit(second.where, second.members) - fit(where, members)
-        if beyond := _in_other_dtypes(first, second) or _in_other_dtypes(second, first):
+        beyond = _in_other_dtypes(first, second) or _in_other_dtypes(second, first)
+        if beyond and 2 * len(members) > tried(beyond, members):
             where, loss = beyond, 0
         joined = Group((first if simpler is traits[0] else second).witness, where, members)
         options.append((loss, first, second, replace(joined, rate=len(members) / tried(where, members))))
@@ -111,7 +112,7 @@ def _in_other_dtypes(group: Group, other: Group) -> Predicate:
     """What sets off both, if only their dtypes differ. A fault shows less often in a coarser type."""
     rest = {name: values for name, values in group.where.items() if not name.endswith(MAIN_ROLE)}
     fits = all(matches(rest, record.traits) for record in (other.witness.record, *other.members))
-    return rest if fits and rest != group.where and group.rate > 0.5 else {}
+    return rest if fits and rest != group.where else {}
 
 
 def _clear_witness(group: Group, others: list[Predicate], shrink: Shrink) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from ..core.trial import Trial
 from ..operators.solving import survives_edit
+from ..operators.tensors import cast
 from ..references import Undefined
 from .causes import causes_in, with_narrowed_inputs, with_safe_values
 from .compare import compare
@@ -33,7 +34,10 @@ def _in_inputs(solved: SolvedTrial, finding: Finding, house: bool) -> tuple[str,
     for name, case in with_narrowed_inputs(solved.case) if len(got) == len(solved.call.outputs) else ():
         if survives_edit(case, solved.call):
             with contextlib.suppress(Undefined):
-                other = compare(SolvedTrial(Trial("agreement", case)), got, house, house)
+                narrowed = SolvedTrial(Trial("agreement", case))
+                # An unsigned input that is read as signed makes the output so too.
+                signed = [cast(one, spec.dtype) for one, spec in zip(got, narrowed.call.outputs, strict=True)]
+                other = compare(narrowed, signed, house, house)
                 is_progress = other.verdict != "failed" or (other.causes and not finding.causes)
                 if is_progress and other.graded >= finding.graded:
                     return (name, *other.causes)

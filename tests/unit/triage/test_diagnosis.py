@@ -84,6 +84,12 @@ def test_a_cause_that_fits_by_chance_is_withdrawn(last):
     )
 
 
+def test_an_unsigned_input_that_is_read_as_signed_is_named():
+    case = Case("GridSample", 20, {}, (np.array([[[2**32 - 8, 0]]], "u4"), np.zeros((1, 1, 1), "f4")))
+    signed = {"inputs": lambda a: a.view("i4") if a.dtype == "u4" else a, "output": lambda y: y.view("u4")}
+    assert finding(case, **signed).causes == ("32-bit integers",)
+
+
 def test_a_neighbour_is_not_taken_for_a_rounded_value():
     assert finding(pad([128], "f4"), output=lambda y: y - 1).causes == ()
     nearest = Case(

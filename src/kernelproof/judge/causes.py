@@ -197,10 +197,12 @@ def with_narrowed_inputs(case: Case) -> Iterator[tuple[str, Case]]:
 
 
 def with_safe_values(case: Case, causes: tuple[str, ...]) -> Case:
-    """With 1 in place of each value that the causes could change."""
+    """With small whole numbers in place of the values that the causes could change."""
 
     def safe(array: Array) -> Array:
         touched = np.any([CAUSES[name].touches(array) for name in causes], axis=0)
-        return np.where(touched, np.ones((), array.dtype), array)
+        # Equal elements would hide a fault that takes one for the other.
+        unused = np.setdiff1d(np.arange(1, 7), cast(array, _WIDE))
+        return np.where(touched, cast(np.resize([*unused, 1, 2][:2], array.shape), array.dtype), array)
 
     return _with_data(case, safe)

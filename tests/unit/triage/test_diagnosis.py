@@ -90,6 +90,11 @@ def test_an_unsigned_input_that_is_read_as_signed_is_named():
     assert finding(case, **signed).causes == ("32-bit integers",)
 
 
+def test_the_control_keeps_elements_apart():
+    case = Case("OneHot", 11, {}, (np.array([0]), np.array(1), np.array([1, -(2**63)])))
+    assert finding(case, inputs=lambda array: array + 1 if array.shape == (1,) else array).causes == ()
+
+
 def test_a_neighbour_is_not_taken_for_a_rounded_value():
     assert finding(pad([128], "f4"), output=lambda y: y - 1).causes == ()
     nearest = Case(

@@ -12,6 +12,7 @@ from itertools import combinations
 
 from ...core.predicates import Predicate, matches
 from ...core.signature import MAIN_ROLE
+from ...core.text import case_text
 from ...generate.plan import Draws
 from ..record import Record
 from ..visibility import visible
@@ -99,6 +100,8 @@ def _join_two(groups: list[Group], passes: list[Record], hidden: set[str]) -> bo
         beyond = _in_other_dtypes(first, second) or _in_other_dtypes(second, first)
         if beyond and 2 * len(members) > tried(beyond, members):
             where, loss = beyond, 0
+        elif _have_twin_witnesses(first, second):
+            where, loss = widened(first.where, members), 0
         joined = Group((first if simpler is traits[0] else second).witness, where, members)
         options.append((loss, first, second, replace(joined, rate=len(members) / tried(where, members))))
     if not options or (best := min(options, key=lambda option: option[0]))[0] > -math.log(CHANCE):
@@ -106,6 +109,15 @@ def _join_two(groups: list[Group], passes: list[Record], hidden: set[str]) -> bo
     groups[groups.index(best[1])] = best[3]
     groups.remove(best[2])
     return True
+
+
+def _have_twin_witnesses(first: Group, second: Group) -> bool:
+    """The same wrong answer to the same inputs, under other attributes."""
+    seen = [
+        (case_text(witness.trial.case).partition("\n")[2], witness.record.finding.message)
+        for witness in (first.witness, second.witness)
+    ]
+    return seen[0] == seen[1] and bool(flags_of(first.witness.record.traits))
 
 
 def _in_other_dtypes(group: Group, other: Group) -> Predicate:

@@ -25,6 +25,11 @@ class Run:
     def faults(self):
         return [fault for section in self.read()["sections"] for fault in section["faults"]]
 
+    @property
+    def places(self):
+        """Each fault under each check and operator that shows it."""
+        return [place for fault in self.faults for place in (fault, *fault["also"])]
+
     def section(self, op, check="agreement"):
         return next(s for s in self.read()["sections"] if (s["op"], s["check"]) == (op, check))
 

@@ -103,23 +103,25 @@ def test_the_printed_command_reproduces_the_failure(faulty):
 
 
 def test_known_faults_from_writing_to_going_stale(tmp_path):
-    pad = "check", "--op", "Pad", *QUICK, "--target"
-    target = python_target(tmp_path, TWO_FAULTS)
-    written = kernelproof(tmp_path, *pad, target, "--write-known", "known.toml").expect(0).read()["counts"]
-    again = kernelproof(tmp_path, *pad, target, "--known", "known.toml").expect(0)
+    faults = """if output.dtype == np.float16: output = output[None]
+elif output.dtype.kind == 'f' and node.attributes.get('periodic', 1) == 0: output += 1"""
+    check = "check", "--op", "HannWindow", "--check", "agreement", *QUICK, "--target"
+    target = python_target(tmp_path, faults)
+    written = kernelproof(tmp_path, *check, target, "--write-known", "known.toml").expect(0).read()["counts"]
+    again = kernelproof(tmp_path, *check, target, "--known", "known.toml").expect(0)
     assert again.read()["counts"] == written
     assert written["known"] > 0
 
     # One fault is mended, and another appears outside both predicates.
-    mended = TWO_FAULTS.replace('== "edge"', '== "wrap"')
-    changed = kernelproof(tmp_path, *pad, python_target(tmp_path, mended), "--known", "known.toml").expect(1)
-    assert "is stale" in changed.section("Pad")["problems"][0]
-    assert [(f["verdict"], f["where"].get("mode")) for f in changed.faults] == [
-        ("failed", ["wrap"]),
-        ("known", None),
-    ]
+    mended = faults.replace("== 0", "== 1")
+    changed = kernelproof(tmp_path, *check, python_target(tmp_path, mended), "--known", "known.toml").expect(
+        1
+    )
+    assert "is stale" in changed.section("HannWindow")["problems"][0]
+    modes = {fault["verdict"]: fault["where"].get("mode") for fault in changed.faults}
+    assert (len(changed.faults), modes) == (2, {"failed": ["periodic"], "known": None})
 
-    healthy = kernelproof(tmp_path, *pad, python_target(tmp_path, "")).expect(0)
+    healthy = kernelproof(tmp_path, *check, python_target(tmp_path, "")).expect(0)
     assert f"retried {changed_id(changed.stdout)} from the last run: passed" in healthy.stdout
     assert not list((healthy.out / "failures").iterdir())
 

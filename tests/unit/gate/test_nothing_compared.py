@@ -26,7 +26,7 @@ witness = { opset = 17, inputs = [{ dtype = "int64", shape = [], values = [4] }]
 
 @pytest.fixture(autouse=True)
 def few_cases_in_own_folder(tmp_path, monkeypatch):
-    few = replace(PROFILES["quick"], agreement=20, shrink_seconds=0)
+    few = replace(PROFILES["quick"], agreement=20, attempts=0)
     monkeypatch.setitem(PROFILES, "quick", few)
     monkeypatch.setattr(comparison, "CHECKS", ["agreement"])
     monkeypatch.chdir(tmp_path)

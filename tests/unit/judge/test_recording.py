@@ -24,7 +24,7 @@ def agreement(target, **settings):
 
 def test_a_recorded_fault_excuses_no_more_until_it_is_recorded_anew(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setitem(PROFILES, "quick", replace(PROFILES["quick"], attempts=0))
+    monkeypatch.setitem(PROFILES, "quick", replace(PROFILES["quick"], attempts=0, settling=0))
     few = python_target(tmp_path, SPOIL.format("output.nbytes % 7 == 3"), "few")
     every = python_target(tmp_path, SPOIL.format("True"), "every")
     path = tmp_path / "known.toml"

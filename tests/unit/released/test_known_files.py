@@ -27,8 +27,8 @@ REASONS = {
 def test_the_faults_are_known_under_the_same_ids(tmp_path):
     write_wrong_kernels(tmp_path)
     run = kernelproof(tmp_path, *CHECK_WRONG, "--known", KNOWN).expect(0)
-    assert {fault["id"]: fault["reason"] for fault in run.faults} == REASONS
-    assert {fault["verdict"] for fault in run.faults} == {"known"}
+    assert {fault["id"]: fault["reason"] for fault in run.places} == REASONS
+    assert {fault["verdict"] for fault in run.places} == {"known"}
     assert run.read()["counts"]["known"]
 
 

@@ -89,8 +89,8 @@ def test_faults(wrong_check):
         return {(fault["op"], fault["check"], fault["symptom"], fault["verdict"]) for fault in faults}
 
     then = [fault for section in stored_json("results.json")["sections"] for fault in section["faults"]]
-    assert kinds(wrong_check.faults) == kinds(then)
-    for fault in wrong_check.faults:
+    assert kinds(wrong_check.places) == kinds(then)
+    for fault in wrong_check.places:
         assert fault["folder"] == f"failures/{fault['id']}"
         assert fault["command"].startswith(f"kernelproof replay reports/latest/{fault['folder']} ")
         notes = wrong_check.read(f"{fault['folder']}/case.json")

@@ -50,7 +50,7 @@ def test_each_fault_is_listed_once(run):
 
 
 def test_every_failed_case_belongs_to_an_entry(run):
-    places = [place for fault in run.faults for place in (fault, *fault["also"])]
+    places = run.places
     for section in run.read()["sections"]:
         own = [
             place for place in places if (place["op"], place["check"]) == (section["op"], section["check"])

@@ -49,7 +49,7 @@ def compare_cases(runner: Runner, op: str, check: Check, found: GateResults) -> 
     runner.reported[op, check], section.faults = own, own + excuses.faults
     section.warnings += warnings
     base = summarise(op, check, [replace(record, finding=record.base) for record in records if record.base])
-    found.problems += excuses.stale
+    found.problems += excuses.problems
     for side, problems in (("base", base.problems), ("target", section.problems)):
         found.problems += [f"in the {check} check of the {side}: {problem}" for problem in problems]
     found.target.sections.append(section)

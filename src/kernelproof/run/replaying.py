@@ -26,16 +26,15 @@ def stored_trials(path: Path, scope: Scope) -> tuple[list[tuple[Path, Trial]], i
 def judge_stored(runner: Runner, trials: list[Trial]) -> tuple[list[Record], list[str], list[str]]:
     """Each trial's record, and the problems and warnings of the known-faults file."""
     records, problems, warnings = runner.triage.examine(trials), [], []
-    for record in records:
-        if record.death:
-            blame = "A fresh process survives it, so an earlier folder did the damage: replay them in halves."
-            record.finding = replace(record.death.finding, message=f"{record.death.finding.message}\n{blame}")
+    blame = "A fresh process survives it, so an earlier folder did the damage: replay them in halves."
+    for record, death in runner.triage.take_deaths():
+        record.finding = replace(death.finding, message=f"{death.finding.message}\n{blame}")
     steps = [(operator_of(trial.case).name, trial.check) for trial in trials]
     for step in dict.fromkeys(steps):
         alike = [record for record, own in zip(records, steps, strict=True) if own == step]
         set_aside_echoes(runner.triage, *step, alike)
         excuses = excuse(runner.triage, *step, alike)
-        problems += excuses.stale + excuses.growths
+        problems += excuses.problems + excuses.growths
         warnings += excuses.warnings
     return records, problems, warnings
 

@@ -126,7 +126,7 @@ class Runner:
         self.reported[op, check] = faults
         section = summarise(op, check, found, every_cell=not self.settings.models)
         section.faults = faults + excuses.faults
-        section.problems += excuses.stale + excuses.growths
+        section.problems += excuses.problems + excuses.growths
         section.warnings += excuses.warnings
         section.oracle_faults = self.triage.oracle_faults(op, found)
         section.reasons += self.scope.reasons(op)
@@ -152,9 +152,9 @@ class Runner:
             runs = plan_for_nodes(self.scope.nodes_of(op), check, profile, seed)
         else:
             runs = plan(op, check, profile, seed, profile.deep and self.on_gpu)
-        work, failed, dead = batches(runs), 0, []
+        work, failed = batches(runs), 0
         for done, batch in enumerate(self.pool.map("run", [(batch, bool(extra)) for batch in work]), 1):
-            dead += [record for record in batch if record.death]
+            self.triage.victims.extend(record for record in batch if record.death)
             for record in batch:
                 # Equal cases for different nodes of a model count once for each.
                 key = " ".join([record.id, *record.nodes])
@@ -164,7 +164,7 @@ class Runner:
                     first.redrawn.append(record.origin)
             step = f"{op} {check}" + ", settling" * bool(extra)
             self.progress.status(f"{step}: {done / len(work):.0%}, {len(records):,} cases, {failed:,} failed")
-        records |= {record.id: record for record in blame_deaths(self.triage, dead, list(records.values()))}
+        records |= {record.id: record for record in blame_deaths(self.triage, list(records.values()))}
 
     def compiled(self, spec: TargetSpec, op: str) -> list[Compiled]:
         self.progress.status(f"{op}: compiling for each architecture")

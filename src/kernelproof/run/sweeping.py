@@ -22,14 +22,18 @@ def sweep_records(examiner: Examiner, draws: Draws, sweep: Sweep, vote: bool) ->
         else:
             met |= goals
 
+    probes: list[Record] = []
+
     def runs(case: Case) -> bool:
         trial = Trial("agreement", case)
-        return not _was_refused(examiner.record(trial, trial))
+        probes.append(examiner.record(trial, trial))
+        return not _was_refused(probes[-1])
 
     if refused:
         for _, case in sweep_cases(draws.op, sweep, draws.seed, met, runs):
             trial = Trial("agreement", case)
             yield examiner.record(trial, trial, vote)
+        yield from (probe for probe in probes if probe.death)
     elif not met and sweep.of != "input":
         finding = Finding("not run", message=f"no case of {draws.op} could be grown to {sweep.text}")
         yield Record(f"{draws.seed:012x}"[:12], {"version": 0}, 0, finding, base=finding, origin=draws)

@@ -154,3 +154,14 @@ if output.dtype == np.float32:
     assert [fault["symptom"] for fault in faults if fault["verdict"] == "failed"] == [
         "crash that does not repeat"
     ]
+
+
+def test_a_death_on_a_known_witness_is_not_lost(tmp_path):
+    (tmp_path / "known.toml").write_text(FLAKE.format("wrong shape", "false").replace("[1] }", "[1234] }"))
+    body = """if output.dtype == np.float32: output = output[..., None]
+if output.size == 1234 and not os.path.exists('done'): open('done', 'w').close(); os.abort()"""
+    arguments = "--target", python_target(tmp_path, body), *OP, "--known", "known.toml", "--jobs", 1
+    assert (
+        "died on a case of the known-faults file"
+        in kernelproof(tmp_path, "check", *arguments).expect(1).stdout
+    )

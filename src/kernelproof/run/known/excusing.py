@@ -65,7 +65,7 @@ class Excuse:
 class Excuses:
     sample: DrawnCases
     each: list[Excuse]
-    stale: list[str]
+    problems: list[str]
 
     @property
     def faults(self) -> list[Fault]:
@@ -93,7 +93,7 @@ def excuse(triage: Triage, op: str, check: Check, records: list[Record], bar: Ba
         elif entry.erratic:
             found.each.append(Excuse(entry, _as_recorded(entry, witness), is_confirmed=False))
         elif problem := _stale(triage, entry, witness):
-            found.stale.append(problem)
+            found.problems.append(problem)
     # An entry with a cause says more of a failure than one without.
     for one in sorted(found.each, key=lambda one: not one.entry.cause):
         own = _own_failures(triage, one, found.sample, records)
@@ -107,7 +107,18 @@ def excuse(triage: Triage, op: str, check: Check, records: list[Record], bar: Ba
             one.growth = ""
     if triage.settings.write_known:
         _stretch(triage, found, records)
+    found.problems.extend(_unexplained_deaths(triage))
     return found
+
+
+def _unexplained_deaths(triage: Triage) -> list[str]:
+    """On the file's own cases. An entry that is erratic, or damages the process, would explain them."""
+    deaths = triage.take_deaths()
+    entries = triage.known.in_force(triage.target_device, triage.settings.sanitize)
+    if any(entry.erratic or entry.witness.then for entry in entries):
+        return []
+    start = "the process died on a case of the known-faults file, which a fresh one survived"
+    return [f"{start}: {death.finding.message}" for _, death in deaths]
 
 
 def _holds(entry: KnownFault, witness: Record) -> bool:

@@ -15,13 +15,13 @@ from .triage import Triage
 _MOST_SEARCHES = 6
 
 
-def blame_deaths(triage: Triage, victims: list[Record], records: list[Record]) -> list[Record]:
+def blame_deaths(triage: Triage, records: list[Record]) -> list[Record]:
     """A failure for each. From here on, what is like a culprit gets a process that is then ended."""
-    deaths = sorted(((r, r.death) for r in victims if r.death), key=lambda p: (len(p[1].history), p[0].id))
+    deaths = sorted(triage.take_deaths(), key=lambda pair: (len(pair[1].history), pair[0].id))
     culprits: list[tuple[str, Predicate, Witness]] = []
     failures, searches = [], 0
     for victim, death in deaths:
-        victim.death, history = None, death.history
+        history = death.history
         witness = next((w for op, where, w in culprits if any(_is_like(t, op, where) for t in history)), None)
         if witness is None and searches < _MOST_SEARCHES:
             triage.progress.status(

@@ -14,7 +14,7 @@ from ...judge.known import Known
 from ...targets.spec import TargetSpec
 from ..pool import Pool
 from ..progress import Progress
-from ..record import Record
+from ..record import Death, Record
 from ..saved import save_failure
 from ..settings import Settings
 from ..visibility import hidden_traits, visible
@@ -52,13 +52,24 @@ class Triage:
     """As the target names it, and a known fault's `device` does."""
     witnesses: dict[str, Witness] = field(default_factory=dict)
     """By id, those that are as small as they will get."""
+    victims: list[Record] = field(default_factory=list)
+    """Those with a death that nothing has been blamed for yet."""
 
     @property
     def attempts(self) -> int:
         return PROFILES[self.settings.profile].attempts
 
     def examine(self, trials: list[Trial]) -> list[Record]:
-        return list(self.pool.map("examine", [(trial,) for trial in trials]))
+        records = list(self.pool.map("examine", [(trial,) for trial in trials]))
+        self.victims.extend(record for record in records if record.death)
+        return records
+
+    def take_deaths(self) -> list[tuple[Record, Death]]:
+        deaths = [(record, record.death) for record in self.victims if record.death]
+        for record in self.victims:
+            record.death = None
+        self.victims.clear()
+        return deaths
 
     def shrink(self, record: Record, avoid: list[Predicate], attempts: float) -> Witness:
         witness: Witness = self.witnesses.get(record.id) or self.pool.call("shrink", record, avoid, attempts)

@@ -201,8 +201,11 @@ def with_safe_values(case: Case, causes: tuple[str, ...]) -> Case:
 
     def safe(array: Array) -> Array:
         touched = np.any([CAUSES[name].touches(array) for name in causes], axis=0)
+        wide = cast(array, _WIDE)
+        # Wrapping to unsigned changes these too, but a fault is far likelier to need their sign.
+        touched &= ~np.isin(wide, np.arange(-128, 0))
         # Equal elements would hide a fault that takes one for the other.
-        unused = np.setdiff1d(np.arange(1, 7), cast(array, _WIDE))
+        unused = np.setdiff1d(np.arange(1, 7), wide)
         return np.where(touched, cast(np.resize([*unused, 1, 2][:2], array.shape), array.dtype), array)
 
     return _with_data(case, safe)

@@ -135,3 +135,8 @@ def test_the_wrong_elements_are_described(spoil, sentence):
 def test_a_place_is_named_only_if_every_failure_has_it(wrong_from_and_size, said):
     every = [place_clues(np.arange(size) >= start) for start, size in wrong_from_and_size]
     assert sentences(every[0], every) == said
+
+
+def test_a_fault_of_negative_indices_is_not_put_down_to_a_large_value_beside_them():
+    case = Case("OneHot", 9, {}, (np.array([-1]), np.array(1), np.array([-(2**63), 1])))
+    assert finding(case, inputs=lambda array: np.where(array == -1, 0, array)).causes == ()

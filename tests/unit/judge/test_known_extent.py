@@ -50,6 +50,7 @@ def excused(entries, found, **settings):
         settings=Settings(**settings),
         known=Known(entries),
         target_device="host",
+        take_deaths=list,
         examine=lambda trials: [
             Record(t.id, {"version": 17}, 1, Finding("failed", "wrong values")) for t in trials
         ],

@@ -26,9 +26,10 @@ each_run = pytest.mark.parametrize(("profile", "seed"), RUNS)
 @pytest.mark.parametrize(("wrapper", "op", "check", "clue"), FAULTS, ids=[fault[0] for fault in FAULTS])
 def test_the_suite_catches(tmp_path, wrapper, op, check, clue, profile, seed):
     target = planted_faults.package(tmp_path, wrapper)
-    # Few quick cases have an int64 fill that a float cannot hold.
-    profile = "ci" if wrapper == "Int64ThroughFloat" else profile
     arguments = "--target", target, "--op", op, "--profile", profile, "--seed", seed
+    if wrapper == "Int64ThroughFloat":
+        # Few quick cases have an int64 fill that a float cannot hold.
+        arguments += "--profile", "ci", "--check", check
     run = kernelproof(tmp_path, "check", *arguments).expect(1)
     assert any(clue in f"{f['symptom']} {f['where']} {f['case']}" for f in run.section(op, check)["faults"])
     assert not any(fault["symptom"].startswith("stray") for fault in run.faults)

@@ -84,6 +84,7 @@ def test_grids_hold_ties_and_coordinates_that_overflow_float32():
     assert overflows >= 10
 
 
+@pytest.mark.assurance
 def test_deep_reaches_the_axis_whose_last_index_float32_rounds_up():
     heavy = [draws for draws in plan("GridSample", "agreement", PROFILES["deep"], 0) if draws.heavy]
     lengths = (max(trial.case.inputs[0].shape) for draws in heavy for trial in generate(draws))

@@ -91,8 +91,10 @@ class Solution:
         return Expectation(np.empty(shape, result.dtype)) if 0 in shape else result.expect(at, readings)
 
     @np.errstate(all="ignore")
-    def rulings(self) -> list[Ruling]:
-        return list(dict.fromkeys(ruling for result in self.results for ruling in result.rulings()))
+    def rulings(self, index: int | None = None) -> list[Ruling]:
+        """Of one output, or of all."""
+        results = self.results if index is None else [self.results[index]]
+        return list(dict.fromkeys(ruling for result in results for ruling in result.rulings()))
 
     @np.errstate(all="ignore")
     def defensible(self, index: int, got: Array, at: Array | None = None) -> list[Ruling]:

@@ -261,3 +261,10 @@ def test_another_provider_may_not_fall_back_to_the_cpu(script_of, monkeypatch):
     assert status() == 1
     answer["loads"] = ["CPUExecutionProvider"]
     assert status() == 2
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_script_for_an_infinite_input_is_written_without_a_warning(script_of):
+    image, grid = np.ones((1, 1, 1, 1), np.float32), np.full((1, 1, 1, 2), np.inf, np.float32)
+    case = Case("GridSample", 20, {}, (image, grid))
+    assert script_of(fault_of(case))(best(case)) == 0

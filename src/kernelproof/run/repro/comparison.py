@@ -88,7 +88,7 @@ class Comparisons:
 
     def _readings(self, solution: Solution, index: int) -> list[Readings]:
         """Every set under which the judge would let an element through."""
-        rulings = solution.results[index].rulings() if self._takes_other_readings else []
+        rulings = solution.rulings(index) if self._takes_other_readings else []
         contested = [ruling for ruling in rulings if ruling.has_other_reading]
         every = (frozenset(some) for n in range(len(contested) + 1) for some in combinations(contested, n))
         return list(dict.fromkeys([solution.readings(index, self._strict), *(every if contested else ())]))

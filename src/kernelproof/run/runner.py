@@ -154,7 +154,7 @@ class Runner:
             runs = plan(op, check, profile, seed, profile.deep and self.on_gpu)
         work, failed = batches(runs), 0
         for done, batch in enumerate(self.pool.map("run", [(batch, bool(extra)) for batch in work]), 1):
-            self.triage.victims.extend(record for record in batch if record.death)
+            self.triage.keep_deaths(batch)
             for record in batch:
                 # Equal cases for different nodes of a model count once for each.
                 key = " ".join([record.id, *record.nodes])

@@ -52,8 +52,8 @@ class Triage:
     """As the target names it, and a known fault's `device` does."""
     witnesses: dict[str, Witness] = field(default_factory=dict)
     """By id, those that are as small as they will get."""
-    victims: list[Record] = field(default_factory=list)
-    """Those with a death that nothing has been blamed for yet."""
+    _deaths: list[tuple[Record, Death]] = field(default_factory=list, init=False)
+    """Those that nothing has been blamed for yet, each with its victim."""
 
     @property
     def attempts(self) -> int:
@@ -61,14 +61,18 @@ class Triage:
 
     def examine(self, trials: list[Trial]) -> list[Record]:
         records = list(self.pool.map("examine", [(trial,) for trial in trials]))
-        self.victims.extend(record for record in records if record.death)
+        self.keep_deaths(records)
         return records
 
+    def keep_deaths(self, records: list[Record]) -> None:
+        for record in records:
+            if record.death:
+                self._deaths.append((record, record.death))
+                record.death = None
+
     def take_deaths(self) -> list[tuple[Record, Death]]:
-        deaths = [(record, record.death) for record in self.victims if record.death]
-        for record in self.victims:
-            record.death = None
-        self.victims.clear()
+        deaths = self._deaths.copy()
+        self._deaths.clear()
         return deaths
 
     def shrink(self, record: Record, avoid: list[Predicate], attempts: float) -> Witness:

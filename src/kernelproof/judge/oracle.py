@@ -1,6 +1,7 @@
 """onnxruntime's vote on a case. It checks the reference, and never changes a target's verdict."""
 
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from ..core.case import Placement
@@ -8,6 +9,7 @@ from ..core.outcomes import Outcome, Output, Refusal
 from ..core.predicates import Traits
 from ..core.results import Vote
 from ..operators.blame import blamed
+from ..operators.registry import FAMILY_OF
 from ..operators.solving import call_of
 from ..targets.base import Target
 from .finding import Finding
@@ -15,13 +17,19 @@ from .judge import Judge
 from .known import KnownFault, load_known
 from .solved import SolvedTrial
 
-KNOWN_FAULTS = Path(__file__).with_name("oracle_faults.toml")
+KNOWN_FAULTS = Path(__file__).with_name("oracle_faults")
+"""Where onnxruntime's CPU provider is wrong: a known-faults file for each family."""
+
+
+@cache
+def oracle_rules(family: str) -> list[KnownFault]:
+    path = KNOWN_FAULTS / f"{family}.toml"
+    return load_known(path).faults if path.exists() else []
 
 
 class Oracle:
     def __init__(self, target: Target) -> None:
         self._judge = Judge(target, ours=False)
-        self._known = load_known(KNOWN_FAULTS).faults
         self._still_fails: dict[str, bool] = {}
 
     def vote(self, solved: SolvedTrial, traits: Traits) -> tuple[Vote, Finding]:
@@ -32,7 +40,7 @@ class Oracle:
         finding = self._judge.assess(solved, self._outcome(solved))
         if finding.verdict != "failed":
             return ("agreed" if finding.verdict == "passed" else "abstained"), finding
-        for entry in self._known:
+        for entry in oracle_rules(FAMILY_OF[solved.operator.name]):
             if entry.op == solved.operator.name and entry.covers(finding, traits) and self._holds(entry):
                 finding.verdict, finding.message = "known", entry.reason
                 return "known fault", finding

@@ -1,6 +1,6 @@
 """A node of a user's model, and inputs that fit what the model says of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..core.case import Array, Attribute, Case
@@ -48,6 +48,19 @@ def fitting_shape(choices: Choices, known: KnownInput, rank: int, room: int) -> 
     return tuple(next(drawn) if length is None else length for length in lengths)
 
 
+def fitting_lengths(
+    choices: Choices, node: ModelNode, layouts: Mapping[int, Sequence[str]], **fixed: int
+) -> dict[str, int]:
+    """`layouts` names the axes of some inputs, by position. A name that the model leaves open is drawn."""
+    found: dict[str, int | None] = {name: None for names in layouts.values() for name in names}
+    for position, names in layouts.items():
+        if (known := node.input(position)) and known.shape is not None:
+            found |= {name: n for name, n in zip(names, known.shape, strict=True) if n is not None}
+    found |= fixed
+    lengths = fitting_shape(choices, KnownInput(shape=tuple(found.values())), len(found), choices.room())
+    return dict(zip(found, lengths, strict=True))
+
+
 def dtype_or(known: KnownInput | None, default: DType) -> DType:
     return default if known is None or known.dtype is None else known.dtype
 
@@ -74,13 +87,13 @@ def fitting_inputs(
         lengths = common if known.shape is None else known.shape
         pairs = zip(lengths, common[rank - len(lengths) :], strict=True)
         return data(
-            choices, _fitting_dtype(node, position), tuple(n if own is None else own for own, n in pairs)
+            choices, fitting_dtype(node, position), tuple(n if own is None else own for own, n in pairs)
         )
 
     return tuple(fitting(position, known) if known else None for position, known in enumerate(node.inputs))
 
 
-def _fitting_dtype(node: ModelNode, position: int) -> DType:
+def fitting_dtype(node: ModelNode, position: int) -> DType:
     """Its own, or that of an input with the same type variable, or else a usual one."""
     signature = signature_at(node.op, node.opset, node.domain)
     assert signature is not None

@@ -7,7 +7,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from generated import drawn, trials
+from generated import drawn, every_operator, every_operator_in_full, trials
 from onnx import defs
 
 from kernelproof import backend, references
@@ -27,8 +27,6 @@ from kernelproof.operators.registry import OPERATORS
 from kernelproof.operators.solving import call_of, objection_to
 from kernelproof.operators.traits import traits_of
 
-every_operator = pytest.mark.parametrize("op", OPERATORS)
-
 
 def largest(case):
     """The outputs' elements, which our kernels spread over threads. Other operators may reduce an input."""
@@ -42,12 +40,12 @@ def test_ci_has_ten_thousand_distinct_cases_for_our_kernels_and_deep_plans_two_h
     assert sum(d.count for op in ops for d in plan(op, "agreement", PROFILES["deep"], 0)) >= 200_000
 
 
-@every_operator
+@every_operator_in_full
 def test_valid_cases_are_valid(op):
     assert not [trial.case for trial in trials(op) + trials(op, "capture") if SolvedTrial(trial).objection]
 
 
-@every_operator
+@every_operator_in_full
 def test_every_cell_has_a_case_with_several_elements(op):
     covered = {
         key for trial, traits, _ in drawn(op) if largest(trial.case) >= 4 for key in cells_of(op, traits)
@@ -69,7 +67,7 @@ def test_cells_hold_every_dtype_of_every_type_variable(op):
             assert len(found) == max(1, sum(count for count in counts if count > 1))
 
 
-@every_operator
+@every_operator_in_full
 def test_every_dtype_is_drawn_freely_and_not_only_for_its_cell(op):
     """What our own kernels decline is drawn like anything else."""
     operator, rng = OPERATORS[op], random.Random(0)
@@ -77,7 +75,7 @@ def test_every_dtype_is_drawn_freely_and_not_only_for_its_cell(op):
     assert {dtype_name(kind.dtype) for kind in kinds} == {c.dtype for c in cells(op) if c.role == "dtype"}
 
 
-@every_operator
+@every_operator_in_full
 def test_every_flag_is_drawn_both_ways(op):
     operator = OPERATORS[op]
     own = operator.traits(trials(op)[0].case)
@@ -97,7 +95,7 @@ def test_every_flag_is_drawn_both_ways(op):
     assert not unseen
 
 
-@every_operator
+@every_operator_in_full
 def test_every_defect_is_drawn_and_has_to_be_refused(op):
     rejections = trials(op, "rejection")
     assert {trial.defect for trial in rejections} == set(defects_of(OPERATORS[op]))
@@ -108,7 +106,7 @@ def test_every_defect_is_drawn_and_has_to_be_refused(op):
         assert not objection_to(trial.parent)
 
 
-@every_operator
+@every_operator_in_full
 def test_a_capture_changes_the_data_and_then_the_shape(op):
     movable, moved, resized = Counter(), Counter(), 0
     for trial in trials(op, "capture"):
@@ -160,7 +158,7 @@ def test_trimming_tries_no_case_that_is_far_larger():
     assert max(sizes) < 60_000
 
 
-@every_operator
+@every_operator_in_full
 def test_tensors_outgrow_16_bit_indices(op):
     cases = [trial.case for trial in trials(op)]
     assert sum(largest(case) > 2**15 for case in cases) >= 3

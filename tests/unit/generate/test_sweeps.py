@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+from generated import every_operator_in_full
 
 from kernelproof.core.case import Case
 from kernelproof.core.literal import case_from, case_literal
@@ -15,7 +16,6 @@ from kernelproof.generate.shortening import shortened
 from kernelproof.generate.sweeps import Sweep, sweep_cases
 from kernelproof.operators.dimensions import dimensions_of
 from kernelproof.operators.families import FIRST_SEVEN
-from kernelproof.operators.registry import OPERATORS
 from kernelproof.operators.solving import call_of, objection_to
 from kernelproof.operators.traits import traits_of
 from kernelproof.references import Undefined
@@ -51,7 +51,7 @@ def test_attributes_vary():
     assert len(seen) == 6
 
 
-@pytest.mark.parametrize("op", OPERATORS)
+@every_operator_in_full
 def test_every_operator_grows(op):
     _, along_an_axis = next(sweep_cases(op, Sweep(65_535, "axes", ("float32",)), 0))
     assert max(math.prod(tensor.shape) for tensor in call_of(along_an_axis).tensors) > 65_535

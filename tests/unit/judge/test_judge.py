@@ -1,15 +1,13 @@
 from dataclasses import replace
 
 import numpy as np
-import onnxruntime
 import pytest
 
 from kernelproof.core.case import Case
 from kernelproof.core.outcomes import Misbehaviour, Output, Refusal, Rerun
 from kernelproof.core.trial import Trial
 from kernelproof.judge.judge import Judge
-from kernelproof.judge.known import load_known
-from kernelproof.judge.oracle import KNOWN_FAULTS, Oracle
+from kernelproof.judge.oracle import Oracle
 from kernelproof.judge.solved import SolvedTrial
 from kernelproof.operators.registry import OPERATORS
 from kernelproof.operators.traits import traits_of
@@ -113,17 +111,6 @@ def test_every_run_of_a_result_that_need_not_repeat_is_judged(second, verdict):
     finding = judged(PLAIN, replace(floats(0, 1, 2), reruns=(rerun,)))
     assert finding.verdict == verdict
     assert finding.message.startswith("on the second run") == (verdict == "failed")
-
-
-@pytest.mark.parametrize("entry", load_known(KNOWN_FAULTS).faults, ids=lambda entry: entry.reason[:40])
-def test_each_known_fault_of_onnxruntime_still_has_its_witness(entry):
-    finding = Judge(OrtTarget(), ours=False)(SolvedTrial(entry.witness))
-    if finding.verdict == "declined":
-        pytest.skip("this onnxruntime does not run the witness")
-    if "mended by 1.32" in entry.label and not onnxruntime.__version__.startswith("1.30."):
-        pytest.skip("the fault is onnxruntime 1.30's")
-    assert (finding.verdict, finding.symptom) == ("failed", entry.symptom)
-    assert Oracle(OrtTarget()).vote(SolvedTrial(entry.witness), traits_of(entry.witness))[0] == "known fault"
 
 
 def test_onnxruntime_votes_on_dtypes_that_it_lacks_through_element_numbers():

@@ -1,8 +1,36 @@
 """The built-in operators. A family lists its members in `OPERATORS`, as a plugin does."""
 
-from . import binary, index, layout, reduce, sample, signal
+from . import (
+    activation,
+    binary,
+    cast,
+    index,
+    layout,
+    linear,
+    normalize,
+    pool,
+    reduce,
+    sample,
+    sequence,
+    signal,
+    unary,
+)
 
-BUILT_IN = (layout, index, binary, reduce, signal, sample)
+BUILT_IN = (
+    layout,
+    index,
+    unary,
+    binary,
+    activation,
+    cast,
+    reduce,
+    normalize,
+    linear,
+    pool,
+    signal,
+    sample,
+    sequence,
+)
 FIRST_SEVEN = (
     "ConstantOfShape",
     "Pad",

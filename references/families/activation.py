@@ -1,0 +1,5 @@
+"""Activation functions."""
+
+from ..reference import Reference
+
+REFERENCES: list[Reference] = []

@@ -1,0 +1,5 @@
+"""Operators that convert between types."""
+
+from ..reference import Reference
+
+REFERENCES: list[Reference] = []

@@ -1,0 +1,5 @@
+"""Matrix products and convolutions."""
+
+from ..reference import Reference
+
+REFERENCES: list[Reference] = []

@@ -1,0 +1,5 @@
+"""Operators that reduce sliding windows."""
+
+from ..reference import Reference
+
+REFERENCES: list[Reference] = []

@@ -1,0 +1,5 @@
+"""Operators that mix the steps of a sequence."""
+
+from ..reference import Reference
+
+REFERENCES: list[Reference] = []

@@ -1,0 +1,5 @@
+"""Elementwise operators of one input."""
+
+from ..reference import Reference
+
+REFERENCES: list[Reference] = []

@@ -1,0 +1,5 @@
+"""Activation functions."""
+
+from ..record import Operator
+
+OPERATORS: list[Operator] = []

@@ -1,0 +1,5 @@
+"""Operators that convert between types."""
+
+from ..record import Operator
+
+OPERATORS: list[Operator] = []

@@ -1,0 +1,5 @@
+"""Matrix products and convolutions."""
+
+from ..record import Operator
+
+OPERATORS: list[Operator] = []

@@ -1,0 +1,5 @@
+"""Operators that reduce sliding windows."""
+
+from ..record import Operator
+
+OPERATORS: list[Operator] = []

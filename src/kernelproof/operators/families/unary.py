@@ -1,0 +1,5 @@
+"""Elementwise operators of one input."""
+
+from ..record import Operator
+
+OPERATORS: list[Operator] = []

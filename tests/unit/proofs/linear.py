@@ -1,0 +1,3 @@
+from proofs import Proof
+
+PROOF = Proof()

@@ -6,10 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .arrays import Array
+from .arrays import Array, is_float
 
 # A packed element takes a whole byte here, of which only these bits mean anything.
 _PACKED_BITS = {"int4": 0xF, "uint4": 0xF, "float4_e2m1fn": 0xF, "int2": 0x3, "uint2": 0x3}
+_NEGLIGIBLE = 1e-30
+"""A bound below this is there for underflow, and still tells a zero from any ordinary number."""
 
 
 class Expectation:
@@ -41,6 +43,15 @@ class Expectation:
         """The worst error as a share of its bound, or None where there is no bound."""
         shares = self._shares(got)
         return None if shares is None else float(shares.max())
+
+    @np.errstate(all="ignore")
+    def loose(self) -> int:
+        """How many elements show little: those not graded, and those with a bound wider than their value."""
+        loose = np.zeros(self.value.shape, bool) if self.graded is None else ~self.graded
+        if self.low is not None and self.high is not None and is_float(self.value.dtype):
+            low, high, value = (array.astype(np.float64) for array in (self.low, self.high, self.value))
+            loose = loose | (high - low > 2 * np.maximum(np.abs(value), _NEGLIGIBLE))
+        return int(np.count_nonzero(loose))
 
     def _misses(self, got: Array) -> Array:
         return bits_differ(got, self.value)

@@ -1,6 +1,6 @@
 """Asks a case's reference."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from ..core.case import Call, Case, OutputSpec
@@ -16,15 +16,28 @@ from .tiling import output_tiles
 Objection = Invalid | Undefined
 
 
-@lru_cache(maxsize=4)
+@dataclass(frozen=True)
+class _Content:
+    """Equal for cases that differ only in how they are placed. Holding the case keeps the ids unique."""
+
+    key: tuple[object, ...]
+    case: Case = field(compare=False)
+
+
 def solve(case: Case) -> Solution:
     """Raises `Invalid` or `Undefined` for a case that has no outputs."""
-    operator = operator_of(case)
-    with blamed(operator, "reference", case, allowed=(Invalid, Undefined)):
-        solution = operator.reference.solve(case.opset, case.attributes, case.inputs, case.outputs)
+    key = case.op, case.domain, case.opset, id(case.attributes), id(case.inputs), case.outputs
+    solution = _solve(_Content(key, case))
     if case.placement.tiles:
         output_tiles(case)
     return solution
+
+
+@lru_cache(maxsize=4)
+def _solve(content: _Content) -> Solution:
+    case, operator = content.case, operator_of(content.case)
+    with blamed(operator, "reference", case, allowed=(Invalid, Undefined)):
+        return operator.reference.solve(case.opset, case.attributes, case.inputs, case.outputs)
 
 
 def objection_to(case: Case) -> Objection | None:

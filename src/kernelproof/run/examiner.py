@@ -69,7 +69,8 @@ class Examiner:
         if any(op == solved.operator.name and matches(where, traits) for op, where in self._damaging):
             self.restart()
         if vote and trial.check == "agreement":
-            record.vote, oracle = self._oracle.vote(solved, traits)
+            is_own = self._settings.target.is_the_oracle and not keep_oracle
+            record.vote, oracle = self._oracle.vote(solved, traits, finding if is_own else None)
             record.oracle = oracle if keep_oracle or record.vote == "disagreed" else None
         return record
 

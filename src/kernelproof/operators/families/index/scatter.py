@@ -16,7 +16,7 @@ from ...record import CaseKind, Operator
 from ...tensors import FLOAT32, INT64, Shape, addends, any_bits, cast, counting, has_nan, numbers
 
 
-def _values(choices: Choices, reduction: str, dtype: DType, shape: Shape, start: int = 1) -> Array:
+def scattered_values(choices: Choices, reduction: str, dtype: DType, shape: Shape, start: int = 1) -> Array:
     if reduction == "none":
         return any_bits(choices, dtype, shape, start)
     if reduction == "mul" and not is_integer(dtype) and not choices.one_in(4):
@@ -53,9 +53,9 @@ def _valid(choices: Choices, kind: CaseKind) -> Case:
     if not places:
         tuples = (0, *tuples)
     case = kind.case(
-        _values(choices, kind.mode, kind.dtype, shape),
+        scattered_values(choices, kind.mode, kind.dtype, shape),
         cast(_indices(choices, shape[:depth], tuples, repeat), kind.input_dtype(1)),
-        _values(choices, kind.mode, kind.dtype, tuples + trailing, start=101),
+        scattered_values(choices, kind.mode, kind.dtype, tuples + trailing, start=101),
     )
     spelled_out = kind.mode != "none" or (kind.version >= 16 and choices.one_in(2))
     return case.with_attributes(reduction=kind.mode) if spelled_out else case
@@ -75,9 +75,9 @@ def _inputs_for(choices: Choices, node: ModelNode) -> Inputs:
         shape[:depth] = np.maximum(shape[:depth], reach).tolist()
     tuples = fitting_shape(choices, KnownInput(shape=tuple(known_tuples)), 1, math.prod(shape[:depth]))
     return (
-        _values(choices, reduction, dtype, tuple(shape)),
+        scattered_values(choices, reduction, dtype, tuple(shape)),
         cast(_indices(choices, tuple(shape[:depth]), tuples, reduction != "none"), dtype_or(indices, INT64)),
-        _values(choices, reduction, dtype, (*tuples, *shape[depth:]), start=101),
+        scattered_values(choices, reduction, dtype, (*tuples, *shape[depth:]), start=101),
     )
 
 

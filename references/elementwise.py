@@ -1,47 +1,45 @@
-"""Operators that apply one formula to each element of their broadcast inputs."""
+"""Rules that judge an element by a formula. A formula takes the inputs, and the attributes by name."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from .arrays import Array, DType, Readable, Shape, gather, is_float, is_half, is_integer, positions, strides
-from .expectation import AnyNaN, AnyOf, Either, Expectation
-from .interval import around
+from .arrays import Array, DType, is_float, is_half, is_integer
+from .computed import expectation_of
+from .elements import Elements, Mask, Rule, per_element
+from .expectation import AnyNaN, Expectation
+from .flushing import flushable
+from .inexact import Arithmetic, Inexact
+from .interval import Interval, around
 from .node import CheckedNode
-from .precision import is_subnormal, precision_of, spacing, working_precision
+from .precision import precision_of, spacing, working_precision
 from .reference import Reference
-from .result import Result, copied, has_half_nan
-from .rulings import HALF_ARITHMETIC, INTEGER_OVERFLOW, NAN_PAYLOAD, SUBNORMALS, Readings, Ruling, touched
+from .result import has_half_nan
+from .rulings import HALF_ARITHMETIC, INTEGER_OVERFLOW, NAN_PAYLOAD, Ruling
 
+Formula = Callable[..., Array]
 CORRECTLY_ROUNDED = 0.5
+FLOAT32: DType = np.dtype(np.float32)
+LONG_DOUBLE: DType = np.dtype(np.longdouble)
 
-
-@dataclass(frozen=True)
-class _Formula:
-    value: Callable[..., Array]
-    ulps: float | None
-    error: Callable[..., Array] | None
-
-    @property
-    def computes(self) -> bool:
-        return self.ulps is not None or self.error is not None
-
-    @property
-    def rounds_once(self) -> bool:
-        return self.ulps == CORRECTLY_ROUNDED and self.error is None
+COMPARED_NAN = Ruling(
+    "compared NaN",
+    refusable=False,
+    ours="An elementwise maximum, minimum, clamp, sign or piecewise activation of a NaN is NaN",
+    other="Anything, as from `fmax` or a comparison",
+)
 
 
 def elementwise(
     op: str,
     versions: Sequence[int],
-    formula: Callable[..., Array],
+    formula: Formula,
     *,
     ulps: float | None = None,
-    error: Callable[..., Array] | None = None,
+    error: Formula | None = None,
     domain: str = "",
 ) -> Reference:
     """`formula` takes the inputs, and the attributes by name. Bits must match unless a bound is given.
@@ -50,96 +48,143 @@ def elementwise(
     gives an absolute bound in units of one rounding. They add up. `CORRECTLY_ROUNDED` is for a formula
     that rounds once, and asks for the bits that it gives in the working type.
     """
-    return Reference(op, tuple(versions), partial(_Elementwise, _Formula(formula, ulps, error)), domain)
+    rule = bits(formula)
+    if ulps == CORRECTLY_ROUNDED and error is None:
+        rule = by_type(rounded_once(formula), wrapping(formula), rule)
+    elif ulps is not None or error is not None:
+        rule = by_type(bounded(formula, ulps or 0, error), wrapping(formula), rule)
+    return per_element(op, versions, rule, _none_left_out, domain)
 
 
-def _broadcast_shape(node: CheckedNode, shapes: list[Shape]) -> Shape:
-    rank = max(map(len, shapes))
-    axes = [set(lengths) - {1} for lengths in zip(*((1,) * (rank - len(s)) + s for s in shapes), strict=True)]
-    if any(len(lengths) > 1 for lengths in axes):
-        raise node.invalid(f"the shapes {', '.join(str(list(shape)) for shape in shapes)} do not broadcast")
-    return tuple(max(lengths, default=1) for lengths in axes)
+def _none_left_out(node: CheckedNode) -> None:
+    for index in range(len(node.inputs)):
+        node.required(index)
 
 
-class _Elementwise(Result):
-    def __init__(self, formula: _Formula, node: CheckedNode) -> None:
-        self._formula, self._node = formula, node
-        self._inputs = [node.required(index) for index in range(len(node.inputs))]
-        self.shape = _broadcast_shape(node, [tuple(tensor.shape) for tensor in self._inputs])
-        self.dtype = node.output_dtype()
-        named = {name: node.attribute(name) for name in node.signature.attribute_types}
-        self._attributes = {name: value for name, value in named.items() if value is not None}
+def by_type(floats: Rule, integers: Rule, others: Rule | None = None) -> Rule:
+    """By the output's dtype."""
 
-    def expect(self, at: Array | None, readings: Readings) -> Expectation:
-        arrays = self._operands(at)
-        if self._formula.computes and is_float(self.dtype):
-            return self._computed(arrays, readings)
-        value = self._evaluate(arrays)
-        if value.dtype != self.dtype:
-            raise TypeError(f"the formula gave {value.dtype} where {self.dtype} is due")
-        return copied(value, readings, ~self._overflows(arrays) if INTEGER_OVERFLOW in readings else None)
-
-    def rulings(self) -> list[Ruling]:
-        arrays = self._operands(None)
-        if not self._formula.computes:
-            return touched({NAN_PAYLOAD: has_half_nan(self._evaluate(arrays))})
-        if is_float(self.dtype):
-            in_steps = is_half(self.dtype) and not self._formula.rounds_once
-            return touched({SUBNORMALS: self._meets_subnormals(arrays).any(), HALF_ARITHMETIC: in_steps})
-        return touched({INTEGER_OVERFLOW: is_integer(self.dtype) and self._overflows(arrays).any()})
-
-    def _operands(self, at: Array | None) -> list[Array]:
-        if at is None:
-            return [
-                np.broadcast_to(self._node.array(index), self.shape) for index in range(len(self._inputs))
-            ]
-        _, indices = positions(self.shape, at)
-        return [gather(tensor, _flat_positions(tensor, indices, at)) for tensor in self._inputs]
-
-    def _evaluate(self, arrays: Sequence[Array]) -> Array:
-        value = np.asarray(self._formula.value(*arrays, **self._attributes))
-        if value.shape != arrays[0].shape:
-            raise TypeError(f"the formula gave the shape {value.shape} where {arrays[0].shape} is due")
-        return value
-
-    def _widened(self, arrays: Sequence[Array]) -> list[Array]:
-        return [array.astype(working_precision(self.dtype).wide) for array in arrays]
-
-    def _computed(self, arrays: Sequence[Array], readings: Readings) -> Expectation:
-        working = self.dtype if HALF_ARITHMETIC in readings else np.promote_types(self.dtype, np.float32)
-        if self._formula.rounds_once:
-            kept: Expectation = AnyNaN(self._evaluate([a.astype(working) for a in arrays]).astype(self.dtype))
-        else:
-            kept = self._bounded(arrays, working)
-        if SUBNORMALS not in readings:
-            return kept
-        flushed = [np.where(is_subnormal(array), array * array.dtype.type(0), array) for array in arrays]
-        either_input = AnyOf([self._bounded(given, working, flushes=True) for given in (arrays, flushed)])
-        return Either(self._meets_subnormals(arrays), either_input, kept)
-
-    def _bounded(self, arrays: Sequence[Array], working: DType, flushes: bool = False) -> Expectation:
-        formula, precision, wide = self._formula, precision_of(working), self._widened(arrays)
-        exact = self._evaluate(wide)
-        error = (formula.ulps or 0) * spacing(exact, working)
-        if formula.error is not None:
-            error += precision.u * formula.error(*wide, **self._attributes) + precision.smallest_subnormal
-        if flushes:
-            error = np.where(abs(exact) < precision_of(self.dtype).smallest_normal, error + abs(exact), error)
-        return around(exact, error, self.dtype)
-
-    def _meets_subnormals(self, arrays: Sequence[Array]) -> Array:
-        result = self._evaluate(self._widened(arrays)).astype(self.dtype)
-        return np.asarray(np.any([is_subnormal(array) for array in (*arrays, result)], axis=0))
-
-    def _overflows(self, arrays: Sequence[Array]) -> Array:
-        exact, limits = (
-            self._evaluate([array.astype(np.longdouble) for array in arrays]),
-            np.iinfo(self.dtype),
+    def rule(elements: Elements) -> Expectation:
+        dtype = elements.dtype
+        return (floats if is_float(dtype) else integers if is_integer(dtype) else others or integers)(
+            elements
         )
-        return np.asarray((exact < limits.min) | (exact > np.longdouble(limits.max)))
+
+    return rule
 
 
-def _flat_positions(tensor: Readable, indices: list[Array], at: Array) -> Array:
-    """Where the output's elements at `indices` lie in an input that is broadcast to it."""
-    axes = zip(reversed(tensor.shape), reversed(strides(tensor.shape)), reversed(indices), strict=False)
-    return sum((index * stride for length, stride, index in axes if length > 1), np.zeros_like(at))
+def bits(formula: Formula) -> Rule:
+    def rule(elements: Elements) -> Expectation:
+        value = elements.through(formula)
+        if value.dtype != elements.dtype:
+            raise TypeError(f"the formula gave {value.dtype} where {elements.dtype} is due")
+        return (AnyNaN if elements.takes(NAN_PAYLOAD, lambda: has_half_nan(value)) else Expectation)(value)
+
+    return rule
+
+
+def wrapping(formula: Formula) -> Rule:
+    """For integers. The formula has to take floats too, which show where it overflows."""
+
+    def overflows(elements: Elements) -> Array:
+        return ~fits(elements.through(formula, LONG_DOUBLE), elements.dtype)
+
+    return lambda elements: unless(
+        elements.takes(INTEGER_OVERFLOW, partial(overflows, elements)), bits(formula)(elements)
+    )
+
+
+def rounded_once(formula: Formula, any_zero: Callable[[Elements], Mask] = lambda elements: False) -> Rule:
+    """The bits that the formula gives in the working type. Either zero will do where `any_zero` holds."""
+
+    def rule(elements: Elements) -> Expectation:
+        working = np.promote_types(elements.dtype, FLOAT32)
+        return SameNumber(elements.through(formula, working).astype(elements.dtype), any_zero(elements))
+
+    return flushable(rule)
+
+
+def bounded(formula: Formula, ulps: float, error: Formula | None = None) -> Rule:
+    def rule(elements: Elements) -> Expectation:
+        working, wide = working_type(elements), working_precision(elements.dtype).wide
+        exact, precision = elements.through(formula, wide), precision_of(working)
+        room = ulps * spacing(exact, working)
+        if error is not None:
+            converted = [array.astype(wide) for array in elements.arrays]
+            room = (
+                room + precision.u * error(*converted, **elements.attributes) + precision.smallest_subnormal
+            )
+        return around(exact, room, elements.dtype)
+
+    return flushable(rule)
+
+
+def basic(formula: Formula, ulps: float) -> Rule:
+    """A division or a square root, of which GPUs have an approximate form, except in float64."""
+    exact, approximate = rounded_once(formula), bounded(formula, ulps)
+    return lambda elements: (exact if elements.dtype == np.float64 else approximate)(elements)
+
+
+def composite(formula: Callable[..., Inexact]) -> Rule:
+    """The formula takes `Inexact` numbers, and the bound follows from its steps."""
+
+    def rule(elements: Elements) -> Expectation:
+        arithmetic = Arithmetic(elements.dtype, elements.readings)
+        number = formula(*map(arithmetic.of, elements.arrays), **elements.attributes)
+        # Where the formula makes 0 times infinity, another way of writing it gives the limit.
+        indeterminate = np.isnan(number.value) & ~any_nan(elements)
+        number = Inexact(arithmetic, number.value, np.where(indeterminate, np.nan, number.error))
+        expectation = expectation_of(number, elements.dtype)
+        for ruling in arithmetic.consulted:
+            elements.takes(ruling)
+        return expectation
+
+    return rule
+
+
+def choosing(formula: Formula) -> Rule:
+    """The formula compares, and gives an input or a constant. No comparison tells the two zeros apart."""
+    return by_type(comparing(rounded_once(formula, any_zero=lambda elements: True)), bits(formula))
+
+
+def comparing(rule: Rule) -> Rule:
+    """A kernel may compute it by comparisons, which lose a NaN."""
+    return lambda elements: unless(elements.takes(COMPARED_NAN, lambda: any_nan(elements)), rule(elements))
+
+
+def between_whole_numbers(exact: Array, error: Array | float, dtype: DType) -> Expectation:
+    """For an integer output, which ONNX does not say how to round. Beyond the type it is not graded."""
+    low, high = np.floor(exact - error), np.ceil(exact + error)
+    return Interval(dtype, exact, low, high, graded=fits(low, dtype) & fits(high, dtype), rough=True)
+
+
+def unless(ungraded: Mask, expectation: Expectation) -> Expectation:
+    if np.any(ungraded):
+        graded = np.ones(expectation.value.shape, bool) if expectation.graded is None else expectation.graded
+        expectation.graded = np.asarray(graded & np.logical_not(ungraded))
+    return expectation
+
+
+def working_type(elements: Elements) -> DType:
+    in_float32 = is_half(elements.dtype) and not elements.takes(HALF_ARITHMETIC)
+    return FLOAT32 if in_float32 else elements.dtype
+
+
+def fits(exact: Array, dtype: DType) -> Array:
+    limits = np.iinfo(dtype)
+    return np.asarray((exact >= np.longdouble(limits.min)) & (exact <= np.longdouble(limits.max)))
+
+
+def any_nan(elements: Elements) -> Array:
+    return np.asarray(np.any([np.isnan(array) for array in elements.arrays], axis=0))
+
+
+class SameNumber(AnyNaN):
+    """Bit for bit, but for a NaN's payload and, where `any_zero` holds, the sign of a zero."""
+
+    def __init__(self, value: Array, any_zero: Mask = False) -> None:
+        super().__init__(value)
+        self._any_zero = any_zero
+
+    def _misses(self, got: Array) -> Array:
+        return np.asarray(super()._misses(got) & ~((got == self.value) & self._any_zero))

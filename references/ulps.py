@@ -1,4 +1,7 @@
-"""How far an elementary function may be off, in units in the last place: OpenCL's full profile."""
+"""How far an elementary function may be from its exact value, in units in the last place.
+
+These are the limits of OpenCL's full profile. CUDA's own lie within them, except where noted.
+"""
 
 ULPS: dict[str, float] = {
     "divide": 2.5,
@@ -18,7 +21,7 @@ ULPS: dict[str, float] = {
     "cosh": 4,
     "tanh": 5,
     "asinh": 4,
-    "acosh": 4,
+    "acosh": 4.5,  # OpenCL has 4. So has CUDA, but it counts from the rounded value.
     "atanh": 5,
     "erf": 16,
 }

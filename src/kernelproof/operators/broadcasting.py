@@ -1,22 +1,25 @@
 """The record of an elementwise operator, whatever its number of inputs."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ..core.case import Array, Attribute, Case
-from ..core.dtypes import DType
+from ..core.dtypes import DType, bits_of, is_float, is_integer
 from ..core.predicates import Traits
 from ..references.reference import Reference
+from .arguments import Arguments
 from .choices import Choices
 from .defects import mixed_dtypes
-from .model_node import fitting_inputs
+from .model_node import Inputs, ModelNode, fitting_inputs
 from .record import CaseKind, Defect, Operator
 from .tensors import Shape, counting, has_nan, has_negative_zero, numbers
 
 Data = Callable[[Choices, DType, Shape], Array]
+Edit = Callable[[Choices, Case], Case]
+_MOST_INPUTS = 40
+_MANY_INPUTS = 4
 
 
 def broadcasting(
@@ -25,46 +28,81 @@ def broadcasting(
     attributes: Mapping[str, Sequence[Attribute]] | None = None,
     data: Data = numbers,
     ties: bool = False,
+    full_inputs: int = 0,
+    fit: Edit = lambda choices, case: case,
+    spoil: Edit | None = None,
+    more_traits: Callable[[Case], Traits] = lambda case: {},
+    more_defects: Mapping[str, Defect] | None = None,
     **fields: Any,
 ) -> Operator:
     """`attributes` lists values to draw for each; the default is drawn too. `fields` are `Operator`'s.
 
-    With `ties`, many elements of the second input equal the first's, as a comparison needs.
+    With `ties`, many elements of the second input equal the first's or lie next to them, as a comparison
+    needs. The first `full_inputs` inputs have the output's shape. `fit` makes the drawn inputs suit each
+    other, also for a model's node. `spoil` now and then puts in what no model has, such as a zero divisor.
     """
+    signatures = reference.signatures
     for name in attributes or ():
-        if reference.signatures and not any(name in found.attribute_types for found in reference.signatures):
+        if signatures and not any(name in found.attribute_types for found in signatures):
             raise ValueError(f"{reference.op} has no attribute {name!r}")
-    several = any(len(found.inputs) > 1 or found.inputs[0].variadic for found in reference.signatures)
-    defects: dict[str, Defect] = {"shapes that do not broadcast": _clashing, "mixed dtypes": mixed_dtypes}
+    ports = [port for found in signatures for port in found.inputs]
+    several = any(len(found.inputs) > 1 or found.inputs[0].variadic for found in signatures)
+    has_floats = any(is_float(dtype) for port in ports for dtype in port.dtypes)
+    defects: dict[str, Defect] = {"shapes that do not broadcast": _clashing} if several else {}
+    if several and any(len(port.dtypes) > 1 for port in ports):
+        defects["mixed dtypes"] = mixed_dtypes
+
+    def valid(choices: Choices, kind: CaseKind) -> Case:
+        inputs = _inputs(choices, kind, data, full_inputs)
+        if ties and inputs[0].size and choices.weighted((False, 1), (True, 2)):
+            inputs[1] = _tied(choices, *inputs[:2])
+        case = fit(choices, kind.case(*inputs).with_attributes(**_drawn(choices, kind, attributes or {})))
+        return spoil(choices, case) if spoil and choices.rarely(10) else case
+
+    def inputs_for(choices: Choices, node: ModelNode) -> Inputs:
+        return fit(choices, node.case(fitting_inputs(choices, node, data))).inputs
+
     usual: dict[str, Any] = {
-        "valid": partial(_valid, attributes or {}, data, ties),
-        "inputs_for": partial(fitting_inputs, data=data),
-        "traits": partial(_traits, several),
-        "defects": defects if several else {},
+        "valid": valid,
+        "inputs_for": inputs_for,
+        "traits": lambda case: {**_traits(several, has_floats, case), **more_traits(case)},
+        "defects": {**defects, **(more_defects or {})},
         "simpler": _simpler,
-        "rounds": data is numbers,
+        "rounds": data is numbers or isinstance(data, Arguments),
     }
     return Operator(reference, **usual | fields)
 
 
-def _valid(
-    attributes: Mapping[str, Sequence[Attribute]], data: Data, ties: bool, choices: Choices, kind: CaseKind
-) -> Case:
-    signature, shape = kind.signature, choices.usual_shape()
-    count = len(signature.inputs) + (choices.length(40) - 1 if signature.inputs[-1].variadic else 0)
+def _inputs(choices: Choices, kind: CaseKind, data: Data, full_inputs: int) -> list[Array]:
+    ports, shape = kind.signature.inputs, choices.usual_shape()
+    count = len(ports) + (choices.length(_MOST_INPUTS) - 1 if ports[-1].variadic else 0)
+    if count > _MANY_INPUTS:
+        shape = choices.shape(len(shape), min(choices.room(), 400))
     stretched = count > 1 and choices.weighted((False, 2), (True, 3))
-    shapes = [_broadcastable(choices, shape) if stretched else shape for _ in range(count)]
-    inputs = [data(choices, kind.input_dtype(position), own) for position, own in enumerate(shapes)]
-    if ties and inputs[0].size and choices.weighted((False, 1), (True, 2)):
-        first, second = inputs[:2]
-        copied = choices.rng().random(second.shape) < 0.5
-        inputs[1] = np.where(copied, np.resize(first, second.shape), second)
-    drawn = {
+    shapes = [
+        _broadcastable(choices, shape) if stretched and n >= full_inputs else shape for n in range(count)
+    ]
+    return [data(choices, kind.input_dtype(position), own) for position, own in enumerate(shapes)]
+
+
+def _tied(choices: Choices, first: Array, second: Array) -> Array:
+    """Numbers that differ in their last bit are equal to a kernel that compares in a narrower type."""
+    rng, copy = choices.rng(), np.resize(first, second.shape)
+    if (is_float(copy.dtype) or is_integer(copy.dtype)) and choices.one_in(2):
+        words = bits_of(copy)
+        copy = np.asarray(words ^ rng.integers(0, 2, copy.shape).astype(words.dtype)).view(copy.dtype)
+    return np.where(rng.random(second.shape) < 0.5, copy, second)
+
+
+def _drawn(
+    choices: Choices, kind: CaseKind, attributes: Mapping[str, Sequence[Attribute]]
+) -> dict[str, Attribute]:
+    signature = kind.signature
+    return {
         name: choices.pick(values)
         for name, values in attributes.items()
         if name in signature.required_attributes or (name in signature.attribute_types and choices.one_in(2))
     }
-    return kind.case(*inputs).with_attributes(**drawn)
 
 
 def _broadcastable(choices: Choices, shape: Shape) -> Shape:
@@ -73,14 +111,14 @@ def _broadcastable(choices: Choices, shape: Shape) -> Shape:
     return tuple(1 if choices.one_in(4) else length for length in kept)
 
 
-def _traits(several: bool, case: Case) -> Traits:
+def _traits(several: bool, has_floats: bool, case: Case) -> Traits:
     inputs = [array for array in case.inputs if array is not None]
     broadcasts = {
         "broadcasts": len({array.shape for array in inputs}) > 1,
         "ranks_differ": len({array.ndim for array in inputs}) > 1,
     }
     contents = {"nan_data": any(map(has_nan, inputs)), "negative_zero": any(map(has_negative_zero, inputs))}
-    return {**(broadcasts if several else {}), **contents}
+    return {**(broadcasts if several else {}), **(contents if has_floats else {})}
 
 
 def _simpler(case: Case) -> list[Case]:

@@ -59,9 +59,10 @@ def gather_elements_by_the_strides_of_indices(node):
 
 def gather_nd_from_the_first_batch(node):
     data, indices = node.array(0), node.array(1)
-    if data.size:
-        first = data[(0,) * (node.attribute("batch_dims") or 0)]
-        return np.asarray(first.take(nd_places(first, indices)), data.dtype)
+    if not data.size:
+        return None
+    first = data[(0,) * (node.attribute("batch_dims") or 0)]
+    return np.asarray(first.take(nd_places(first, indices)), data.dtype)
 
 
 def compress_keeping_the_rest(node):

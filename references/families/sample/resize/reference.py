@@ -37,6 +37,12 @@ RESIZE_SCALE = Ruling(
     ours="Where Resize rounds an output's length, coordinates still use the scale that it came from",
     other="The ratio of the two lengths",
 )
+UNSCALED_AXIS = Ruling(
+    "axis of scale 1",
+    refusable=False,
+    ours="`tf_half_pixel_for_nn` shifts it by half a pixel like any other, even a batch axis",
+    other="It is copied",
+)
 Coordinates = Sequence[tuple[Array, Array]]
 """For each axis, where the output's pixels lie, and how far off a kernel may be."""
 
@@ -61,6 +67,8 @@ class ResizeResult(Result):
         axes, (shape, index) = self._axes, positions(self.shape, at)
         if RESIZE_SCALE in readings:
             axes = [replace(axis, scale=Fraction(axis.resized, axis.length)) for axis in axes]
+        if UNSCALED_AXIS in readings:
+            axes = [replace(axis, transformation="asymmetric") if axis.scale == 1 else axis for axis in axes]
         precision = FLOAT32 if self._mode == "nearest" else precision_for(self.dtype, readings)
         coordinates = [axis.line.at(own, precision) for axis, own in zip(axes, index, strict=True)]
         if self._mode == "nearest":
@@ -77,11 +85,13 @@ class ResizeResult(Result):
     def rulings(self) -> list[Ruling]:
         if 0 in self.shape:
             return [EMPTY_OUTPUT]
-        rounded = touched({RESIZE_SCALE: any(one.scale * one.length != one.resized for one in self._axes)})
+        shifts = any(one.scale == 1 and one.transformation == "tf_half_pixel_for_nn" for one in self._axes)
+        is_rounded = any(one.scale * one.length != one.resized for one in self._axes)
+        placing = touched({RESIZE_SCALE: is_rounded, UNSCALED_AXIS: shifts})
         if self._mode == "nearest":
-            return rounded + touched({NAN_PAYLOAD: has_half_nan(self._image)})
+            return placing + touched({NAN_PAYLOAD: has_half_nan(self._image)})
         may_saturate = is_integer(self.dtype) and (self._mode == "cubic" or self._is_wide_integer)
-        return rounded + arithmetic_rulings(self._image) + touched({SATURATION: may_saturate})
+        return placing + arithmetic_rulings(self._image) + touched({SATURATION: may_saturate})
 
     def _interpolated(
         self,

@@ -106,6 +106,7 @@ def _unique_traits(case: Case) -> Traits:
     return {
         **_axis_traits(case),
         "unsorted": attribute_of(case, "sorted") == 0,
+        "empty_slices": not case.given(0).size and _choices_of(case) > 0,
         "omits_outputs": sum(case.outputs) < 4,
         "negative_zero": has_negative_zero(case.given(0)),
     }

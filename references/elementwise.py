@@ -135,7 +135,8 @@ def composite(formula: Callable[..., Inexact]) -> Rule:
         indeterminate = np.isnan(number.value) & ~any_nan(elements)
         number = Inexact(arithmetic, number.value, np.where(indeterminate, np.nan, number.error))
         expectation = expectation_of(number, elements.dtype)
-        for ruling in arithmetic.consulted:
+        # The widest reading comes last, so that a narrower one is named where it is enough.
+        for ruling in sorted(arithmetic.consulted, key=lambda ruling: ruling == HALF_ARITHMETIC):
             elements.takes(ruling)
         return expectation
 

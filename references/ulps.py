@@ -1,6 +1,7 @@
 """How far an elementary function may be from its exact value, in units in the last place.
 
-These are the limits of OpenCL's full profile. CUDA's own lie within them, except where noted.
+These are the limits of OpenCL's full profile. CUDA counts from the rounded value, which adds half a unit to
+its figures. That takes two of them past OpenCL's: 4 for acosh and, in older releases, for asin.
 """
 
 ULPS: dict[str, float] = {
@@ -14,14 +15,14 @@ ULPS: dict[str, float] = {
     "sin": 4,
     "cos": 4,
     "tan": 5,
-    "asin": 4,
+    "asin": 4.5,
     "acos": 4,
     "atan": 5,
     "sinh": 4,
     "cosh": 4,
     "tanh": 5,
     "asinh": 4,
-    "acosh": 4.5,  # OpenCL has 4. So has CUDA, but it counts from the rounded value.
+    "acosh": 4.5,
     "atanh": 5,
     "erf": 16,
 }

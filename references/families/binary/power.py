@@ -25,9 +25,12 @@ def _float_power(elements: Elements) -> Expectation:
         # A large integer would lose its last bit in `wide`.
         is_odd = False if is_float(y.dtype) else y % 2 == 1
         y = y.astype(wide)
-        exact = np.where(is_odd, np.copysign(abs(x) ** y, x), x**y)
+        power = x**y
+        exact = np.where(is_odd, np.copysign(power, x), power)
         # Here C's pow differs from a square root, which kernels take for an exponent of 1/2.
         is_open = np.signbit(x) & ((x == 0) | np.isinf(x)) & (abs(y) == 0.5)
+        # And here it gives 1, unless the NaN is a signalling one.
+        is_open |= (np.isnan(x) & (y == 0)) | ((x == 1) & np.isnan(y))
         return around(exact, ULPS["pow"] * spacing(exact, working), elements.dtype, ~is_open)
 
     rounded = exponent.astype(working)

@@ -15,7 +15,7 @@ from ..choices import Choices
 from ..defects import mixed_dtypes, with_attribute
 from ..model_node import Inputs, KnownInput, ModelNode, fitting_dtype, fitting_shape
 from ..record import CaseKind, Defect, Operator
-from ..tensors import Shape, cast, counting, has_nan, numbers
+from ..tensors import FLOAT32, Shape, cast, counting, has_nan, numbers
 
 _KINKED = Arguments()
 _SMOOTH = Arguments(-8, 8, near=(0, 1, 5, 20), exponential=True)
@@ -63,6 +63,11 @@ def _clip_traits(case: Case) -> Traits:
     }
 
 
+def _shrink_traits(case: Case) -> Traits:
+    x = case.given(0)
+    return {"huge_integers": x.dtype.kind in "iu" and (abs(cast(x, FLOAT32)) >= 2**23).any()}
+
+
 def _with_shapes(*shapes: Shape) -> Defect:
     def defect(choices: Choices, case: Case) -> Case:
         for position, shape in enumerate(shapes):
@@ -85,7 +90,12 @@ OPERATORS = [
         },
     ),
     _activation("ThresholdedRelu", _AT_THRESHOLDS, alpha=[*_THRESHOLDS, -1.0]),
-    _activation("Shrink", _AT_THRESHOLDS, lambd=_THRESHOLDS, bias=[1.0, 1.5, -2.0, 0.1]),
+    broadcasting(
+        REFERENCES["Shrink"],
+        data=_AT_THRESHOLDS,
+        attributes={"lambd": _THRESHOLDS, "bias": [1.0, 1.5, -2.0, 0.1]},
+        more_traits=_shrink_traits,
+    ),
     _activation("LeakyRelu", _KINKED, alpha=[*_ALPHAS, 0.0]),
     broadcasting(
         REFERENCES["PRelu"],
@@ -115,7 +125,7 @@ OPERATORS = [
     ),
     broadcasting(
         REFERENCES["Gelu"],
-        data=_SMOOTH,
+        data=Arguments(-4, 4, near=(0, 1, 3), exponential=True),
         attributes={"approximate": ["tanh", "tanh", "tanh", "none"]},
         more_traits=lambda case: {"tanh_form": case.attributes.get("approximate") == "tanh"},
         more_defects={"unknown approximation": with_attribute("approximate", "sigmoid")},

@@ -84,6 +84,18 @@ def _for_pow(choices: Choices, case: Case) -> Case:
     return case.with_input(0, base).with_input(1, exponent)
 
 
+def _pow_traits(case: Case) -> Traits:
+    x, y = (cast(case.given(position), _FLOAT64) for position in (0, 1))
+    with np.errstate(all="ignore"):
+        return {
+            "negative_base": (x < 0).any(),
+            "negative_exponent": (y < 0).any(),
+            "fractional_exponent": (y % 1 > 0).any(),
+            "one_exponent": y.size == 1,
+            "huge_integers": not _has_floats(case) and (abs(x) ** y > 2**53).any(),
+        }
+
+
 def _for_shift(choices: Choices, case: Case) -> Case:
     amounts = case.given(1)
     return case.with_input(
@@ -132,7 +144,7 @@ OPERATORS = [
         },
         rounds=False,
     ),
-    broadcasting(REFERENCES["Pow"], data=_OPERANDS, fit=_for_pow, rounds=False),
+    broadcasting(REFERENCES["Pow"], data=_OPERANDS, fit=_for_pow, more_traits=_pow_traits, rounds=False),
     *(
         broadcasting(REFERENCES[op], ties=True)
         for op in ("Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual")

@@ -3,11 +3,14 @@
 import math
 from typing import Any
 
+from ...core.case import Case
+from ...core.predicates import Traits
 from ...references.families import REFERENCES
 from ..arguments import Arguments, bit_patterns
 from ..broadcasting import Data, broadcasting
 from ..defects import with_attribute
 from ..record import Operator
+from ..tensors import FLOAT32, cast
 
 _ANY = Arguments()
 _ROUNDED = Arguments(near=(0, 0.5, 1, 1.5, 2.5, 3.5, 100.5), integral=True)
@@ -15,6 +18,12 @@ _ANGLES = Arguments(-7, 7, near=[n * math.pi / 2 for n in (0, 0.5, 1, 2, 3, 4, 7
 _UP_TO_ONE = Arguments(-1, 1, near=(0, 0.5, 1), most=1)
 _POSITIVE = Arguments(0, 8, near=(0, 1, 2, 4))
 _EXPONENTS = Arguments(near=(0, 1), exponential=True)
+
+
+def _near_half(case: Case) -> Traits:
+    """Where implementations change their formula, and are least accurate."""
+    sizes = abs(cast(case.given(0), FLOAT32))
+    return {"near_half": ((sizes >= 0.5) & (sizes < 0.625)).any()}
 
 
 def _unary(op: str, data: Data, **fields: Any) -> Operator:
@@ -47,7 +56,7 @@ OPERATORS = [
     _unary("Cos", _ANGLES),
     _unary("Tan", _ANGLES),
     _unary("Asin", _UP_TO_ONE),
-    _unary("Acos", _UP_TO_ONE),
+    _unary("Acos", _UP_TO_ONE, more_traits=_near_half),
     _unary("Atan", Arguments(near=(0, 1))),
     _unary("Sinh", _EXPONENTS),
     _unary("Cosh", _EXPONENTS),

@@ -57,7 +57,7 @@ def broadcasting(
         if ties and inputs[0].size and choices.weighted((False, 1), (True, 2)):
             inputs[1] = _tied(choices, *inputs[:2])
         case = fit(choices, kind.case(*inputs).with_attributes(**_drawn(choices, kind, attributes or {})))
-        return spoil(choices, case) if spoil and choices.rarely(10) else case
+        return spoil(choices, case) if spoil and choices.rarely(6) else case
 
     def inputs_for(choices: Choices, node: ModelNode) -> Inputs:
         return fit(choices, node.case(fitting_inputs(choices, node, data))).inputs

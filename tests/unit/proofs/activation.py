@@ -2,7 +2,7 @@ import numpy as np
 from ml_dtypes import finfo
 from scipy.special import erf
 
-from proofs import Proof
+from proofs import Differs, Proof
 from proofs.elementwise import kernel
 
 

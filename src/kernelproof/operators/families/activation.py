@@ -65,7 +65,7 @@ def _clip_traits(case: Case) -> Traits:
 
 def _shrink_traits(case: Case) -> Traits:
     x = case.given(0)
-    return {"huge_integers": x.dtype.kind in "iu" and (abs(cast(x, FLOAT32)) >= 2**23).any()}
+    return {"huge_integers": x.dtype.kind in "iu" and bool((abs(cast(x, FLOAT32)) >= 2**23).any())}
 
 
 def _with_shapes(*shapes: Shape) -> Defect:

@@ -88,9 +88,9 @@ def _pow_traits(case: Case) -> Traits:
     x, y = (cast(case.given(position), _FLOAT64) for position in (0, 1))
     with np.errstate(all="ignore"):
         return {
-            "negative_base": (x < 0).any(),
-            "negative_exponent": (y < 0).any(),
-            "fractional_exponent": (y % 1 > 0).any(),
+            "negative_base": bool((x < 0).any()),
+            "negative_exponent": bool((y < 0).any()),
+            "fractional_exponent": bool((y % 1 > 0).any()),
             "one_exponent": y.size == 1,
             "huge_integers": not _has_floats(case) and (abs(x) ** y > 2**53).any(),
         }
@@ -113,7 +113,7 @@ def _shift_traits(case: Case) -> Traits:
     amounts = case.given(1)
     return {
         "left": case.attributes["direction"] == "LEFT",
-        "wide_shift": ((amounts < 0) | (amounts >= 8 * amounts.itemsize)).any(),
+        "wide_shift": bool(((amounts < 0) | (amounts >= 8 * amounts.itemsize)).any()),
     }
 
 

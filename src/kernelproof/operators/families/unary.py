@@ -23,7 +23,7 @@ _EXPONENTS = Arguments(near=(0, 1), exponential=True)
 def _near_half(case: Case) -> Traits:
     """Where implementations change their formula, and are least accurate."""
     sizes = abs(cast(case.given(0), FLOAT32))
-    return {"near_half": ((sizes >= 0.5) & (sizes < 0.625)).any()}
+    return {"near_half": bool(((sizes >= 0.5) & (sizes < 0.625)).any())}
 
 
 def _unary(op: str, data: Data, **fields: Any) -> Operator:

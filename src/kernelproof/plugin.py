@@ -3,55 +3,60 @@
 from __future__ import annotations
 
 import contextlib
-import tempfile
-import uuid
+import pickle
 from collections.abc import Generator
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
 from .core.errors import SetupError, as_setup_error
-from .core.out_folder import RESULTS, claimed, joined
+from .core.out_folder import RESULTS, claimed
 from .core.printable import printable
 from .pytest_options import add_options, has_typed_option, require_intended_ini, settings_of, value_of
+from .pytest_workers import brief, briefing_of, keep_operators_whole
 
 if TYPE_CHECKING:
     from .pytest_session import SuiteRun
+    from .pytest_verdict import SuiteVerdict
 
 SUITE_RUN: pytest.StashKey[SuiteRun] = pytest.StashKey()
-_BEGUN: pytest.StashKey[SuiteRun] = pytest.StashKey()
-"""The same run, once it holds its folder and owes a verdict. Collecting the suite does not go so far."""
+_VERDICT: pytest.StashKey[SuiteVerdict] = pytest.StashKey()
+"""There once the run holds its folder and owes a verdict. Collecting the suite does not go so far."""
 FINDINGS = "kernelproof_findings"
 """The attribute that carries findings on a test report, and so from an xdist worker to the controller."""
 OF_SUITE = "kernelproof_test"
 """The attribute that marks the reports of the suite's tests."""
 _LEFT_OUT = "kernelproof_left_out"
 """The attribute that marks a test which `xfail(run=False)` or `pytest.xfail()` kept from its check."""
-_NOTICE = "kernelproof_notice"
-"""Names the file by which xdist's workers tell the controller, which collects nothing, to begin the run."""
+_ERROR = "kernelproof_error"
+"""The key under which xdist's worker tells the controller why it could not list the suite."""
 _LISTING_OPTIONS = ("collectonly", "help", "markers", "showfixtures", "setuponly", "setupplan")
 
 
 def suite_run(config: pytest.Config) -> SuiteRun:
     if SUITE_RUN not in config.stash:
-        from .pytest_session import SuiteRun
+        from .pytest_session import SuiteRun, WorkersRun
 
-        config.stash[SUITE_RUN] = SuiteRun(settings_of(config))
+        config.stash[SUITE_RUN] = (
+            WorkersRun.of(briefing_of(config), config)
+            if _is_worker(config)
+            else SuiteRun(settings_of(config))
+        )
     return config.stash[SUITE_RUN]
 
 
-def _begin(config: pytest.Config, earlier_error: SetupError | None = None) -> SuiteRun:
+def _begin(config: pytest.Config, earlier_error: SetupError | None = None) -> SuiteVerdict:
     """The folder is claimed first, so that no error leaves an earlier verdict there."""
-    if _BEGUN not in config.stash:
+    if _VERDICT not in config.stash:
         with _exit_on_error():
             _claim_out(config)
-            if not _is_worker(config):
-                require_intended_ini(config)
+            require_intended_ini(config)
             if earlier_error is not None:
                 raise earlier_error
-            config.stash[_BEGUN] = suite_run(config)
-    return config.stash[_BEGUN]
+            from .pytest_verdict import SuiteVerdict
+
+            config.stash[_VERDICT] = SuiteVerdict(settings_of(config))
+    return config.stash[_VERDICT]
 
 
 @contextlib.contextmanager
@@ -79,7 +84,7 @@ def _claim_out(config: pytest.Config) -> None:
     if out is not None and not _only_lists(config):
         held = contextlib.ExitStack()
         config.add_cleanup(held.close)
-        held.enter_context(joined(out) if _is_worker(config) else claimed(out, RESULTS))
+        held.enter_context(claimed(out, RESULTS))
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -94,6 +99,10 @@ def pytest_configure(config: pytest.Config) -> None:
         return
     if has_typed_option(config):
         _begin(config)
+        # xdist's controller needs neither the target nor the models.
+        if not config.getoption("tx", None) or _only_lists(config):
+            with _exit_on_error():
+                suite_run(config)
     else:
         with _exit_on_error():  # PYTEST_ADDOPTS may have cost us the file that selects the suite.
             require_intended_ini(config)
@@ -101,7 +110,9 @@ def pytest_configure(config: pytest.Config) -> None:
 
 @pytest.fixture(scope="session")
 def kernelproof_suite(pytestconfig: pytest.Config) -> SuiteRun:
-    return _begin(pytestconfig)
+    if not _is_worker(pytestconfig):
+        _begin(pytestconfig)
+    return suite_run(pytestconfig)
 
 
 class _Collection:
@@ -110,43 +121,39 @@ class _Collection:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
         self._error: SetupError | None = None
-        self._notices: list[Path] = []
+        self._is_scheduled = False
 
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
         if "kernelproof_operator" in metafunc.fixturenames:
             try:
-                ops = [] if self._error else suite_run(self._config).scope.ops
+                ops = [] if self._error else suite_run(self._config).ops
             except Exception as error:
                 ops, self._error = [], as_setup_error(error)
             metafunc.parametrize("kernelproof_operator", ops)
 
-    @pytest.hookimpl(tryfirst=True)  # Before xdist's worker reports what it has collected.
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        if self._error is None and not any(map(_is_of_suite, session.items)):
-            return
         if _is_worker(self._config):
-            notice = Path(self._config.workerinput[_NOTICE])  # type: ignore[attr-defined]
-            with contextlib.suppress(OSError):  # Then the run begins with the first report.
-                notice.write_text(str(self._error or ""), errors="backslashreplace")
-        else:
+            self._config.workeroutput[_ERROR] = str(self._error or "")  # type: ignore[attr-defined]
+        elif self._error is not None or any(map(_is_of_suite, session.items)):
             _begin(self._config, self._error)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
-        self._notices.append(Path(tempfile.gettempdir(), f"kernelproof-{uuid.uuid4().hex}"))
-        node.workerinput[_NOTICE] = str(self._notices[-1])
+        try:
+            brief(node, settings_of(self._config, jobs=1))  # Its workers are the jobs.
+        except SetupError as error:
+            brief(node, error)
 
     @pytest.hookimpl(optionalhook=True)
-    def pytest_xdist_node_collection_finished(self, node: Any) -> None:
-        notice = Path(node.workerinput[_NOTICE])
-        if notice.exists():
-            error = SetupError(text) if (text := notice.read_text()) else None
-            run = _begin(self._config, error)
-            run.error = run.error or error
+    def pytest_xdist_node_collection_finished(self, ids: list[str]) -> None:
+        if not self._is_scheduled and (session := self._config.pluginmanager.getplugin("dsession")):
+            keep_operators_whole(session.sched, ids)
+        self._is_scheduled = True
 
-    def pytest_unconfigure(self) -> None:
-        for notice in self._notices:
-            notice.unlink(missing_ok=True)
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: Any) -> None:
+        if text := getattr(node, "workeroutput", {}).get(_ERROR):
+            _begin(self._config, SetupError(text)).add(SetupError(text))
 
 
 class _Reports:
@@ -163,8 +170,8 @@ class _Reports:
             setattr(report, OF_SUITE, True)
             if call.excinfo is not None and call.excinfo.errisinstance(pytest.xfail.Exception):
                 setattr(report, _LEFT_OUT, True)
-        if _BEGUN in self._config.stash and (findings := self._config.stash[_BEGUN].take_findings()):
-            setattr(report, FINDINGS, findings)
+        if SUITE_RUN in self._config.stash and (findings := self._config.stash[SUITE_RUN].take_findings()):
+            setattr(report, FINDINGS, pickle.dumps(findings))
         return report
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -174,8 +181,8 @@ class _Reports:
             self._suite_tests.add(report.nodeid)
             _begin(self._config).was_selected = True
         xfail_reason = getattr(report, "wasxfail", None)
-        if hasattr(report, FINDINGS):
-            _begin(self._config).add_findings(getattr(report, FINDINGS), xfail_reason)
+        if findings := vars(report).pop(FINDINGS, None):  # pytest keeps every report until it ends.
+            _begin(self._config).add(pickle.loads(findings), getattr(report, "worker_id", ""), xfail_reason)
         # xdist writes the report of a crashed worker itself, so that one bears no mark.
         elif report.nodeid in self._suite_tests and (
             report.failed or (xfail_reason is not None and not hasattr(report, _LEFT_OUT))
@@ -183,10 +190,13 @@ class _Reports:
             _begin(self._config).unfinished_tests.append(report.nodeid)
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        if _BEGUN in self._config.stash and not _only_lists(self._config):
-            self._config.stash[_BEGUN].finish(session)
+        last = self._config.stash[SUITE_RUN].close() if SUITE_RUN in self._config.stash else None
+        if _VERDICT in self._config.stash and not _only_lists(self._config):
+            if last is not None:
+                self._config.stash[_VERDICT].add(last)
+            self._config.stash[_VERDICT].finish(session)
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        if _BEGUN in self._config.stash and (text := self._config.stash[_BEGUN].closing_text()):
+        if _VERDICT in self._config.stash and (text := self._config.stash[_VERDICT].closing_text()):
             terminalreporter.section("kernelproof")
             terminalreporter.write_line(text)

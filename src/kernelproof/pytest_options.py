@@ -52,10 +52,10 @@ def value_of(config: pytest.Config, name: str) -> Any:
         raise SetupError(f"the ini option {_ini_name(name)}: {error}") from error
 
 
-def settings_of(config: pytest.Config) -> Settings:
+def settings_of(config: pytest.Config, jobs: int | None = None) -> Settings:
+    """`jobs` holds unless the user gives a number."""
     values = {name.replace("-", "_"): value_of(config, name) for name in OPTIONS}
-    # Under xdist, its workers are the jobs.
-    values["jobs"] = values["jobs"] or (1 if hasattr(config, "workerinput") else None)
+    values["jobs"] = values["jobs"] or jobs
     return settings_from(values)
 
 
@@ -108,9 +108,9 @@ def _ini_type(arguments: Mapping[str, Any]) -> Any:
     if action := arguments.get("action"):
         return {"store_true": "bool", "append": "args"}[action]
     # pytest 9 reads TOML's own numbers, but only into a numeric type. Before it, they arrive as text.
-    if arguments.get("type", Path) is not Path and int(pytest.__version__.partition(".")[0]) >= 9:
-        return "int" if arguments["metavar"] == "N" else "float"
-    return "string"
+    numeric = {"N": "int", "PERCENT": "float", "SECONDS": "float"}
+    is_typed = int(pytest.__version__.partition(".")[0]) >= 9
+    return numeric.get(arguments.get("metavar", ""), "string") if is_typed else "string"
 
 
 def _parsed(name: str, written: object, folder: Path) -> Any:

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 
 from ..core.errors import SetupError, as_setup_error
-from ..core.out_folder import REPORTS_OF, claimed
+from ..core.out_folder import REPORTS_OF, claimed, require_no_shard
 from ..core.printable import printable
 from ..run.options import settings_from
 from ..run.settings import Settings
@@ -25,6 +25,10 @@ def _run(arguments: argparse.Namespace) -> int:
             from .check import check
 
             return check(settings)
+        case "merge":
+            from .merge import merge
+
+            return merge(arguments.folders, settings)
         case "replay":
             from .replay import replay
 
@@ -62,6 +66,8 @@ def _run_on_kernels(arguments: argparse.Namespace, settings: Settings) -> int:
 
 def _run_in_folder(arguments: argparse.Namespace) -> int:
     out = arguments.folder if arguments.command == "export" else arguments.out
+    if arguments.command == "merge":
+        require_no_shard(out, arguments.folders)
     with claimed(out, REPORTS_OF[arguments.command]) if out else contextlib.nullcontext():
         if sys.stdout is None:
             raise SetupError("standard output is closed: send it to a file, or to /dev/null")

@@ -7,7 +7,7 @@ from importlib import metadata
 from pathlib import Path
 
 from ..core.errors import SetupError
-from ..core.out_folder import REPORTS_OF, claimed
+from ..core.out_folder import REPORTS_OF, claimed, require_no_shard
 from ..run.options import OPTIONS, positive
 
 _DEFAULT_OUT = {
@@ -39,11 +39,15 @@ def _parser() -> argparse.ArgumentParser:
     check = command(
         "check",
         "run the conformance suite",
-        f"{judging} check profile seed jobs write-known sanitize min-passed out",
+        f"{judging} check profile seed jobs shard write-known sanitize min-passed out",
     )
     check.add_argument(
         "model", nargs="*", type=Path, metavar="MODEL.onnx", help="check only these models' nodes"
     )
+
+    merge = command("merge", "put the shards of a run together, and give its verdict", "plugin")
+    merge.add_argument("folders", nargs="+", type=Path, metavar="DIR", help="the --out folder of each shard")
+    merge.add_argument("--out", required=True, **OPTIONS["out"])
 
     replay = command(
         "replay", "run saved failures, or folders in ONNX's test-data layout", f"{judging} sanitize"
@@ -87,7 +91,7 @@ def parsed(argv: Sequence[str]) -> argparse.Namespace:
     try:
         return _parser().parse_args(argv)
     except SystemExit as ending:
-        if ending.code and argv and argv[0] in _DEFAULT_OUT:
+        if ending.code and argv and REPORTS_OF.get(argv[0]):
             _discard_reports(argv[0], argv[1:])
         raise
 
@@ -95,9 +99,11 @@ def parsed(argv: Sequence[str]) -> argparse.Namespace:
 def _discard_reports(command: str, words: Sequence[str]) -> None:
     """A mistyped command must not leave an earlier verdict to be taken for its own."""
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
-    parser.add_argument("--out", type=Path, default=_DEFAULT_OUT[command])
+    parser.add_argument("--out", type=Path, default=_DEFAULT_OUT.get(command))
     with contextlib.suppress(argparse.ArgumentError, SetupError, OSError):
-        out = parser.parse_known_args(words)[0].out
-        if out.is_dir():
+        known, others = parser.parse_known_args(words)
+        if (out := known.out) and out.is_dir():
+            if command == "merge":
+                require_no_shard(out, list(map(Path, others)))
             with claimed(out, REPORTS_OF[command]):
                 pass

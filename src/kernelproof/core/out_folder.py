@@ -14,10 +14,12 @@ from pathlib import Path
 
 from .errors import SetupError, as_setup_error
 
-RESULTS = ("results.json", "gate.json", "index.html", "junit.xml", "summary.md")
+SHARD_FILE = "kernelproof-shard.json"
+RESULTS = ("results.json", "gate.json", "index.html", "junit.xml", "summary.md", SHARD_FILE)
 REPORTS_OF = {
     "check": RESULTS,
     "gate": RESULTS,
+    "merge": RESULTS,
     "bench": ("bench.json", "bench.html"),
     "mutate": ("mutation.json", "summary.md"),
     "export": (),
@@ -30,6 +32,7 @@ _VERDICT = rf'{_JSON}"verdict": "\w+",\s*'
 _OPENINGS = {
     "results.json": rf'{_VERDICT}"counts": ',
     "gate.json": rf'{_VERDICT}"base": ',
+    SHARD_FILE: rf'{_JSON}"results_digest": ',
     "index.html": r"(?s)\s*<!doctype html>.*<title>[^<]* · kernelproof(?: gate)?</title>",
     "junit.xml": r'<\?xml [^>]*>\s*<testsuites name="kernelproof" ',
     "summary.md": r"## \W+ kernelproof(?: gate)?: |# Mutation score\s+## (?:Survivors|Totals)\s",
@@ -54,6 +57,14 @@ def require_ours(out: Path, names: Collection[str]) -> None:
             raise in_the_way(path)
 
 
+def require_no_shard(out: Path, inputs: Collection[Path]) -> None:
+    """For `merge`, before it claims `out` and so removes the results there."""
+    if any(out.exists() and path.exists() and out.samefile(path) for path in inputs):
+        raise SetupError(f"--out {out} is one of the folders to merge: choose another output folder")
+    if _is_ours(out / SHARD_FILE):
+        raise SetupError(f"--out {out} holds a shard, which would be lost: choose another output folder")
+
+
 def prepare_folder(out: Path) -> None:
     """Find out before a run, and not after it, that its results could not be written."""
     try:
@@ -70,7 +81,7 @@ def claimed(out: Path, reports: Collection[str]) -> Iterator[None]:
     made = [folder for folder in (out, *out.parents) if not os.path.lexists(folder)]
     prepare_folder(out)
     with _opened(out) as folder:
-        _lock(out, folder, fcntl.LOCK_EX)
+        _lock(out, folder)
         for name in reports:
             if _is_ours(out / name):
                 (out / name).unlink()
@@ -78,7 +89,6 @@ def claimed(out: Path, reports: Collection[str]) -> Iterator[None]:
             shutil.rmtree(left_by_a_kill, ignore_errors=True)
         # Only now, so that even a refusal leaves no earlier verdict.
         require_ours(out, reports)
-        _lock(out, folder, fcntl.LOCK_SH)
         try:
             yield
         except SetupError:
@@ -86,14 +96,6 @@ def claimed(out: Path, reports: Collection[str]) -> Iterator[None]:
                 for unused in made:
                     unused.rmdir()
             raise
-
-
-@contextmanager
-def joined(out: Path) -> Iterator[None]:
-    """For a process that writes into a folder which its parent has claimed, and that may outlive it."""
-    with _opened(out) as folder:
-        _lock(out, folder, fcntl.LOCK_SH)
-        yield
 
 
 @contextmanager
@@ -125,9 +127,9 @@ def _opened(out: Path) -> Iterator[int]:
         os.close(folder)
 
 
-def _lock(out: Path, folder: int, kind: int) -> None:
+def _lock(out: Path, folder: int) -> None:
     try:
-        fcntl.flock(folder, kind | fcntl.LOCK_NB)
+        fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         raise SetupError(
             f"another run is writing to {out}: wait for it to end, or choose another output folder"

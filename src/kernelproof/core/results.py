@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from .case import Array
 from .coverage import Coverage, ModelCoverage
 from .harm import HARMS, Harm, harm_of
-from .predicates import Predicate
+from .predicates import Predicate, Traits
+from .shard import Shard
 from .trial import Trial
 
 FORMAT_VERSION = 1
@@ -49,6 +50,19 @@ class Evidence:
     """Why onnxruntime did not vote, or the known fault that it showed."""
     name: str = ""
     """The output's, where the case has several."""
+
+
+@dataclass(frozen=True)
+class Kinship:
+    """What an operator's record says of a fault, by which it is merged with others."""
+
+    family: str
+    first_sibling: str
+    """The first operator of the family that is described by the same code."""
+    has_general_defect: bool
+    """Whether the witness is invalid by its signature alone."""
+    traits: Traits
+    """The witness's."""
 
 
 @dataclass
@@ -94,6 +108,8 @@ class Fault:
     """The script that shows it without kernelproof, relative to the output folder."""
     also: "list[Fault]" = field(default_factory=list)
     """The same fault under other checks and operators. Their sections do not list it again."""
+    kinship: Kinship | None = field(default=None, metadata=TRANSIENT)
+    """Filled in for another process, which may not know the operator."""
 
     @property
     def places(self) -> "list[Fault]":
@@ -212,6 +228,8 @@ class Section:
     """Where onnxruntime disagreed outside its known faults. These do not count against the target."""
     launched: list[str] = field(default_factory=list)
     """The kernel entry points that ran."""
+    family: str = field(default="", metadata=TRANSIENT)
+    """Filled in for another process, which may not know the operator."""
 
     @property
     def failed(self) -> bool:
@@ -279,6 +297,8 @@ class Results:
     """The operators and checks that the run left out, in words."""
     coverage: Coverage = _derived(lambda results: coverage_of(results.sections))  # noqa: RUF009
     model_coverage: ModelCoverage | None = None
+    shard: Shard | None = None
+    """Set if these are the results of one shard."""
 
     @property
     def verdict(self) -> Literal["passed", "failed", "incomplete"]:

@@ -70,7 +70,7 @@ def _compare_operators(runner: Runner, base: TargetSpec, base_text: str) -> Gate
             found.problems.append(lack)
     # With no base to be worse than, a new operator has to pass something itself.
     demands = {op: [op] for op in new} | scope.demands
-    found.problems += idle_parts(replace(scope, demands=demands), target.sections)
+    found.problems += idle_parts(replace(scope, demands=demands).outline, target.sections)
     if not target.sections and not found.problems:
         found.problems.append("no agreement case passed, so nothing was compared")
     return found

@@ -67,7 +67,7 @@ def headline(results: Results) -> str:
     if failed := faults(results, "failed"):
         ops = {op for fault in failed for op in fault.ops}
         parts.insert(0, f"{plural(len(failed), 'fault')} in {plural(len(ops), 'operator')}")
-    return "; ".join([*parts, judged_text(results)])
+    return f"Only {results.shard}: " * bool(results.shard) + "; ".join([*parts, judged_text(results)])
 
 
 def gate_problems(gate: GateResults) -> list[str]:

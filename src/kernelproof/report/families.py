@@ -64,7 +64,8 @@ def operator_results(results: Results) -> list[OperatorResult]:
 def by_family(operators: list[OperatorResult]) -> list[FamilyResult]:
     found: dict[str, FamilyResult] = {}
     for operator in operators:
-        name = FAMILY_OF.get(operator.name, _NO_FAMILY)
+        told = next((section.family for section in operator.sections), "")
+        name = told or FAMILY_OF.get(operator.name, _NO_FAMILY)
         found.setdefault(name, FamilyResult(name)).operators.append(operator)
     return list(found.values())
 

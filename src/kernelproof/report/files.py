@@ -5,20 +5,27 @@ from pathlib import Path
 
 from ..core.files import json_text, plain, results_document, write_files
 from ..core.gate_results import GateResults
+from ..core.out_folder import SHARD_FILE
 from ..core.results import FORMAT_VERSION, Results
+from ..run.parts.part import RunPart
+from ..run.parts.shard_file import shard_text
 from .digest import change_groups
 from .junit import junit_xml
 from .pages import gate_page, html_page
 from .summaries import gate_summary, markdown_summary
 
 
-def write_results(results: Results, out: Path) -> None:
+def write_results(results: Results, out: Path, part: RunPart | None = None) -> None:
+    """A shard leaves its `part` too, for `merge`."""
+    document = results_document(results)
     texts = {
-        "results.json": json_text(results_document(results)),
+        "results.json": json_text(document),
         "index.html": html_page(results),
         "summary.md": markdown_summary(results),
         "junit.xml": junit_xml(results),
     }
+    if results.shard and part:
+        texts[SHARD_FILE] = shard_text(part, out, document)
     write_files(out, texts)
 
 

@@ -62,10 +62,12 @@ def _withdraw_passes(tests: list[_Test], why: str) -> None:
 def _run_tests(results: Results) -> Iterator[_Test]:
     if not results.complete:
         yield _Test("incomplete", "error", INCOMPLETE)
+    if results.shard:
+        yield _Test(str(results.shard), "skipped", "'kernelproof merge' gives the verdict on the whole run")
     yield from _problem_tests(results.problems)
     for line in gaps.skipped_nodes(results):
         yield _Test(f"not judged: {clip(line, 200)}", "skipped", line)
-    if results.verdict == "passed" and not results.sections:
+    if results.verdict == "passed" and not (results.sections or results.shard):
         # A gate reports only what got worse, and CI viewers take a file without tests for a broken job.
         yield _Test("no problems", "passed", "")
 

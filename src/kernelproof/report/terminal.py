@@ -1,6 +1,7 @@
 """Results as text for a terminal or a CI log."""
 
 from collections import Counter
+from pathlib import Path
 
 from rich import box
 from rich.console import Console
@@ -124,10 +125,16 @@ def closing_text(results: Results) -> str:
     problems = [hanging(f"FAILED {problem}") for problem in results.problems]
     device = results.run.device
     last = f"{results.verdict.upper()} on {device} in {results.seconds:.0f} s: {counts_text(results.counts)}"
-    last += f"; {gaps.judged_text(results)}"
+    last += f"; {gaps.judged_text(results)}" + f"; only {results.shard}" * bool(results.shard)
     return "\n".join(
         [_verdict_table(results), *_glossary_lines(results), "", *_notes(results), *problems, one_line(last)]
     )
+
+
+def outcome_text(results: Results, out: Path) -> str:
+    """All that a command prints once its run has ended."""
+    blocks = filter(None, [failures_text(results.sections), closing_text(results)])
+    return "".join(f"\n{block}\n" for block in blocks) + one_line(f"report: {out}/index.html")
 
 
 def _change_text(label: str, change: Change, in_full: bool = False) -> str:

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from ..core.results import JUDGED, Results, Section
 from .conclusion import conclude
-from .scope import Scope
+from .outline import Outline
 
 
-def failures_besides(expected: Collection[tuple[str, str]], scope: Scope, results: Results) -> list[str]:
+def failures_besides(expected: Collection[tuple[str, str]], outline: Outline, results: Results) -> list[str]:
     """What would still fail the run once the `expected` steps were mended."""
     if not results.complete:
         return ["the run is incomplete"]
@@ -20,7 +20,7 @@ def failures_besides(expected: Collection[tuple[str, str]], scope: Scope, result
         for section in results.sections
     ]
     failed = [f"{section.check} of {section.op}" for section in sections if section.failed]
-    return failed + conclude(scope, results.run, sections, True, 0).problems
+    return failed + conclude(outline, results.run, sections, True, 0, results.shard).problems
 
 
 def _mended(section: Section) -> Section:

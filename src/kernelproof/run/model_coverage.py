@@ -4,16 +4,12 @@ from collections import Counter, defaultdict
 
 from ..core.coverage import ModelCoverage, SkippedNodes
 from ..core.results import NodeResult, Section, deciding
-from ..generate.node_cases import is_always_empty, obstacle
-from ..operators.model_node import ModelNode
-from ..operators.registry import OPERATORS, operator_of
-from .scope import Scope
-
-_LACKED = "the target lacks the operator"
+from ..core.shard import Shard
+from .outline import NodeOutline, Outline
 
 
-def model_coverage(scope: Scope, sections: list[Section]) -> ModelCoverage | None:
-    if not scope.settings.models:
+def model_coverage(outline: Outline, sections: list[Section], shard: Shard | None) -> ModelCoverage | None:
+    if not outline.nodes:
         return None
     results = {
         tuple(result.names): result
@@ -22,31 +18,25 @@ def model_coverage(scope: Scope, sections: list[Section]) -> ModelCoverage | Non
         for result in section.nodes
     }
     judged, reasons = 0, defaultdict[str, Counter[str]](Counter)
-    for node in scope.nodes:
+    for node in outline.nodes:
         result = results.get(tuple(node.names))
         if result and result.judged:
             judged += len(node.names)
+        elif not node.obstacle and outline.is_elsewhere(node.op, shard):
+            reasons[node.op]["the operator is in another shard"] += len(node.names)
         else:
-            reasons[operator_of(node).name][_why_not_judged(scope, node, result)] += len(node.names)
-    for op, count in scope.other_nodes.items():
-        reasons[op][_why_left_out(scope, op)] += count
+            reasons[node.op][_why_not_judged(node, result)] += len(node.names)
+    for op, others in outline.other_nodes.items():
+        reasons[op][others.reason] += others.count
     commonest = sorted(reasons, key=lambda op: (-reasons[op].total(), op))
     skipped = {op: SkippedNodes(reasons[op].total(), _joined(reasons[op])) for op in commonest}
     return ModelCoverage(judged + sum(one.count for one in skipped.values()), judged, skipped)
 
 
-def _why_left_out(scope: Scope, op: str) -> str:
-    if op not in OPERATORS:
-        return "kernelproof has no reference for the operator"
-    return _LACKED if scope.lack(op) else "the operator was not chosen with --op"
-
-
-def _why_not_judged(scope: Scope, node: ModelNode, result: NodeResult | None) -> str:
-    if scope.lack(operator_of(node).name):
-        return _LACKED
+def _why_not_judged(node: NodeOutline, result: NodeResult | None) -> str:
     if result is None:
-        return obstacle(node) or "no case was run"
-    if is_always_empty(node):
+        return node.obstacle or "no case was run"
+    if node.is_always_empty:
         return "the model makes its output empty"
     fates = ("empty" if verdict == "passed" else verdict for verdict in result.counts)
     return f"its cases were all {' or '.join(fates)}"

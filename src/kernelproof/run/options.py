@@ -2,11 +2,13 @@
 
 import argparse
 import math
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from ..core.errors import SetupError
+from ..core.shard import Shard
 from ..targets.spec import TargetSpec
 from .settings import CHECK_NAMES, DEVICES, PROFILE_NAMES, Settings
 
@@ -22,6 +24,13 @@ def positive(kind: type[int] | type[float], most: float = math.inf) -> Callable[
         return value
 
     return number
+
+
+def shard(text: str) -> Shard:
+    found = re.fullmatch(r"([0-9]+)/([0-9]+)", text)
+    if not (found and 1 <= int(found[1]) <= int(found[2])):
+        raise argparse.ArgumentTypeError(f"expected I/N with I from 1 to N, such as 1/4, not {text}")
+    return Shard(int(found[1]), int(found[2]))
 
 
 OPTIONS: dict[str, dict[str, Any]] = {
@@ -47,6 +56,11 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "type": positive(int, MOST_JOBS),
         "metavar": "N",
         "help": "parallel jobs (default: the cores, up to 8)",
+    },
+    "shard": {
+        "type": shard,
+        "metavar": "I/N",
+        "help": "run part I of N, counted from 1; 'kernelproof merge' puts the parts together",
     },
     "known": {
         "type": Path,
@@ -85,4 +99,9 @@ def settings_from(values: Mapping[str, Any]) -> Settings:
             raise SetupError(
                 "git:REF stands for an earlier state of --target, so it goes with --base or --against"
             )
+    if given["shard"] and given["write_known"]:
+        raise SetupError(
+            "--write-known does not go with --shard, since all shards have to read the same known faults: "
+            "record them in one run, and give each shard that file with --known"
+        )
     return Settings(**{name: value for name, value in given.items() if value is not None})

@@ -21,13 +21,17 @@ def save_failure(out: Path, fault: Fault, settings: Settings | None = None, devi
 
     The script is for the target of `settings`, on `device` as the target names it.
     """
-    folder = f"{FAILURES}/{fault.id}"
     with staging(out) as stage:
         _write(stage / fault.id, fault)
         if settings is not None:
             _write_script(stage / fault.id, fault, settings, device)
-        _failures(out).mkdir(exist_ok=True)
-        case_files.place(stage / fault.id, out / folder)
+        return place_failure(stage / fault.id, out, fault)
+
+
+def place_failure(staged: Path, out: Path, fault: Fault) -> str:
+    folder = f"{FAILURES}/{fault.id}"
+    _failures(out).mkdir(exist_ok=True)
+    case_files.place(staged, out / folder)
     script = f"{folder}/{case_files.REPRO}"
     fault.repro = script if case_files.is_our_script(out / script) else ""
     return folder
@@ -75,8 +79,6 @@ class LastRun:
                 notes = json.loads(path.read_bytes())
                 if notes.get("nodes") or not of_models:
                     self._folders.setdefault((notes["op"], notes["check"]), []).append(folder)
-            except FileNotFoundError:
-                continue  # A parallel worker has just dropped it, so it belongs to that worker's checks.
             except (ValueError, KeyError, AttributeError, TypeError) as error:
                 raise SetupError(f"{path} is damaged ({error!r}): mend it, or delete its folder") from error
 
@@ -87,5 +89,9 @@ class LastRun:
         """Remove what was retried, unless it is a current fault's witness."""
         for folder in self._folders.pop((op, check), []):
             if all(fault.folder != f"{FAILURES}/{folder.name}" for fault in keep):
-                with staging(folder.parents[1]) as stage:
-                    case_files.remove(folder, stage)
+                remove_failure(folder)
+
+
+def remove_failure(folder: Path) -> None:
+    with staging(folder.parents[1]) as stage:
+        case_files.remove(folder, stage)

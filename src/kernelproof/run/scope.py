@@ -4,10 +4,13 @@ import contextlib
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
+from ..core.coverage import SkippedNodes
 from ..core.errors import SetupError
 from ..core.results import Reason
+from ..core.shard import share_out
 from ..generate.model_nodes import find_nodes
 from ..generate.node_cases import is_always_empty, obstacle
 from ..operators.families import FIRST_SEVEN
@@ -15,6 +18,7 @@ from ..operators.model_node import ModelNode
 from ..operators.registry import OPERATORS, load_plugins, named, operator_of
 from ..targets.catalogue import listed_operators, runs_users_code
 from ..targets.spec import TargetSpec
+from .outline import LACKED, NodeOutline, Outline
 from .settings import CHECK_NAMES, Settings
 from .workers.worker import Worker
 
@@ -26,10 +30,13 @@ _MOST_NAMED = 12
 @dataclass(frozen=True)
 class Scope:
     settings: Settings
-    ops: list[str]
-    """In the registry's order. It holds an operator that the target lacks only where that is a failure."""
+    all_ops: dict[str, int]
+    """In the registry's order, each with the index of its shard.
+
+    It holds an operator that the target lacks only where that is a failure.
+    """
     demands: dict[str, list[str]]
-    """For each word after `--op`, those of `ops` of which at least one has to pass a case."""
+    """For each word after `--op`, the operators of which at least one has to pass a case."""
     has: Collection[str] | None
     base_has: Collection[str] | None
     """None where the target or the base does not say."""
@@ -65,7 +72,14 @@ class Scope:
         ops.update(*demands.values())
         lacking = [op for op in (wanted if demands or nodes else FIRST_SEVEN) if op not in ops]
         left_out = _left_out(settings, has, lacking, usual)
-        return cls(settings, in_order(ops), demands, has, base_has, nodes, left_out, others)
+        shards = _shards(in_order(ops), nodes, settings.shard.count if settings.shard else 1)
+        return cls(settings, shards, demands, has, base_has, nodes, left_out, others)
+
+    @cached_property
+    def ops(self) -> list[str]:
+        """Those of this shard, or else all."""
+        shard = self.settings.shard
+        return [op for op, index in self.all_ops.items() if shard is None or index == shard.index]
 
     @property
     def checks(self) -> list[str]:
@@ -73,7 +87,36 @@ class Scope:
 
     @property
     def steps(self) -> list[tuple[str, str]]:
-        return [(op, check) for check in self.checks for op in self.ops if not self.excuse(op, check)]
+        return self._steps(self.ops)
+
+    def _steps(self, ops: Collection[str]) -> list[tuple[str, str]]:
+        return [(op, check) for check in self.checks for op in ops if not self.excuse(op, check)]
+
+    @cached_property
+    def outline(self) -> Outline:
+        """The same in every shard."""
+        return Outline(
+            ops=self.all_ops,
+            steps=self._steps(self.all_ops),
+            demands=self.demands,
+            names_checks=bool(self.settings.checks),
+            min_passed=self.settings.min_passed,
+            lacking=None if self.has is None else list(filter(self.lack, self.all_ops)),
+            not_checked=self.not_checked,
+            nodes=list(map(self._node_outline, self.nodes)),
+            other_nodes={op: SkippedNodes(n, self._why_left_out(op)) for op, n in self.other_nodes.items()},
+        )
+
+    def _node_outline(self, node: ModelNode) -> NodeOutline:
+        op = operator_of(node).name
+        if self.lack(op):
+            return NodeOutline(op, node.names, LACKED, False)
+        return NodeOutline(op, node.names, obstacle(node), is_always_empty(node))
+
+    def _why_left_out(self, op: str) -> str:
+        if op not in OPERATORS:
+            return "kernelproof has no reference for the operator"
+        return LACKED if self.lack(op) else "the operator was not chosen with --op"
 
     def lack(self, op: str) -> str:
         """The one line that says so, if the target lacks the operator."""
@@ -97,10 +140,6 @@ class Scope:
     def nodes_of(self, op: str) -> list[ModelNode]:
         return [node for node in self.nodes if operator_of(node).name == op and not obstacle(node)]
 
-    def has_only_empty_nodes(self, op: str) -> bool:
-        nodes = [node for node in self.nodes if operator_of(node).name == op]
-        return bool(nodes) and all(map(is_always_empty, nodes))
-
     def reasons(self, op: str) -> list[Reason]:
         return [
             Reason("not run", f"{', '.join(node.names)}: {why}", len(node.names))
@@ -113,6 +152,13 @@ def in_order(ops: Iterable[str]) -> list[str]:
     """Those that the registry knows, in its order."""
     chosen = set(ops)
     return [op for op in OPERATORS if op in chosen]
+
+
+def _shards(ops: list[str], nodes: list[ModelNode], count: int) -> dict[str, int]:
+    """An operator stays whole, since its capture and rejection rest on what its agreement found."""
+    distinct = Counter(operator_of(node).name for node in nodes)
+    found = share_out({op: distinct[op] or OPERATORS[op].effort for op in ops}, count)
+    return {op: found[op] for op in ops}
 
 
 def chosen_without_target(settings: Settings, usual: Iterable[str]) -> list[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..core.search_path import python_path_for
+from ..core.shard import Shard
 from ..targets.spec import TargetSpec
 
 DEVICES = ("auto", "cuda", "host")
@@ -17,6 +18,10 @@ BUILTIN = TargetSpec("builtin")
 def default_jobs() -> int:
     """Each job has three processes and, on a GPU, a CUDA context, so more than 8 has to be asked for."""
     return min(8, len(os.sched_getaffinity(0)))
+
+
+def replay_start(folder: Path) -> str:
+    return shlex.join(["kernelproof", "replay", "./" * str(folder).startswith("-") + str(folder)])
 
 
 @dataclass(frozen=True)
@@ -41,25 +46,17 @@ class Settings:
     timeout: float = 10.0
     out: Path | None = None
     models: tuple[Path, ...] = ()
+    shard: Shard | None = None
     base: TargetSpec | None = None
     """The gate's: every trial is put to it as well."""
 
     def command(self, device: str, folder: str, op: str) -> str:
         """Reproduces a failure: from its saved folder, or without one from the seed."""
         if self.out is not None and folder:
-            path = str(self.out / folder)
-            words = ["replay", f"./{path}" if path.startswith("-") else path]
+            start, words = replay_start(self.out / folder), []
         else:
-            words = [
-                "check",
-                *map(str, self.models),
-                "--op",
-                op,
-                "--profile",
-                self.profile,
-                "--seed",
-                str(self.seed),
-            ]
+            start = "kernelproof check"
+            words = [*map(str, self.models), "--op", op, "--profile", self.profile, "--seed", str(self.seed)]
         if self.target != BUILTIN:
             words += ["--target", str(self.target)]
         words += [word for module in self.plugins for word in ("--plugin", module)]
@@ -72,4 +69,6 @@ class Settings:
         if self.target.kind in ("python", "backend"):
             modules.append(self.target.argument.partition(":")[0])
         folders = python_path_for(modules)
-        return f"PYTHONPATH={shlex.quote(folders)} " * bool(folders) + shlex.join(["kernelproof", *words])
+        return f"PYTHONPATH={shlex.quote(folders)} " * bool(folders) + " ".join(
+            [start, *map(shlex.quote, words)]
+        )

@@ -16,7 +16,7 @@ from kernelproof.cli import main
 from kernelproof.core.case_folder import read_trials
 from kernelproof.core.errors import SetupError
 from kernelproof.core.files import write_files
-from kernelproof.core.out_folder import REPORTS_OF, RESULTS, claimed, joined
+from kernelproof.core.out_folder import REPORTS_OF, RESULTS, SHARD_FILE, claimed
 from kernelproof.core.results import Fault
 from kernelproof.report.files import write_gate, write_results
 from kernelproof.run.saved import LastRun, save_failure
@@ -120,15 +120,6 @@ def test_a_refused_run_does_not_touch_the_results_of_the_first(out):
     assert content(out).keys() == FIRST_RELEASES.keys()
 
 
-def test_a_worker_holds_the_folder_after_its_parent(out):
-    worker = joined(out)
-    with claimed(out, ()):
-        worker.__enter__()
-    assert main(["check"]) == 2
-    worker.__exit__(None, None, None)
-    assert content(out).keys() == FIRST_RELEASES.keys()
-
-
 def test_gate_and_check_replace_each_others_files_through_a_linked_folder(out, tmp_path):
     (out / "notes.txt").write_text(MINE)
     (out / ".kernelproof-partial-x").mkdir()
@@ -136,7 +127,7 @@ def test_gate_and_check_replace_each_others_files_through_a_linked_folder(out, t
     for write, found in ((write_gate, hostile_gate()), (write_results, results_of())):
         with claimed(Path("link"), RESULTS):
             write(found, Path("link"))
-    assert {path.name for path in out.iterdir()} == {"notes.txt", *RESULTS} - {"gate.json"}
+    assert {path.name for path in out.iterdir()} == {"notes.txt", *RESULTS} - {"gate.json", SHARD_FILE}
     with claimed(out, RESULTS):
         assert content(out) == {"notes.txt": MINE.encode()}
 

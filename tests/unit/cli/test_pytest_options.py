@@ -9,6 +9,7 @@ from pytest_project import SUITE, XDIST, run_pytest
 from released.first_release import STORED
 
 from kernelproof.core.errors import SetupError
+from kernelproof.core.shard import Shard
 from kernelproof.pytest_options import require_intended_ini, settings_of
 from kernelproof.run.settings import Settings
 from kernelproof.targets.spec import TargetSpec
@@ -94,8 +95,11 @@ def test_every_option_can_be_in_the_file_and_paths_start_there(tmp_path, configu
         (tmp_path / folder).mkdir()
     settings = settings_of(configured(tmp_path / "below"))
     assert [f.name for f in fields(Settings) if getattr(settings, f.name) == getattr(Settings(), f.name)] == [
-        "base"
+        "shard",  # It does not go with write_known.
+        "base",
     ]
+    write_ini(tmp_path, {"shard": "2/3"}, file, table)
+    assert settings_of(configured(tmp_path)).shard == Shard(2, 3)
     assert settings.target == TargetSpec("kernels", str(tmp_path / "ours"))
     assert (settings.out, settings.models) == (tmp_path / "my reports", (tmp_path / "a.onnx",))
     assert (settings.ops, settings.seed, settings.timeout) == (("Pad", "OneHot"), 3, 1.5)

@@ -78,7 +78,7 @@ def hann(problems=(), **counts):
     ],
 )
 def test_what_is_left_besides_an_expected_failure(sections, complete, left):
-    scope = Scope.of(Settings(TargetSpec("ort"), ops=(HANN,), min_passed=50))
+    outline = Scope.of(Settings(TargetSpec("ort"), ops=(HANN,), min_passed=50)).outline
     info = RunInfo("ort", "cpu", "", "", "", "quick", 0, False, False, {}, "")
-    others = failures_besides([(HANN, "agreement")], scope, conclude(scope, info, sections, complete, 0))
+    others = failures_besides([(HANN, "agreement")], outline, conclude(outline, info, sections, complete, 0))
     assert [failure[: len(left)] for failure in others] == [left] * bool(left)

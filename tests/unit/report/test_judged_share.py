@@ -33,7 +33,7 @@ def section(op, check="agreement", **counts):
 
 def concluded(*sections, claims=None, **options):
     scope = replace(Scope.of(settings_from({"target": "ort", **options})), has=claims)
-    return conclude(scope, run_info(), list(sections), True, 1.0)
+    return conclude(scope.outline, run_info(), list(sections), True, 1.0)
 
 
 RIGHT = section("OneHot", right=5)

@@ -1,0 +1,1 @@
+"""One run in several processes: shards, or pytest-xdist's workers."""

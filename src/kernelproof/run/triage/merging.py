@@ -7,9 +7,7 @@ from ...core.predicates import matches
 from ...core.results import Fault, Section, by_harm
 from ...judge.causes import CAUSES
 from ...judge.finding import OF_PARENT
-from ...operators.defects import is_general
-from ...operators.registry import FAMILY_OF, OPERATORS
-from ...operators.traits import traits_of
+from ..kinship import kinship_of
 
 _RAISED_AT = re.compile(r'File "[^"]+", line \d+')
 _PANICKED_AT = re.compile(r"(?<=panicked at )\S+:\d+|\S+:\d+(?=:.*(?:Assertion|Check failed))")
@@ -21,7 +19,7 @@ def merged(sections: list[Section]) -> list[Section]:
     """Copies, in which each fault stands in the section of its gravest form, with the others in `also`."""
     copies = [replace(section, faults=[], merged_into=[]) for section in sections]
     found = [
-        (replace(fault, also=[]), copy)
+        (replace(fault, also=[], kinship=kinship_of(fault)), copy)
         for s, copy in zip(sections, copies, strict=True)
         for fault in s.faults
     ]
@@ -68,7 +66,8 @@ def is_same(shown: Fault, other: Fault) -> bool:
         is_shared = bool(shown.cause) and shown.cause in (other.cause, *other.other_causes)
         return is_shared and (CAUSES[shown.cause].spans_operators or _are_siblings(shown, other))
     if shown.op == other.op:
-        return other.is_echo and shown.check != other.check and matches(shown.where, traits_of(other.witness))
+        is_echo = other.is_echo and shown.check != other.check
+        return is_echo and matches(shown.where, kinship_of(other).traits)
     return not (_site(shown) or _site(other)) and _are_siblings(shown, other) and _look_alike(shown, other)
 
 
@@ -85,10 +84,8 @@ def _is_same_for_invalid_input(shown: Fault, other: Fault, is_alike: bool) -> bo
         return False
     if shown.op == other.op:
         return _is_unchecked(shown) and _is_unchecked(other)
-    is_one_check = (
-        is_general(OPERATORS[other.op], _defect(other)) or FAMILY_OF[shown.op] == FAMILY_OF[other.op]
-    )
-    return is_alike and is_one_check
+    kinship = kinship_of(other)
+    return is_alike and (kinship.has_general_defect or kinship.family == kinship_of(shown).family)
 
 
 def _defect(fault: Fault) -> str:
@@ -114,15 +111,12 @@ def _site(fault: Fault) -> str:
 
 def _are_siblings(first: Fault, second: Fault) -> bool:
     """Operators that are described by the same code are mostly computed by the same code."""
-    same_traits = OPERATORS[first.op].traits is OPERATORS[second.op].traits
-    return same_traits and FAMILY_OF[first.op] == FAMILY_OF[second.op]
+    return kinship_of(first).first_sibling == kinship_of(second).first_sibling
 
 
 def _look_alike(first: Fault, second: Fault) -> bool:
     """With the same trigger or, where none shows, the same answer to the same inputs."""
-    assert first.witness is not None
-    assert second.witness is not None
-    if first.where.keys() != second.where.keys() or not matches(first.where, traits_of(second.witness)):
+    if first.where.keys() != second.where.keys() or not matches(first.where, kinship_of(second).traits):
         return False
     is_diagnosed_alike = first.where and first.diagnosis and first.diagnosis == second.diagnosis
     if first.where.keys() - {"version", "dtype"} or is_diagnosed_alike:

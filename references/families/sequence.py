@@ -1,5 +1,0 @@
-"""Operators that mix the steps of a sequence."""
-
-from ..reference import Reference
-
-REFERENCES: list[Reference] = []

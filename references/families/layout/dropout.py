@@ -55,7 +55,7 @@ def _at_random(node: CheckedNode, data: Array, ratio: float) -> OneOfSeveral:
             for_scale = arithmetic.in_type(np.dtype(np.float32)) if is_coarse else arithmetic
             scaled = arithmetic.of(data) * (1 / (1 - for_scale.of(ratio)))
             # Multiplying by the mask makes NaN of an infinity, and choosing by it makes 0.
-            doubt = np.where(np.isfinite(scaled.value + scaled.error), 0, np.nan)
+            doubt = np.where(abs(scaled.value) + scaled.error <= arithmetic.precision.largest, 0, np.nan)
             return scaled.where(kept, Inexact(arithmetic, np.zeros_like(scaled.value), doubt))
 
         return [computed(data.shape, data.dtype, formula, scalar_rulings(node, 1, 2)), exactly(kept)]
@@ -64,7 +64,7 @@ def _at_random(node: CheckedNode, data: Array, ratio: float) -> OneOfSeveral:
         if len(got) > 1:
             return answer(_likely(got[1], np.ones(data.shape, bool), ratio))
         shows = np.isfinite(data) & (abs(data) >= precision_of(data.dtype).smallest_normal)
-        return answer(_likely(abs(got[0]) > 0, shows & np.isfinite(got[0]), ratio))
+        return answer(_likely(abs(got[0]) > 0, shows, ratio))
 
     dropped_so_far = np.floor(np.arange(data.size + 1) * ratio)
     return OneOfSeveral(answer((np.diff(dropped_so_far) == 0).reshape(data.shape)), nearest)

@@ -17,6 +17,7 @@ LEADING_AXES = Ruling(
     has_other_reading=False,
     ours="A Slice without `axes` cuts the leading ones, as version 1 says",
 )
+INT_MAXES = (2**31 - 1, 2**63 - 1)
 
 
 def taken(length: int, start: int, end: int, step: int) -> range:
@@ -45,8 +46,10 @@ def slice_(node: CheckedNode) -> Result:
         distinct_axes(node, listed, data.ndim), starts, ends, steps, strict=True
     ):
         kept[axis] = taken(data.shape[axis], start, end, step)
-        if node.version < 13 and step < 0 and start < -data.shape[axis] and kept[axis]:
+        if step < 0 and node.version < 13 and start < -data.shape[axis] and kept[axis]:
             raise Undefined("Slice: before version 13, a backward start before the axis may take nothing")
+        if step < 0 and node.version == 10 and end in INT_MAXES:
+            raise Undefined("Slice: version 10 recommends INT_MAX as the end, whatever the direction")
     cuts = [slice(one.start, None if one.stop < 0 else one.stop, one.step) for one in kept]
     leading = node.version >= 10 and named is None and len(starts) < data.ndim
     rulings = axis_rulings(node, listed) + touched({LEADING_AXES: leading})

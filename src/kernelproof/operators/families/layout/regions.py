@@ -14,7 +14,7 @@ from ...choices import Choices
 from ...defects import with_attribute
 from ...model_node import Inputs, ModelNode, fitting_dtype
 from ...record import CaseKind, Defect, Operator
-from ...tensors import Shape, counting, int64
+from ...tensors import Shape, any_bits, counting, int64
 from .moving import (
     INT64_MAX,
     as_matrix,
@@ -124,8 +124,9 @@ def _trilu_traits(case: Case) -> Traits:
 
 def _eye_like(choices: Choices, kind: CaseKind) -> Case:
     shape = choices.bulky_shape(2) if choices.rarely(40) else choices.shape(2, choices.room())
-    case = with_data(choices, kind, shape)
-    if kind.dtype != kind.input_dtype(0) or choices.one_in(3):
+    like = kind.dtype if not choices.plain and choices.one_in(2) else kind.input_dtype(0)
+    case = kind.case(any_bits(choices, like, shape))
+    if like != kind.dtype or choices.one_in(4):
         case = case.with_attributes(dtype=CODES[kind.dtype])
     return case if choices.one_in(4) else case.with_attributes(k=_diagonal(choices, shape))
 

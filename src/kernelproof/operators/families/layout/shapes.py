@@ -26,6 +26,15 @@ from .moving import (
     with_data,
 )
 
+_NEED_SEVERAL_ELEMENTS = (
+    "non-contiguous out",
+    "out of the wrong shape",
+    "out of the wrong dtype",
+    "out overlapping an input",
+    "non-contiguous input",
+)
+"""Defects that are not drawn for an output of one."""
+
 
 def _measure(choices: Choices, kind: CaseKind) -> Case:
     shape = drawn_shape(choices)
@@ -145,6 +154,7 @@ OPERATORS = [
         _measure,
         inputs_for=_inputs_with_axes,
         traits=lambda case: {"empty_input": not case.given(0).size},
+        defects=dict.fromkeys(_NEED_SEVERAL_ELEMENTS),
     ),
     moving(
         "Flatten",

@@ -9,7 +9,7 @@ import numpy as np
 from ....core.case import Case
 from ....core.dtypes import DType
 from ....core.predicates import Traits
-from ....references.families.layout.regions import taken
+from ....references.families.layout.regions import INT_MAXES, taken
 from ...choices import Choices
 from ...defects import mixed_dtypes
 from ...model_node import Inputs, ModelNode, fitting_dtype
@@ -45,6 +45,9 @@ def _cut(choices: Choices, length: int, dtype: DType, has_steps: bool) -> Cut:
     if choices.rarely(10):
         anywhere = [0, -1, length, -length, choices.between(-length, length), *beyond, *(~n for n in beyond)]
         return choices.pick(anywhere), choices.pick(anywhere), step
+    if step < 0 and choices.rarely(12):
+        # From before the axis, or to the end that suits a forward step: kernels get both wrong.
+        return choices.pick([(-length - 1, -most - 1, step), (-1, most, step)])
     low = choices.between(0, max(0, length - 2)) if choices.one_in(2) else 0
     high = choices.between(low + 1, max(low + 1, length)) if choices.one_in(2) else length
     start, end = (low, high) if step > 0 else (high - 1, low - 1)
@@ -76,8 +79,9 @@ def _valid(choices: Choices, kind: CaseKind) -> Case:
     cuts = [_cut(choices, shape[axis], dtype, has_steps) for axis in axes]
     starts, ends, steps = map(list, zip(*cuts, strict=True))
     for place, axis in enumerate(axes if kind.version < 13 else ()):
-        if steps[place] < 0:  # These versions do not say what a start before the axis takes.
+        if steps[place] < 0:  # Avoid what these versions leave open.
             starts[place] = max(starts[place], -shape[axis])
+            ends[place] -= kind.version == 10 and ends[place] in INT_MAXES
     spelled = [choices.spelled(axis, len(shape)) if kind.version >= 11 else axis for axis in axes]
     lists = starts, ends, spelled if has_axes else None, steps if has_steps else None
     return _with_lists(with_data(choices, kind, shape), dtype, *lists)
@@ -134,7 +138,7 @@ def _traits(case: Case) -> Traits:
         "several_axes": len(cuts) > 1,
         "clamped": any(max(abs(start), abs(end)) > shape[axis] for start, end, axis, _ in cuts),
         "backward_from_before_the_axis": any(start < -length for start, _, length in backward),
-        "backward_to_int_max": any(end in (_MOST_INT32, 2**63 - 1) for _, end, _ in backward),
+        "backward_to_int_max": any(end in INT_MAXES for _, end, _ in backward),
     }
 
 

@@ -2,6 +2,7 @@ import math
 
 import numpy as np
 
+from kernelproof.operators.solving import solve
 from kernelproof.references.families.layout.regions import taken
 from proofs import ORDERS, Differs, Kernel, Proof, in_float32
 
@@ -188,6 +189,11 @@ PROOF = Proof(
                 (ends := case.given(0)).dtype.kind == "i"
                 and abs(case.given(1).item() - ends.item()) > min(2**24, np.iinfo(ends.dtype).max)
             ),
+        ),
+        Differs(
+            "Range",
+            "no departure, but onnx.reference takes seconds for a long Loop",
+            lambda case: solve(case).results[0].shape[0] > 200,
         ),
     ],
 )

@@ -49,10 +49,12 @@ def _valid(choices: Choices, kind: CaseKind) -> Case:
     block = [choices.pick([2, 1, 3, 5][: 6 - rank]) for _ in range(rank)]
     whole = list(choices.shape(2 + rank, max(24, choices.room(cheap=False) // math.prod(block)), 0))
     if choices.rarely(40):
-        rank, block, whole = 2, [1, 2], list(choices.bulky_shape(4))
-    if choices.rarely(25):
+        # No large case is stretched along both axes of the image.
+        square = [1, 1, choices.between(130, 260), choices.between(130, 260)]
+        rank, block, whole = 2, [2, 2], square if choices.one_in(2) else list(choices.bulky_shape(4))
+    elif choices.rarely(25):
         whole[choices.between(0, 1)] = 0
-    if choices.one_in(3):
+    elif choices.one_in(3):
         # With blocks in a single row, the image can be stretched along it.
         long = choices.between(2, 1 + rank)
         whole[2:] = [whole[axis] if axis == long else 1 for axis in range(2, 2 + rank)]

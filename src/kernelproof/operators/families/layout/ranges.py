@@ -109,5 +109,6 @@ RANGE = Operator(
         "delta of 0": lambda _, case: case.with_input(2, np.zeros_like(case.given(2))),
         "limit without exactly one element": with_shape((2,), (0,), position=1),
         "mixed dtypes": mixed_dtypes,
+        "non-contiguous input": None,  # A scalar has no stride.
     },
 )

@@ -46,8 +46,10 @@ def _new_lengths(choices: Choices, shape: Shape, axes: list[int]) -> list[int]:
 def _center_crop_pad(choices: Choices, kind: CaseKind) -> Case:
     case = with_data(choices, kind, shape := drawn_shape(choices, 1))
     axes = list(range(len(shape)))
-    if not choices.one_in(3):
-        axes = [choices.spelled(axis, len(shape)) for axis in some_axes(choices, len(shape))]
+    # ONNX's function pads before it crops, so a large case with many axes could take gigabytes there.
+    most = len(shape) if choices.rarely(2) else 2
+    if most < len(shape) or choices.one_in(2):
+        axes = [choices.spelled(axis, len(shape)) for axis in some_axes(choices, len(shape))[:most]]
         case = case.with_attributes(axes=axes)
     return case.with_input(1, np.array(_new_lengths(choices, shape, axes), kind.input_dtype(1)))
 

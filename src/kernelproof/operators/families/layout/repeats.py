@@ -20,6 +20,8 @@ def _counts(choices: Choices, shape: Sequence[int], rank: int) -> list[int]:
 
 def _expand(choices: Choices, kind: CaseKind) -> Case:
     """Each length of the output comes from the data, from the shape input, or from both."""
+    if choices.rarely(50):
+        return with_data(choices, kind, (*choices.bulky_shape(2), 1)).with_input(1, int64([2]))
     whole = drawn_shape(choices)
     sources = [choices.weighted(("shape", 3), ("both", 2), ("data", 2)) for _ in whole]
     own, asked = (

@@ -115,8 +115,9 @@ def _reshape_inputs(choices: Choices, node: ModelNode) -> Inputs:
     spelled = math.prod(n for axis, n in enumerate(target) if axis not in copied and n != -1)
     shape, unknown = data_lengths(choices, node, len(target), spelled)
     free = [axis for axis in unknown if axis not in copied]
-    for axis in free if -1 not in target else ():
-        shape[axis] = 1
+    for axis in unknown:
+        # Beside an empty axis, a -1 could be any length.
+        shape[axis] = max(1, shape[axis]) if -1 in target or axis in copied else 1
     # The free axes take the factors that the others lack.
     present = math.prod(n for axis, n in enumerate(shape) if axis not in copied)
     lacking = spelled // max(1, math.gcd(spelled, present))

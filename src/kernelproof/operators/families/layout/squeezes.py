@@ -44,10 +44,14 @@ def _none_or_some(choices: Choices, kind: CaseKind) -> int | None:
 
 
 def _squeeze(choices: Choices, kind: CaseKind) -> Case:
-    shape = list(drawn_shape(choices))
-    axes, rank = _new_axes(choices, len(shape), _none_or_some(choices, kind))
-    for axis in sorted(axes):
-        shape.insert(axis, 1)
+    shape = list(drawn_shape(choices, 1))
+    rank, count = len(shape), _none_or_some(choices, kind)
+    order = some_axes(choices, rank, rank)
+    axes = order[: choices.between(1, max(1, rank - 1)) if count is None else count]
+    for axis in axes:
+        if axis != order[-1]:  # Its elements go to an axis that stays.
+            shape[order[-1]] *= shape[axis]
+        shape[axis] = 1
     case = with_data(choices, kind, shape)
     return case if choices.one_in(4) else _with_axes(choices, case, axes, rank)
 

@@ -9,14 +9,14 @@ import numpy as np
 
 from kernelproof.core.dtypes import BY_CODE
 
-from ..arrays import Array, DType, is_integer, read
-from ..expectation import AnyOf, Expectation
-from ..interval import Interval
-from ..node import CheckedNode
-from ..precision import FLOAT32, FLOAT64, Precision
-from ..reference import Reference
-from ..result import Result
-from ..rulings import (
+from ...arrays import Array, DType, is_integer, read
+from ...expectation import AnyOf, Expectation
+from ...interval import Interval
+from ...node import CheckedNode
+from ...precision import FLOAT32, FLOAT64, Precision
+from ...reference import Reference
+from ...result import Result
+from ...rulings import (
     EMPTY_OUTPUT,
     FLOAT64_ACCURACY,
     INTEGER_PEAK,
@@ -49,7 +49,7 @@ class WindowResult(Result):
             raise node.invalid(f"size must not be negative, not {self.size}")
         self.period = self.size if node.flag("periodic") else self.size - 1
         self.shape = (self.size,)
-        self.dtype = _output_dtype(node)
+        self.dtype = output_datatype(node)
         self.open_to_others = frozenset(touched({FLOAT64_ACCURACY: self.dtype == np.float64}))
         a0, a1, a2 = _COEFFICIENTS[node.signature.op, node.version]
         given = {
@@ -123,7 +123,7 @@ class WindowResult(Result):
         return Interval(self.dtype, value, value, value, graded=graded)
 
 
-def _output_dtype(node: CheckedNode) -> DType:
+def output_datatype(node: CheckedNode) -> DType:
     code = int(node.attribute("output_datatype"))
     if code not in BY_CODE:
         raise node.invalid(f"output_datatype {code} is not an ONNX data type")

@@ -1,5 +1,0 @@
-"""Operators that convert between types."""
-
-from ..reference import Reference
-
-REFERENCES: list[Reference] = []

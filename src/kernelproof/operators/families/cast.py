@@ -1,5 +1,0 @@
-"""Operators that convert between types."""
-
-from ..record import Operator
-
-OPERATORS: list[Operator] = []

@@ -53,6 +53,10 @@ def cast(node, fault=None):
         if value_bits(target) < 8:
             return np.rint(x).astype(np.int8).astype(target)
         return (np.floor(x) if fault == "negative fractions round down" else x).astype(target)
+    return to_float(node, x, target, fault)
+
+
+def to_float(node, x, target, fault):
     if target.itemsize >= 4:
         return x.astype(target)
     if x.dtype.itemsize >= 4 and x.dtype != np.float32:
@@ -174,4 +178,11 @@ PROOF = Proof(
         Kernel("DynamicQuantizeLinear", "by a reciprocal", partial(dynamic_quantize, reciprocal=True)),
     ],
     planted=[Kernel(op, fault, partial(KERNELS[op], fault=fault)) for op in FAULTS for fault in FAULTS[op]],
+    body=[
+        Differs(
+            "CastLike",
+            "The body drops round_mode, and onnx.reference turns an infinity into NaN although it saturates.",
+            lambda case: case.given(1).dtype == ml_dtypes.float8_e8m0fnu,
+        ),
+    ],
 )

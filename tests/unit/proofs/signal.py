@@ -3,7 +3,7 @@ from functools import partial
 import numpy as np
 
 from kernelproof.core.dtypes import BY_CODE
-from proofs import ORDERS, Differs, Kernel, Proof, in_float32
+from proofs import ORDERS, Kernel, Proof, in_float32
 
 MOST_PRODUCTS = 300_000
 
@@ -43,7 +43,7 @@ def padded(x, length):
 
 def bluestein(x, short=False):
     n = x.shape[-1]
-    size = 1 << (2 * n - (4 if short and n > 8 else 2)).bit_length()
+    size = 1 << (3 * n // 2 if short else 2 * n - 2).bit_length()
     chirp, kernel = turns(np.arange(n) ** 2, 2 * n, x), np.zeros(size, x.dtype)
     kernel[-np.arange(n)] = kernel[:n] = chirp.conj()
     product = radix_2(padded(x * chirp, size)) * radix_2(kernel)

@@ -206,6 +206,11 @@ def changed_fields(record: Placement | Case, *names: str) -> dict[str, Any]:
 
 
 def _fingerprint(value: Attribute | None) -> object:
+    if isinstance(value, list):
+        return list(map(_fingerprint, value))
+    if isinstance(value, float):
+        with np.errstate(over="ignore"):
+            return float(np.float32(value))  # As a model holds it, so that a saved case keeps its id.
     if not isinstance(value, np.ndarray):
         return value
     content = repr(value.tolist()).encode() if value.dtype == object else value.tobytes()

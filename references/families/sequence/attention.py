@@ -81,8 +81,7 @@ def attention(node: CheckedNode) -> list[Result]:
 
     def formula(arithmetic: Arithmetic) -> Sequence[Inexact]:
         q, k = arithmetic.of(grouped(unpacked(node.array(0), q_heads))), arithmetic.of(present(_KEY))
-        factor = 1 / arithmetic.of(head).sqrt() if scale is None else arithmetic.of(scale)
-        products = scaled_products(q, k, factor).moved(ungrouped)
+        products = scaled_products(q, k, scale).moved(ungrouped)
         scores = capped(products, cap) if cap else products
         logits = biased(scores, bias_of(node, arithmetic, matrix, past))
         weights = softmax(logits, softmax_dtype)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...arrays import Array, Shape
+from ...arrays import Array, Shape, is_integer
 from ...inexact import Arithmetic
 from ...node import CheckedNode
 from ...rulings import Ruling
@@ -13,8 +13,8 @@ from .shared import check_shape
 MASK_TYPE = Ruling(
     "attention mask of another type",
     refusable=True,
-    has_other_reading=False,
     ours="One that is neither bool nor of Q's type is added to the scores, also if it holds integers",
+    other="Anything, if it holds integers and some key is hidden: its type has no -inf",
 )
 ONE_KEY_MASK = Ruling(
     "attention mask for one key",
@@ -48,7 +48,7 @@ def check_mask(node: CheckedNode, matrix: Shape) -> None:
 
 
 def bias_of(node: CheckedNode, arithmetic: Arithmetic, matrix: Shape, past: int) -> Array:
-    """It broadcasts to the matrix."""
+    """It broadcasts to the matrix, and is NaN where anything will do."""
     queries, keys = matrix[2:]
     key, position = np.arange(keys), past + np.arange(queries)[:, None]
     seen = np.array(True)
@@ -62,7 +62,9 @@ def bias_of(node: CheckedNode, arithmetic: Arithmetic, matrix: Shape, past: int)
         seen = seen & (position - key <= left)
     if right >= 0:
         seen = seen & (key - position <= right)
-    return np.where(seen, 0, -np.inf) + _mask(node, arithmetic, keys)
+    bias: Array = np.where(seen, 0, -np.inf) + _mask(node, arithmetic, keys)
+    has_integers = (mask := node.optional(MASK)) is not None and is_integer(mask.dtype)
+    return bias + np.nan if has_integers and np.isinf(bias).any() and arithmetic.takes(MASK_TYPE) else bias
 
 
 def _mask(node: CheckedNode, arithmetic: Arithmetic, keys: int) -> Array:

@@ -10,8 +10,15 @@ import numpy as np
 from ...arrays import Array, DType
 from ...inexact import Inexact
 from ...precision import precision_of
+from ...rulings import Ruling
 from .shared import EXP_ROUNDINGS, lost_unless
 
+FLOAT32_SCALE = Ruling(
+    "float32 scale",
+    refusable=False,
+    ours="float64 Attention works out its scale in float64",
+    other="In float32, the type of the attribute",
+)
 _EXPONENT_ROUNDINGS = 8
 """Of the logit and of its row's greatest, as both are taken to base 2 and subtracted in stages."""
 
@@ -22,10 +29,13 @@ def stored(number: Inexact, dtypes: Iterable[DType]) -> Inexact:
     return number
 
 
-def scaled_products(queries: Inexact, keys: Inexact, scale: Inexact) -> Inexact:
+def scaled_products(queries: Inexact, keys: Inexact, scale: float | None) -> Inexact:
     """Both are scaled by the root, as the text has it. That errs more than to scale the product."""
-    arithmetic = queries.arithmetic
-    root = scale.sqrt().stored_as(arithmetic.dtype)
+    arithmetic = of_scale = queries.arithmetic
+    if arithmetic.dtype == np.float64 and arithmetic.takes(FLOAT32_SCALE):
+        of_scale = arithmetic.in_type(np.dtype(np.float32))
+    factor = 1 / of_scale.of(keys.shape[3]).sqrt() if scale is None else of_scale.of(scale)
+    root = arithmetic.of(factor.sqrt()).stored_as(arithmetic.dtype)
     a, b = ((one * root).stored_as(arithmetic.dtype) for one in (queries, keys))
     products = (a @ b.moved(lambda array: array.swapaxes(2, 3))).stored_as(arithmetic.dtype)
     q_norms, k_norms = (np.sqrt(np.square(one.value).sum(3)) for one in (queries, keys))

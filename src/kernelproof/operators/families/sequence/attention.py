@@ -135,7 +135,6 @@ ATTENTION = Operator(
     inputs_for=attention_inputs,
     traits=_traits,
     rounds=True,
-    effort=1.5,
     defects={
         "input of rank 1": shared.flattened,
         "other batch": shared.longer((1, 0), (2, 0), (PAST_KEY, 0), (UNPADDED, 0)),

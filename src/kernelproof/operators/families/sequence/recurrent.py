@@ -114,7 +114,9 @@ def _traits(case: Case) -> Traits:
         "batch_first": integer(case, "layout") == 1,
         "several_steps": steps > 1,
         "padded": lengths is not None and bool((lengths < steps).any()),
-        "zero_length": not steps or (lengths is not None and not lengths.all()),
+        "no_steps": not steps,
+        "empty_batch": case.given(0).shape[1 - integer(case, "layout")] == 0,
+        "zero_length": lengths is not None and not lengths.all(),
         "bias": case.input(_BIAS) is not None,
         "initial_state": any(case.input(position) is not None for position in (_H, _C)),
         "clip": "clip" in case.attributes,
@@ -122,6 +124,7 @@ def _traits(case: Case) -> Traits:
         "no_sequence_output": not case.outputs[0],
         "named_activations": bool(names),
         "activation_parameters": any(FUNCTIONS[name][1] for name in names),
+        "thresholded_relu": "ThresholdedRelu" in names,
         "default_parameters": any(
             f"activation_{word}" not in case.attributes for name in names for word in FUNCTIONS[name][1]
         ),

@@ -22,7 +22,8 @@ def _valid(choices: Choices, kind: CaseKind) -> Case:
     )
     is_packed, has_ids = choices.rank(3, 4) == 3, not choices.one_in(3)
     turned = choices.pick([None, 2 * choices.between(1, half), 2 * choices.between(1, half), 0])
-    cache = (choices.length(70),) if has_ids else (batch, steps)
+    rows = choices.length(70) + (0 if choices.rarely(8) else steps)
+    cache = (rows,) if has_ids else (batch, steps)
     shapes = [
         (batch, steps, heads * 2 * half) if is_packed else (batch, heads, steps, 2 * half),
         *[(*cache, turned // 2 if turned else half)] * 2,
@@ -52,7 +53,7 @@ def _inputs(choices: Choices, node: ModelNode) -> Inputs:
     )
     size = 2 * half if size is None else size
     heads = heads if is_packed else first_known(choices, 4, known_length(node, 0, 1), heads or None)
-    least = shared.greatest_constant(node, _IDS) + 1
+    least = max(steps, shared.greatest_constant(node, _IDS) + 1)
     rows = first_known(choices, 70, *(known_length(node, n, 0) for n in (1, 2)), least=least)
     rng = choices.rng()
     angles = shared.uniform(rng, (rows, half) if has_ids else (batch, steps, half), -np.pi, np.pi)

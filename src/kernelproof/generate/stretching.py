@@ -102,4 +102,7 @@ def _refilled(case: Case, choices: Choices) -> Case:
         for position, (own, new) in enumerate(zip(case.inputs, drawn, strict=False))
     )
     other = replace(case, inputs=inputs)
-    return other if shapes_of(other) == shapes_of(case) else case
+    before, after, count = shapes_of(case), shapes_of(other), len(case.inputs)
+    if operator.shape_from_data and after[:count] == before[:count]:
+        return other if largest(after[count:]) >= largest(before[count:]) else case
+    return other if after == before else case

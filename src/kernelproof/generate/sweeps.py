@@ -31,6 +31,8 @@ _PATIENCE = 8
 _TRIES = 24
 _TILED_FROM = 1024
 _ROOM = 1 << 19
+_MOST_BOUNDED = 1 << 20
+"""Bounds for more elements than this take seconds, so a sample of them is judged."""
 _MOST_BYTES = 14 << 30
 
 
@@ -141,7 +143,10 @@ def _along_axes(case: Case, past: int, met: set[Goal], choices: Choices) -> tupl
     for other in others if not tiled else ():
         if all(other.tensors.isdisjoint(one.tensors) for one in lengths):
             case = resized(case, other, [choices.between(5, 9)]) or case
-    return goals[span], stretched(case, lengths, tiled, choices)
+    large = stretched(case, lengths, tiled, choices)
+    if large and operator_of(large).rounds and largest(shapes_of(large)[len(large.inputs) :]) > _MOST_BOUNDED:
+        large = large.with_placement(sampled=not tiled and solve(large).is_unique)
+    return goals[span], large
 
 
 def _without_outputs(case: Case, dimension: Dimension) -> Dimension:
@@ -167,7 +172,9 @@ def _as_a_whole(case: Case, sweep: Sweep, untiled_will_do: bool, choices: Choice
         return None
     by_axis = {min(place for place in one.slopes if place[0] == tensor): one for one in growing}
     chosen = tiled or list(by_axis.values())
-    others = [one for one in dimensions if one.axes and one not in chosen]
+    # An axis that can grow both alone and with others has to keep in step with those.
+    taken = {axis for one in chosen for axis in one.axes}
+    others = [one for one in dimensions if one.axes and taken.isdisjoint(one.axes)]
     for dimension in others if tiled else ():
         case = resized(case, dimension, [choices.between(8, 24)]) or case
     # Room for another tensor of twice the size, as a sum has, unless memory is short.

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
-from onnx import ModelProto, parser
+from onnx import ModelProto, numpy_helper, parser
 from onnxruntime.capi import onnxruntime_pybind11_state as status
 
 from ..core.case import Array
@@ -21,6 +21,9 @@ from .prepared import ModelTarget, Prepared
 
 CPU = "CPUExecutionProvider"
 _ANY_MODEL = '<ir_version: 8, opset_import: ["" : 17]> any (float[1] x) => (float[1] y) { y = Relu(x) }'
+_STRINGS_MODEL = (
+    '<ir_version: 8, opset_import: ["" : 17]> text () => (string[] y) { y = Constant<value = string {""}>() }'
+)
 # The file, line and C++ signature that onnxruntime puts before its reason.
 _SOURCE_PLACE = re.compile(
     r"/\S+\.(?:cc|h):\d+ [^(]*\((?:[^()]|\([^()]*\))*\)(?: const)?(?: \[with [^]]*\])? "
@@ -37,11 +40,21 @@ STATUS_ERRORS = (
 
 
 def _value(array: Array) -> Any:
+    if array.dtype == STRING:
+        return _strings(array)
     # onnxruntime reads packed types from the front of a buffer that has the unpacked shape.
     carrier = np.zeros(array.shape, array.dtype if array.dtype.kind == "c" else f"u{array.dtype.itemsize}")
     raw = to_storage(array)
     carrier.reshape(-1).view(np.uint8)[: raw.size] = raw
     return onnxruntime.OrtValue.ortvalue_from_numpy_with_onnx_type(carrier, CODES[array.dtype])
+
+
+def _strings(array: Array) -> Any:
+    """Only a model can make an `OrtValue` of strings, and a run without those knows no float8."""
+    model = parser.parse_model(_STRINGS_MODEL)
+    model.graph.node[0].attribute[0].t.CopyFrom(numpy_helper.from_array(array))
+    session = onnxruntime.InferenceSession(model.SerializeToString(), _plain_options(), [CPU])
+    return session.run_with_ort_values(None, {})[0]
 
 
 def _array(value: Any) -> Array:
@@ -54,6 +67,15 @@ def _array(value: Any) -> Array:
     if size:
         ctypes.memmove(raw.ctypes.data, value.data_ptr(), size)
     return from_storage(raw, shape, dtype)
+
+
+def _plain_options() -> Any:
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.enable_cpu_mem_arena = False
+    options.log_severity_level = 4
+    return options
 
 
 class OrtTarget(ModelTarget):
@@ -69,14 +91,10 @@ class OrtTarget(ModelTarget):
             )
         self._provider = named[0] if provider else CPU
         onnxruntime.set_default_logger_severity(4)
-        self._options = options = onnxruntime.SessionOptions()
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.enable_cpu_mem_arena = False
-        options.log_severity_level = 4
+        self._options = _plain_options()
         if self._provider != CPU:
             self._require_provider()
-            options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
+            self._options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
 
     def info(self) -> TargetInfo:
         # Its distribution has another name for each provider, such as onnxruntime-gpu.
@@ -87,8 +105,6 @@ class OrtTarget(ModelTarget):
         session = self._session(model)
 
         def run(inputs: dict[str, Array]) -> list[Array]:
-            if any(array.dtype == STRING for array in inputs.values()):
-                return list(session.run(None, inputs))
             values = {name: _value(array) for name, array in inputs.items()}
             return list(map(_array, session.run_with_ort_values(None, values)))
 

@@ -28,7 +28,8 @@ def _with_types(choices: Choices, kind: CaseKind) -> tuple[CaseKind, bool]:
         kind = shared.with_type(kind, "T2", kind.dtype)
     if not choices.rarely(12):
         kind = shared.with_type(kind, "U", choices.pick([np.dtype(bool), kind.dtype]))
-    return kind, choices.one_in(2)
+    # Few large cases get one: as their keys grow, a mask that stays short hides nearly all of them.
+    return kind, choices.rarely(2) or choices.one_in(6)
 
 
 def _mask_shape(choices: Choices, kind: CaseKind, matrix: Shape) -> Shape:

@@ -1,3 +1,0 @@
-from proofs import Proof
-
-PROOF = Proof()

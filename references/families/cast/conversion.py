@@ -56,8 +56,10 @@ class CastResult(Result):
         self.shape, source = tuple(self._input.shape), self._input.dtype
         self.dtype = named_dtype(node, "to") if len(node.inputs) == 1 else node.output_dtype()
         self._saturate = saturates(node)
-        has_modes = node.attribute("round_mode") is not None
-        self._round_mode = node.choice("round_mode", ("up", "down", "nearest")) if has_modes else "up"
+        self._round_mode = node.attribute("round_mode")
+        if self._round_mode not in (None, "up", "down", "nearest"):
+            message = f"round_mode must be up, down or nearest, not {self._round_mode!r}"
+            raise node.invalid(message, house=self.dtype != E8M0)
         if {source, self.dtype} == {STRING, np.dtype(bool)}:
             raise Undefined("ONNX does not say how a bool is spelled")
         if source == STRING != self.dtype:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -112,10 +113,17 @@ class _Transform(Result):
     """Of the output."""
     inverse: bool
 
+    @cached_property
+    def _signals(self) -> Array:
+        return self.signals(working_precision(self.dtype).wide)
+
+    @cached_property
+    def _spectrum(self) -> Array:
+        return np.asarray((np.fft.ifft if self.inverse else np.fft.fft)(self._signals, self.length))
+
     def expect(self, at: Array | None, readings: Readings) -> Expectation:
-        signals = self.signals(working_precision(self.dtype).wide)
-        error, graded = self._bound(signals, readings)
-        spectrum = (np.fft.ifft if self.inverse else np.fft.fft)(signals, self.length)
+        spectrum = self._spectrum
+        error, graded = self._bound(readings)
         if self.shape[-1] == 1:
             # Only imaginary parts that no real signal has can leave these. A kernel may let them leak.
             error = error + 2 * np.abs(spectrum.imag).max(-1, keepdims=True)
@@ -139,10 +147,10 @@ class _Transform(Result):
             }
         )
 
-    def _bound(self, signals: Array, readings: Readings) -> tuple[Array, Array]:
+    def _bound(self, readings: Readings) -> tuple[Array, Array]:
         """For each signal: the error, and whether every algorithm keeps to the normal numbers."""
         precision = FLOAT32 if FLOAT64_ACCURACY in readings else working_precision(self.dtype)
-        sizes, n = np.abs(signals), self.length
+        sizes, n = np.abs(self._signals), self.length
         total, norm = sizes.sum(-1, keepdims=True), np.sqrt(np.square(sizes).sum(-1, keepdims=True))
         terms, stages = np.count_nonzero(sizes, -1, keepdims=True), math.log2(n) + 4
         # A direct sum, and Bluestein's three FFTs. One FFT by itself is within the latter.

@@ -15,7 +15,7 @@ from ...defects import signature_of, with_attribute
 from ...model_node import Inputs, ModelNode, fitting_dtype, fitting_shape
 from ...record import CaseKind, Defect, Operator
 from ...tensors import FLOAT32, cast, counting, has_nan
-from .landmarks import convertible
+from .landmarks import barely_overflows, convertible
 
 _BOOL: DType = np.dtype(bool)
 _USUAL_SOURCES = {"float32": 10, "float16": 4, "float64": 4, "int64": 3, "bfloat16": 2, "int32": 2}
@@ -52,7 +52,7 @@ def _valid(choices: Choices, kind: CaseKind) -> Case:
     else:
         case = kind.case(x, counting(target, choices.pick([(), (1,), (0,), (2, 3)])))
     # They must change nothing for other types.
-    if target.name.startswith("float8") or choices.one_in(4):
+    if target.name.startswith("float8") or choices.rarely(8):
         case = with_some(choices, case, saturate=[0, 0, 1])
     if target == E8M0 or choices.rarely(8):
         case = with_some(choices, case, round_mode=["up", "down", "down", "nearest", "nearest"])
@@ -80,6 +80,7 @@ def _traits(case: Case) -> Traits:
         "infinite_data": bool(np.isinf(values).any()),
         "negative_zero": bool((np.signbit(values) & (values == 0)).any()),
         "overflows": bool(precision and (sizes > precision.largest).any()),
+        "barely_overflows": barely_overflows(sizes, target),
         "underflows": bool(precision and ((sizes > 0) & (sizes < precision.smallest_normal)).any()),
         "halves": is_integer(target) and bool((fractions == 0.5).any()),
         "huge_integers": is_integer(x.dtype) and bool((sizes > 2**24).any()),

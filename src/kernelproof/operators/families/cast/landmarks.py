@@ -26,6 +26,12 @@ def extent(dtype: DType) -> tuple[float, float]:
     return 0.25, integer_range(dtype)[1] + 1.0 if is_integer(dtype) else 2
 
 
+def barely_overflows(sizes: Array, dtype: DType) -> bool:
+    """Whether a magnitude lies above a float type's largest, but within twice that."""
+    largest = precision_of(dtype).largest if is_float(dtype) else np.inf
+    return bool(((sizes > largest) & (sizes / 2 < largest)).any())
+
+
 @cache
 def _ends(dtype: DType) -> Array:
     if not is_float(dtype):

@@ -18,6 +18,7 @@ from ...model_node import Inputs, KnownInput, ModelNode, fitting_dtype, fitting_
 from ...record import CaseKind, Defect, Operator
 from ...tensors import Shape, cast, counting, has_nan
 from .conversion import if_present
+from .landmarks import barely_overflows
 from .scales import dequantizable, quantizable, quantized_dtype, scales, zero_points
 
 _PER_TENSOR, _PER_AXIS, _BLOCKED = _MODES = ("per tensor", "per axis", "blocked")
@@ -48,6 +49,16 @@ def _layout(choices: Choices, kind: CaseKind) -> tuple[Shape, Shape, dict[str, A
     return shape, _scale_shape(shape, axis, block), attributes
 
 
+def _beside(node: Case | ModelNode, array: Array, shape: Shape) -> Array:
+    """Scales or zero points, in float64, so that they broadcast to an x of that shape."""
+    values, axis = cast(array, _FLOAT64), attribute_of(node, "axis")
+    if values.size == 1:
+        return values.reshape(())
+    if block := attribute_of(node, "block_size"):
+        return values.take(np.arange(shape[axis]) // block, axis)
+    return values.reshape(values.shape + (1,) * (len(shape) - 1 - axis % len(shape)))
+
+
 def _filled(choices: Choices, node: ModelNode, shape: Shape, scale_shape: Shape) -> Inputs:
     """x goes with the scale and the zero point, also where a model fixes those."""
     given = [known and known.constant for known in (node.input(1), node.input(2))]
@@ -58,21 +69,9 @@ def _filled(choices: Choices, node: ModelNode, shape: Shape, scale_shape: Shape)
         zero = zero_points(choices, levels, (1,) * (1 - scale.ndim) if is_single else scale.shape)
     if node.op == "DequantizeLinear":
         return dequantizable(choices, levels, shape), scale, zero
-
-    def spread(array: Array) -> Array:
-        values, axis, block = (
-            cast(array, _FLOAT64),
-            attribute_of(node, "axis"),
-            attribute_of(node, "block_size"),
-        )
-        if values.size == 1:
-            return values.reshape(())
-        if block:
-            return values.take(np.arange(shape[axis]) // block, axis)
-        return values.reshape(values.shape + (1,) * (len(shape) - 1 - axis % len(shape)))
-
-    offset = np.zeros(()) if zero is None else spread(zero)
-    return quantizable(choices, fitting_dtype(node, 0), shape, levels, spread(scale), offset), scale, zero
+    offset = np.zeros(()) if zero is None else _beside(node, zero, shape)
+    x = quantizable(choices, fitting_dtype(node, 0), shape, levels, _beside(node, scale, shape), offset)
+    return x, scale, zero
 
 
 def _drawn(choices: Choices, kind: CaseKind, dtypes: list[DType], **own: Attribute) -> Case:
@@ -142,9 +141,13 @@ def _traits(case: Case) -> Traits:
     }
     if case.op == "DequantizeLinear":
         return traits
-    with np.errstate(invalid="ignore"):
-        is_huge = np.abs(cast(x, _FLOAT64)) >= 2**31 * np.abs(cast(case.given(1), _FLOAT64)).min(initial=1)
-    return traits | {"unsaturated": attribute_of(case, "saturate") == 0, "huge_quotient": bool(is_huge.any())}
+    with np.errstate(all="ignore"):
+        sizes = np.abs(cast(x, _FLOAT64) / _beside(case, case.given(1), x.shape))
+    return traits | {
+        "unsaturated": attribute_of(case, "saturate") == 0,
+        "barely_overflows": barely_overflows(sizes, quantized_dtype(case)),
+        "huge_quotient": bool((sizes >= 2**31).any()),
+    }
 
 
 def _with_scale_shape(reshape: Callable[[Shape], Shape], *positions: int) -> Defect:

@@ -4,20 +4,22 @@ import math
 
 import numpy as np
 
-from ....core.case import Array
+from ....core.case import Array, Case
 from ....core.dtypes import BY_CODE, DType, is_float, is_integer
 from ....references.families.cast.formats import E8M0
 from ...attributes import attribute_of
 from ...choices import Choices
-from ...model_node import ModelNode, dtype_or
+from ...model_node import ModelNode
 from ...tensors import Shape, cast, counting, random_bits, require_room, special_values, sprinkle
 from .landmarks import POOL, landmarks, nudged, spread
 
 
-def quantized_dtype(node: ModelNode) -> DType:
-    if node.op == "DequantizeLinear":
-        return dtype_or(node.input(0), dtype_or(node.input(2), np.dtype(np.uint8)))
-    return dtype_or(node.input(2), BY_CODE.get(attribute_of(node, "output_dtype"), np.dtype(np.uint8)))
+def quantized_dtype(node: Case | ModelNode) -> DType:
+    is_input = node.op == "DequantizeLinear"
+    for given in (node.input(0) if is_input else None, node.input(2)):
+        if given is not None and given.dtype is not None:
+            return given.dtype
+    return BY_CODE.get(0 if is_input else attribute_of(node, "output_dtype"), np.dtype(np.uint8))
 
 
 def scales(choices: Choices, dtype: DType, shape: Shape) -> Array:

@@ -1,5 +1,0 @@
-"""Matrix products and convolutions."""
-
-from ..reference import Reference
-
-REFERENCES: list[Reference] = []

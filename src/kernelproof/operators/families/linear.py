@@ -1,5 +1,0 @@
-"""Matrix products and convolutions."""
-
-from ..record import Operator
-
-OPERATORS: list[Operator] = []

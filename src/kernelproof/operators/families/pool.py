@@ -12,7 +12,7 @@ from ...core.dtypes import DType, is_float
 from ...core.predicates import Traits
 from ...references.families import REFERENCES
 from ...references.families.pool import drops_late_windows, pool_window
-from ...references.sliding import SlidingAxis
+from ...references.sliding import SlidingAxis, SlidingWindow
 from ..attributes import attribute_of, with_some
 from ..choices import Choices
 from ..defects import signature_of, with_attribute
@@ -91,19 +91,25 @@ def _pool(choices: Choices, kind: CaseKind) -> Case:
     return replace(case, inputs=(_global_inputs if is_global else _pool_inputs)(choices, node))
 
 
+def _has_window_of_lowest(x: Array, window: SlidingWindow) -> bool:
+    """One that holds nothing but minus infinity, or the least integer."""
+    with np.errstate(invalid="ignore"):
+        is_above = x > (-np.inf if is_float(x.dtype) else np.iinfo(x.dtype).min)
+    return not (is_above.all() or window.reduced(np.logical_or, is_above).all())
+
+
 def _traits(case: Case) -> Traits:
     x, window, names = case.given(0), pool_window(checked(case)), signature_of(case).attribute_types
     traits: Traits = {"nan_data": has_nan(x)}
     if "p" in names:
         traits["p"] = attribute_of(case, "p")
     if "Max" in case.op:
-        traits["minus_infinity"] = is_float(x.dtype) and bool(np.isneginf(x).any())
+        traits["window_of_lowest"] = _has_window_of_lowest(x, window)
     if "kernel_shape" not in names:
         return traits | {"spatial_axes": x.ndim - 2, "long_reduction": math.prod(x.shape[2:]) > _LONG}
     if case.op == "MaxPool":
         traits["indices"] = sum(case.outputs) > 1
         traits["column_major"] = case.attributes.get("storage_order") == 1
-        traits["lowest_integer"] = x.dtype.kind in "iu" and bool((x == np.iinfo(x.dtype).min).any())
     if case.op == "AveragePool":
         traits["counts_padding"] = case.attributes.get("count_include_pad") == 1
     return {

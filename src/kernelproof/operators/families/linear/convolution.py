@@ -31,6 +31,7 @@ from .operands import (
     known_of,
     near_zero_points,
     outlined,
+    pairs_pass_16_bits,
     quantized,
     rank_of,
     sum_traits,
@@ -176,6 +177,7 @@ def _traits(case: Case) -> Traits:
     traits = window_traits(case, convolution.window) | sum_traits(inputs * math.prod(kernel))
     traits |= {"grouped": groups > 1, "depthwise": groups > 1 and inputs == 1, "pointwise": max(kernel) == 1}
     if case.op == "ConvInteger":
+        traits["large_products"] = pairs_pass_16_bits(case.given(0), case.given(1))
         return traits | {"by_channel": case.input(3) is not None and case.given(3).size > 1}
     if _is_transposed(case):
         traits["output_padding"] = any(attribute_of(case, "output_padding") or ())

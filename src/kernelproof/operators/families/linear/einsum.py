@@ -3,6 +3,8 @@
 import math
 from dataclasses import replace
 
+import numpy as np
+
 from ....core.case import Case
 from ....core.predicates import Traits
 from ....references.families import REFERENCES
@@ -87,9 +89,10 @@ def _einsum(choices: Choices, kind: CaseKind) -> Case:
 
 def _traits(case: Case) -> Traits:
     text = attribute_of(case, "equation")
-    equation, lengths = parsed(text), {}
+    equation, lengths = parsed(text), dict[str, int]()
+    first, *_ = given = [case.given(position) for position in range(len(case.inputs))]
     for position, term in enumerate(equation.terms):
-        (before, _, after), shape = term.partition(ELLIPSIS), case.given(position).shape
+        (before, _, after), shape = term.partition(ELLIPSIS), given[position].shape
         lengths |= dict(zip(before, shape, strict=False)) | dict(zip(after[::-1], shape[::-1], strict=False))
     return {
         "operands": min(len(equation.terms), 3),
@@ -98,6 +101,8 @@ def _traits(case: Case) -> Traits:
         "ellipsis": "..." in text,
         "diagonal": any(len(set(term)) < len(term) for term in equation.terms),
         "empty_input": any(0 in shape for shape in case.input_shapes),
+        "huge_integers": first.dtype.kind in "iu"
+        and any(np.abs(one.astype(float)).sum() > 2**53 for one in given),
         **sum_traits(math.prod(lengths[label] for label in equation.summed_labels - {ELLIPSIS})),
         **data_traits(case),
     }

@@ -124,3 +124,9 @@ def sum_traits(terms: int) -> Traits:
 def data_traits(case: Case) -> Traits:
     with np.errstate(invalid="ignore"):
         return {"non_finite_data": not all(np.isfinite(one).all() for one in case.inputs if one is not None)}
+
+
+def pairs_pass_16_bits(a: Array, b: Array) -> bool:
+    """Whether two products of 8-bit integers can add up to more than an int16 holds."""
+    greatest = (np.abs(cast(one, np.dtype(np.int16))).max(initial=0) for one in (a, b))
+    return a.dtype.kind in "iu" and b.dtype.kind in "iu" and 2 * math.prod(map(int, greatest)) >= 2**15

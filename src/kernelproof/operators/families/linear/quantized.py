@@ -13,7 +13,7 @@ from ...model_node import Inputs, KnownInput, ModelNode, fitting_dtype
 from ...record import CaseKind, Defect, Operator
 from ...tensors import Shape, cast, counting
 from .matrices import Unknown, operand_outlines, operand_shapes, product_defects, product_traits
-from .operands import factors, known_of, near_zero_points, outlined, quantized, zero_point
+from .operands import factors, known_of, near_zero_points, outlined, pairs_pass_16_bits, quantized, zero_point
 
 _CONTRACTED = (-1, -2)
 """The axis of each operand that is summed."""
@@ -114,10 +114,9 @@ def _q_linear(choices: Choices, kind: CaseKind) -> Case:
 
 def _traits(case: Case, second: int, zeros_at: tuple[int, int]) -> Traits:
     by_row, by_column = (zero is not None and zero.size > 1 for zero in map(case.input, zeros_at))
-    return product_traits(case.given(0).shape, case.given(second).shape) | {
-        "by_row": by_row,
-        "by_column": by_column,
-    }
+    a, b = case.given(0), case.given(second)
+    own = {"by_row": by_row, "by_column": by_column, "large_products": pairs_pass_16_bits(a, b)}
+    return product_traits(a.shape, b.shape) | own
 
 
 def _too_many_zero_points(second: int, *positions: int) -> Defect:

@@ -22,7 +22,7 @@ _BULKY = 34_000
 
 
 def free_lengths(choices: Choices, count: int, each: int, empty_one_in: int = 0) -> Shape:
-    """Lengths that nothing fixes. A tensor holds them `each` times, so they are short beside large weights."""
+    """Lengths that nothing fixes. They are multiplied by `each`, so beside large weights they are short."""
     if count and choices.rarely(30):
         lengths = list(choices.shape(count, _LEAST_ROOM, empty_one_in=0))
         lengths[choices.between(0, count - 1)] *= _BULKY // (max(each, 1) * math.prod(lengths)) + 1

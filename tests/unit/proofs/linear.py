@@ -68,7 +68,7 @@ def convolved(node, x, w, add, geometry=lambda node, window: window, padding=0, 
         index[target, tap], inside[target, tap] = source, True
     terms = w.shape[2] * taps
     columns = np.where(inside.T, flat_images(x)[..., index.T], padding).reshape(len(x), groups, terms, points)
-    return multiplied(w.reshape(*w.shape[:2], terms), columns, add).reshape(found.shape)
+    return multiplied(w.reshape(*w.shape[:2], terms), columns, add).reshape(found.shape).astype(x.dtype)
 
 
 def conv(node, add=forward_sum, bias_of_first_group=False, **faults):
@@ -108,7 +108,8 @@ def saturating_pairs(terms, axis):
 
 
 def mat_mul_integer(node, add=forward_sum):
-    return multiplied(centred(node, 0, 2, True, np.int32), centred(node, 1, 3, False, np.int32), add)
+    a, b = centred(node, 0, 2, True, np.int32), centred(node, 1, 3, False, np.int32)
+    return multiplied(a, b, add).astype(np.int32)
 
 
 def q_linear(node, add=forward_sum, rounded=lambda y, zero: np.rint(y) + zero):

@@ -27,8 +27,8 @@ _FROM_MODELS = (
     "i,j->ij",
     "bi,oij,bj->bo",
 )
-_LABELS = "ijkAzB"
-"""Not in the order of the alphabet or of ASCII, by which an implicit output is sorted."""
+_LABELS = "ijZaKb"
+"""The alphabet orders them otherwise than ASCII, by which an implicit output is sorted."""
 _MOST_OPERANDS = 12
 
 
@@ -45,7 +45,7 @@ def _drawn_equation(choices: Choices) -> str:
             term.insert(choices.between(0, len(term)), "...")
         terms.append("".join(term))
     left = choices.pick([",", ",", " , "]).join(terms)
-    if left and choices.rarely(4):
+    if left and choices.rarely(3):
         return left
     kept = [label for label in choices.shuffled(labels) if label in left and not choices.one_in(3)]
     if has_ellipsis:

@@ -78,6 +78,7 @@ def test_nodes_keep_what_the_model_fixes(model):
         template.names[0].split("__")[0]: template for template in find_nodes([model], list(OPERATORS))
     }
     assert templates.keys() == {
+        "Constant#0",
         HOSTILE,
         "weights",
         "Halo/inner",

@@ -48,14 +48,19 @@ def _full_name(node: NodeProto) -> str:
 
 def _model_node(model: ModelProto, proto: NodeProto, values: GraphValues) -> ModelNode:
     domain, outputs = domain_of(proto), tuple(map(bool, proto.output))
-    attributes = {one.name: attribute_value(one) for one in with_tensors(proto, values.model).attribute}
+    dense = [one for one in with_tensors(proto, values.model).attribute if one.type != one.SPARSE_TENSOR]
+    attributes, is_sparse = (
+        {one.name: attribute_value(one) for one in dense},
+        len(dense) < len(proto.attribute),
+    )
     inputs = tuple(values.known(name) if name else None for name in proto.input)
-    return ModelNode(proto.op_type, onnx_opset(model, domain), attributes, inputs, outputs, domain)
+    opset = onnx_opset(model, domain)
+    return ModelNode(proto.op_type, opset, attributes, inputs, outputs, domain, is_sparse=is_sparse)
 
 
 def _identity(node: ModelNode) -> object:
     fixed = node.case(tuple(known.constant if known else None for known in node.inputs))
-    return fixed.id, tuple(known and (known.dtype, known.shape) for known in node.inputs)
+    return fixed.id, node.is_sparse, tuple(known and (known.dtype, known.shape) for known in node.inputs)
 
 
 def _prepared(path: Path) -> ModelProto:

@@ -42,6 +42,8 @@ def least_elements(node: ModelNode) -> int:
 
 def obstacle(node: ModelNode) -> str:
     """Why the node gets no cases; empty if it does."""
+    if node.is_sparse:
+        return "kernelproof has no cases with a sparse attribute"
     if breach := _breach_of_signature(node):
         return breach
     try:

@@ -161,6 +161,7 @@ def plan_for_nodes(nodes: list[ModelNode], check: Check, profile: Profile, seed:
         elements = node_cases.least_elements(node)
         scale = max(1, elements // 20_000) * (1 if check == "agreement" else 8)
         recipe, count = partial(node_cases.like_node, node, check), max(1, profile.per_node // scale)
+        count = count if node.inputs else 1  # Without inputs there is only one case.
         key = seed, check, node.names[0]
         runs += _runs(operator_of(node).name, recipe, count, key, elements > 1 << 20, tuple(node.names))
     return runs

@@ -35,11 +35,12 @@ def largest(shapes: Iterable[Shape]) -> int:
 
 
 def resized(case: Case, dimension: Dimension, lengths: Iterable[int]) -> Case | None:
-    """At the first of the lengths that leaves it valid, and with outputs."""
+    """At the first of the lengths that leaves it valid, and with outputs of the same ranks."""
+    ranks = list(map(len, shapes_of(case)[len(case.inputs) :]))
     for length in lengths:
         other = dimension.resized(case, length)
         outputs = shapes_of(other)[len(case.inputs) :]
-        if outputs and largest(outputs) and dimension.length(other) == length:
+        if list(map(len, outputs)) == ranks and largest(outputs) and dimension.length(other) == length:
             return other
     return None
 

@@ -31,6 +31,8 @@ class ModelNode:
     outputs: tuple[bool, ...] = (True,)
     domain: str = ""
     names: list[str] = field(default_factory=list)
+    is_sparse: bool = False
+    """It has a sparse attribute too, which no case can hold."""
 
     def input(self, index: int) -> KnownInput | None:
         return self.inputs[index] if index < len(self.inputs) else None

@@ -14,6 +14,7 @@ from kernelproof.core.case_folder import read_model
 from kernelproof.core.errors import SetupError
 from kernelproof.generate.folding import is_foldable
 from kernelproof.generate.model_nodes import find_nodes
+from kernelproof.generate.node_cases import obstacle
 
 HEAD = '<ir_version: 9, opset_import: ["": 19, "ours": 1]>'
 FUNCTION = '<domain: "ours", opset_import: ["": 19, "ours": 1]>'
@@ -170,6 +171,7 @@ def test_sparse_tensors_are_read(nodes_of):
     constant = helper.make_node("Constant", [], ["square"], sparse_value=sparse([[0, 1], [1, 2]], (2, 3)))
     model.graph.node.insert(0, constant)
     assert pads_of(nodes_of(model)) == [0, 3, 0, 0, 0, 4]
+    assert "sparse attribute" in obstacle(*nodes_of(model, "Constant"))
 
 
 @pytest.mark.parametrize("indices", [[2, 6], [-1, 2], [1, 2, 3]])

@@ -31,7 +31,11 @@ from kernelproof.operators.traits import traits_of
 def largest(case):
     """The outputs' elements, which our kernels spread over threads. Other operators may reduce an input."""
     outputs = sum(math.prod(output.shape) for output in call_of(case).outputs)
-    return outputs if case.op in backend.OPERATORS else max(outputs, case.inputs[0].size)
+    return (
+        outputs
+        if case.op in backend.OPERATORS
+        else max([outputs, *(first.size for first in case.inputs[:1])])
+    )
 
 
 def test_ci_has_ten_thousand_distinct_cases_for_our_kernels_and_deep_plans_two_hundred_thousand():
@@ -82,6 +86,8 @@ def test_every_flag_is_drawn_both_ways(op):
     flags = {name for name, value in own.items() if isinstance(value, bool)}
     flags |= {"empty", "large", "unaligned", "small_grid", "wide_indices", "forced_path"}
     flags |= {"host_inputs"} if operator.shape_inputs else set()
+    # An output that describes a tensor stays small.
+    flags -= {"Shape": {"large"}, "Size": {"large", "empty"}}.get(op, set())
     unseen = {(name, value) for name in flags for value in (False, True)}
     long = (
         trial
@@ -132,7 +138,7 @@ def test_a_capture_changes_the_data_and_then_the_shape(op):
                 assert before is not after or all(
                     objection_to(other) or call_of(other).outputs != script.final.outputs for other in others
                 )
-    assert resized > 0.75 * len(trials(op, "capture"))
+    assert resized > 0.75 * len(trials(op, "capture")) or op == "Constant"
     assert all(2 * moved[index] > count for index, count in movable.items())
 
 
@@ -162,7 +168,7 @@ def test_trimming_tries_no_case_that_is_far_larger():
 def test_tensors_outgrow_16_bit_indices(op):
     cases = [trial.case for trial in trials(op)]
     assert sum(largest(case) > 2**15 for case in cases) >= 3
-    if 0 not in OPERATORS[op].shape_inputs:
+    if cases[0].inputs and 0 not in OPERATORS[op].shape_inputs:
         assert (
             sum(sum(array.size for array in case.inputs if array is not None) > 2**15 for case in cases) >= 3
         )

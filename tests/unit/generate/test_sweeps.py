@@ -53,8 +53,12 @@ def test_attributes_vary():
 
 @every_operator_in_full
 def test_every_operator_grows(op):
+    if op == "Constant":
+        pytest.skip("it has no input to stretch")
     _, along_an_axis = next(sweep_cases(op, Sweep(65_535, "axes", ("float32",)), 0))
     assert max(math.prod(tensor.shape) for tensor in call_of(along_an_axis).tensors) > 65_535
+    if op in ("Shape", "Size"):
+        return  # Their outputs stay small.
     ((_, whole),) = sweep_cases(op, Sweep(1 << 20, "output", ("float32",)), 0)
     assert max(math.prod(output.shape) for output in call_of(whole).full_outputs) > 1 << 20
 

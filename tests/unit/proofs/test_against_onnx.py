@@ -131,6 +131,8 @@ def by_its_body(case):
             arrays = ReferenceEvaluator(onnx.inliner.inline_local_functions(model)).run(None, feeds(case))
     except Exception:
         return None
+    if case.op == "Range":  # The evaluator's Loop stacks scalars into a column.
+        arrays = list(map(np.ravel, arrays))
     return Output(tuple(map(np.asarray, arrays)))
 
 

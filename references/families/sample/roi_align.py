@@ -73,10 +73,8 @@ class RoiAlignResult(Result):
         self.shape, self.dtype = (len(rois), image.shape[1], *bins), image.dtype
 
     def expect(self, at: Array | None, readings: Readings) -> Expectation:
-        precision, (shape, (roi, channel, *bins)) = (
-            precision_for(self.dtype, readings),
-            positions(self.shape, at),
-        )
+        precision = precision_for(self.dtype, readings)
+        shape, (roi, channel, *bins) = positions(self.shape, at)
         rows, columns = (self._samples(axis, roi, bins[axis], precision) for axis in (0, 1))
         if math.prod(shape) * rows.x.shape[-1] * columns.x.shape[-1] > _MOST_SAMPLES:
             raise Undefined("RoiAlign: there are too many samples to judge")
@@ -95,18 +93,19 @@ class RoiAlignResult(Result):
             samples = (np.maximum if WEIGHTED_MAXIMUM in readings else np.add).reduce(terms)
             y, x = (np.rint(one.x).astype(np.int64) for one in (row, columns))
             most = nearby.take((plane + y) * width + x).astype(np.float64)
-            errors = most * (2 * row.error + 2 * columns.error + 8 * precision.u)
+            doubt = 2 * row.error + 2 * columns.error + 8 * precision.u
+            errors = most * doubt * (row.is_inside & columns.is_inside)
             value = pool(value, pool.reduce(samples, -1, where=used, initial=start))
             error = pool(error, pool.reduce(errors, -1, where=used, initial=0))
             size += most.sum(-1, where=used)
         count = rows.is_used.sum(-1) * columns.is_used.sum(-1)
         if not self._is_max:
-            value, error = value / count, (error + (4 * count + 5) * precision.u * size) / count
-        error += 8 * count * underflow(self.dtype, precision, readings) * (size > 0)
+            value, error = value / count, (error + (4 * count + 5) * precision.u * size * (error > 0)) / count
+        error += 8 * count * underflow(self.dtype, precision, readings) * (error > 0)
         graded = (count > 0) & (size < precision.largest / 4)
         for axis in (rows, columns):
-            doubt = ~axis.is_sure | (axis.is_at_limit & (ROI_LIMITS in readings))
-            graded = graded & ~(doubt & axis.is_used).any(-1)
+            is_open = ~axis.is_sure | (axis.is_at_limit & (ROI_LIMITS in readings))
+            graded = graded & ~(is_open & axis.is_used).any(-1)
         return around(np.where(graded, value, 0), np.where(graded, error, 0), self.dtype, graded)
 
     def rulings(self) -> list[Ruling]:
@@ -130,7 +129,7 @@ class RoiAlignResult(Result):
             doubt = extent_error + 6 * u * abs(extent)
             fewest = np.ceil(np.maximum(extent - doubt, not self._shifts) / bins)
             count_is_sure = is_whole | (fewest == np.ceil((extent + doubt) / bins))
-        if count.max() * max(roi.size, np.broadcast(roi, bin_number).size) > _MOST_SAMPLES // 16:
+        if count.max() * np.broadcast(roi, bin_number).size > _MOST_SAMPLES // 16:
             raise Undefined("RoiAlign: there are too many samples to judge")
         number, count = np.arange(max(1, int(count.max()))), np.maximum(count, 0)
         step = extent / (bins * np.maximum(count, 1))
@@ -152,4 +151,4 @@ def _greatest_nearby(image: Array) -> Array:
         pairs = np.maximum(lines[..., 1:], lines[..., :-1])
         lines[..., 1:] = pairs
         np.maximum(lines[..., :-1], pairs, out=lines[..., :-1])
-    return sizes
+    return np.asarray(sizes)

@@ -15,6 +15,8 @@ from ....node import CheckedNode
 from ....precision import Precision
 from ..rounding import is_power_of_two, never_round
 
+Coordinates = Sequence[tuple[Array, Array]]
+"""For each axis, where the output's pixels lie, and how far off a kernel may be."""
 CROP = "tf_crop_and_resize"
 _EVERYWHERE = ("half_pixel", "asymmetric", "align_corners", "pytorch_half_pixel", CROP)
 _OF_SOME_VERSIONS = {"tf_half_pixel_for_nn": (11,), "half_pixel_symmetric": (19,)}
@@ -61,14 +63,14 @@ class ResizedAxis:
 
     @property
     def line(self) -> Line:
+        """No kernel rounds a coordinate that is the pixel's own index."""
         line = self._line()
-        return Line(line.offset, line.step) if (line.offset, line.step) == (0, 1) else line
+        return Line(line.offset, line.step) if line.offset == 0 and line.step == 1 else line
 
     @property
     def is_kept(self) -> bool:
         """Whether each pixel stays where it is."""
-        line = self.line
-        return self.length == self.resized and self.scale >= 1 and line == Line(Fraction(0), Fraction(1))
+        return self.length == self.resized and self.scale >= 1 and self.line == Line(Fraction(0), Fraction(1))
 
     def _line(self) -> Line:
         name, zero, last = self.transformation, Fraction(0), self.length - 1

@@ -41,7 +41,7 @@ def nearest(
     image: Array, coordinates: Sequence[tuple[Array, Array]], rounding: str, readings: Readings
 ) -> Expectation:
     """Each pixel is right that a coordinate within its error rounds to."""
-    candidates, graded = [], np.True_
+    candidates, graded = [], np.ones((), bool)
     for (x, error), length, stride in zip(coordinates, image.shape, strides(image.shape), strict=True):
         best, first, last = (
             np.clip(ROUNDINGS[rounding](one), 0, length - 1).astype(np.int64)

@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import partial
 
 import numpy as np
 
 from ....arrays import Array, is_float, is_integer, positions
 from ....errors import Undefined
 from ....expectation import AnyNaN, ComplexParts, Either, Expectation
-from ....interval import Interval, around
 from ....node import CheckedNode
-from ....precision import FLOAT32, Precision
+from ....precision import FLOAT32
 from ....result import Result, has_half_nan
 from ....rulings import (
     EMPTY_OUTPUT,
@@ -26,9 +22,10 @@ from ....rulings import (
     Ruling,
     touched,
 )
-from ..rounding import arithmetic_rulings, is_wide, precision_for, underflow
-from .filters import Filter, Taps, filtered, filtered_at
-from .geometry import CROP, ResizedAxis, resized_axes
+from ..rounding import arithmetic_rulings, is_wide, precision_for
+from .filters import Filter
+from .geometry import CROP, Coordinates, resized_axes
+from .interpolation import INTEGER_PASSES, Interpolation
 from .nearest import ROUNDINGS, FirstOrOthers, nearest
 
 RESIZE_SCALE = Ruling(
@@ -43,17 +40,14 @@ UNSCALED_AXIS = Ruling(
     ours="`tf_half_pixel_for_nn` shifts it by half a pixel like any other, even a batch axis",
     other="It is copied",
 )
-Coordinates = Sequence[tuple[Array, Array]]
-"""For each axis, where the output's pixels lie, and how far off a kernel may be."""
 
 
 class ResizeResult(Result):
     def __init__(self, node: CheckedNode) -> None:
         self._image, self._mode = node.array(0), node.choice("mode", ("nearest", "linear", "cubic"))
-        self._rounding, self._fill = (
-            node.choice("nearest_mode", list(ROUNDINGS)),
-            node.attribute("extrapolation_value"),
-        )
+        self._rounding, self._fill = node.attribute("nearest_mode"), node.attribute("extrapolation_value")
+        if self._rounding not in ROUNDINGS:
+            raise node.invalid(f"there is no nearest_mode {self._rounding!r}", house=self._mode != "nearest")
         a = node.attribute("cubic_coeff_a") if self._mode == "cubic" else None
         self._filter = Filter(a, node.version >= 18 and node.flag("antialias"), node.flag("exclude_outside"))
         self._axes = resized_axes(node)
@@ -74,12 +68,11 @@ class ResizeResult(Result):
         if self._mode == "nearest":
             inside = nearest(self._image, coordinates, self._rounding, readings)
         else:
-            total = filtered if at is None else partial(filtered_at, index=index)
-            of = partial(self._interpolated, axes, coordinates, total, precision, readings)
-            is_complex = self.dtype.kind == "c"
-            inside = (
-                ComplexParts(of(self._image.real), of(self._image.imag)) if is_complex else of(self._image)
-            )
+            of = Interpolation(
+                self._filter, axes, coordinates, None if at is None else index, precision, readings
+            ).of
+            image = self._image
+            inside = ComplexParts(of(image.real), of(image.imag)) if image.dtype.kind == "c" else of(image)
         return self._extrapolated(inside, coordinates, shape)
 
     def rulings(self) -> list[Ruling]:
@@ -91,53 +84,8 @@ class ResizeResult(Result):
         if self._mode == "nearest":
             return placing + touched({NAN_PAYLOAD: has_half_nan(self._image)})
         may_saturate = is_integer(self.dtype) and (self._mode == "cubic" or self._is_wide_integer)
-        return placing + arithmetic_rulings(self._image) + touched({SATURATION: may_saturate})
-
-    def _interpolated(
-        self,
-        axes: Sequence[ResizedAxis],
-        coordinates: Coordinates,
-        total: Callable[..., Array],
-        precision: Precision,
-        readings: Readings,
-        image: Array,
-    ) -> Expectation:
-        wide, sizes = np.promote_types(precision.wide, np.float64), np.abs(image.astype(np.float64))
-        # Such a pixel spoils each sum that reads it, even with a weight of 0 along an axis that is kept.
-        is_wild = ~(sizes < precision.largest / 16)
-        any_wild = bool(is_wild.any())
-        taps: dict[int, Taps] = {
-            number: self._filter.taps(*pair, axis.length, wide.type(axis.scale), precision.u)
-            for number, (axis, pair) in enumerate(zip(axes, coordinates, strict=True))
-            if any_wild or not axis.is_kept
-        }
-
-        def summed(pixels: Array, weights: Callable[[Taps], Array]) -> Array:
-            return total(pixels, {axis: (own.pixels, weights(own)) for axis, own in taps.items()}, wide)
-
-        if any_wild:
-            image, sizes = np.where(is_wild, np.zeros((), image.dtype), image), np.where(is_wild, 0, sizes)
-        value = summed(image, lambda own: own.weights)
-        most = summed(sizes, lambda own: np.abs(own.weights) + own.errors)
-        counts = [own.pixels.shape[-1] for number, own in taps.items() if not axes[number].is_kept]
-        roundings = math.prod(counts) + len(taps)
-        error = np.maximum(most - summed(sizes, lambda own: np.abs(own.weights)), 0)
-        error += roundings * (
-            precision.u * most + 2 * underflow(image.dtype, precision, readings) * (most > 0)
-        )
-        graded = np.isfinite(error) & (most < precision.largest)
-        if any_wild:
-            graded &= summed(is_wild, lambda own: own.errors > 0) == 0
-        value, error = np.where(graded, value, 0), np.where(graded, error, 0)
-        if not is_integer(image.dtype):
-            return around(value, error, image.dtype, graded)
-        # ONNX does not say how a result becomes an integer: down, toward zero, or to the nearest.
-        low, high = (
-            np.floor(value - error),
-            np.maximum(np.trunc(value + error), np.floor(value + error + 0.5)),
-        )
-        saturate = SATURATION not in readings
-        return Interval(image.dtype, value, low, high, graded=graded, rough=True, saturate=saturate)
+        of_integers: dict[Ruling, object] = {SATURATION: may_saturate, INTEGER_PASSES: is_integer(self.dtype)}
+        return placing + arithmetic_rulings(self._image) + touched(of_integers)
 
     def _extrapolated(
         self, inside: Expectation, coordinates: Coordinates, shape: tuple[int, ...]

@@ -14,7 +14,7 @@ from ....references.families.sample.resize.nearest import ROUNDINGS
 from ...attributes import attribute_of, with_some
 from ...choices import Choices
 from ...defects import with_attribute
-from ...model_node import Inputs, KnownInput, ModelNode, fitting_dtype, fitting_shape
+from ...model_node import Inputs, KnownInput, ModelNode, dtype_or, fitting_dtype, fitting_shape
 from ...record import CaseKind, Operator
 from ...tensors import FLOAT32, Shape, any_bits, cast, has_nan, int64, require_room
 from .asking import has_answer, solved
@@ -54,7 +54,8 @@ def _resized(choices: Choices, rank: int) -> list[bool]:
     """Mostly the spatial axes of an image, with its channels first or last."""
     style = choices.weighted(("first", 6), ("last", 1), ("any", 1))
     if style == "any":
-        return choices.shuffled([axis < choices.between(1, 3) for axis in range(rank)])
+        count = choices.between(1, 3)
+        return choices.shuffled([axis < count for axis in range(rank)])
     spatial = min(3, rank - 2) if rank > 2 else rank
     resized = [axis >= rank - spatial for axis in range(rank)]
     resized = resized[1:] + resized[:1] if style == "last" else resized
@@ -63,16 +64,18 @@ def _resized(choices: Choices, rank: int) -> list[bool]:
     return resized
 
 
+def _image_shape(choices: Choices, resized: list[bool]) -> Shape:
+    """Most axes that are resized have pixels enough to interpolate between."""
+    if choices.rarely(50):
+        return choices.bulky_shape(len(resized))
+    pairs = zip(choices.shape(len(resized), choices.room(cheap=False), 40), resized, strict=True)
+    return tuple(n + 2 if own and 0 < n < 4 and not choices.rarely(3) else n for n, own in pairs)
+
+
 def _valid(choices: Choices, kind: CaseKind) -> Case:
     rank = 4 if not choices.plain and choices.rarely(2) else choices.rank(1, 5)
-    shape = (
-        choices.bulky_shape(rank) if choices.rarely(60) else choices.shape(rank, choices.room(cheap=False))
-    )
-    case, resized, axes = _with_attributes(choices, kind), _resized(choices, rank), list(range(rank))
-    shape = tuple(
-        n + 2 if own and 0 < n < 4 and not choices.rarely(3) else n
-        for n, own in zip(shape, resized, strict=True)
-    )
+    resized, axes = _resized(choices, rank), list(range(rank))
+    case, shape = _with_attributes(choices, kind), _image_shape(choices, resized)
     if kind.version >= 18 and choices.one_in(3):
         axes = choices.shuffled([axis for axis in axes if resized[axis]])
         case = case.with_attributes(axes=[choices.spelled(axis, rank) for axis in axes])
@@ -87,9 +90,7 @@ def _valid(choices: Choices, kind: CaseKind) -> Case:
         if has_answer(scaled):
             return scaled
     if all(resized) and 0 not in lengths and max(lengths) <= 4 * min(lengths):
-        case = with_some(
-            choices, case, **{_POLICY: ["not_larger", "not_smaller", "not_larger", "not_smaller", "stretch"]}
-        )
+        case = with_some(choices, case, **{_POLICY: ["stretch", *["not_larger", "not_smaller"] * 2]})
     sizes = int64(sizes_for(choices, lengths, resized, room))
     return replace(case, inputs=(x, roi, cast([], FLOAT32) if empty else None, sizes))
 
@@ -102,30 +103,20 @@ def _inputs_for(choices: Choices, node: ModelNode) -> Inputs:
     rank = max(4, *(max(axis + 1, -axis) for axis in listed)) if listed else [*counts, 4][0]
     shape = [max(1, length) for length in fitting_shape(choices, x, rank, choices.room(cheap=False))]
     axes = [axis % len(shape) for axis in listed or range(len(shape))]
-    is_open = [x.shape is None or x.shape[axis] is None for axis in axes]
-    for axis, may_change, scale in zip(
-        axes, is_open, [] if scales.constant is None else scales.constant, strict=False
-    ):
-        if may_change and scale < 1:
-            shape[axis] = math.ceil((min(shape[axis], 40) + 0.25) / scale)
-    for axis, may_change, size in zip(
-        axes, is_open, [] if sizes.constant is None else sizes.constant, strict=False
-    ):
-        if may_change:
-            shape[axis] = (
-                int(size) if axis < len(shape) - 2 else max(1, int(size * choices.pick([0.5, 1.5, 0.3])))
-            )
+    for place, axis in enumerate(axes):
+        if x.shape is not None and x.shape[axis] is not None:
+            continue
+        if sizes.constant is not None and sizes.constant.size:
+            factor = 1 if axis < len(shape) - 2 else choices.pick([0.5, 1.5, 0.3])
+            shape[axis] = max(1, int(sizes.constant[place] * factor))
+        elif scales.constant is not None and scales.constant.size and scales.constant[place] < 1:
+            shape[axis] = math.ceil((min(shape[axis], 40) + 0.25) / scales.constant[place])
     lengths = tuple(shape[axis] for axis in axes)
     resized = [bool(listed) or axis >= min(2, len(shape) - 1) for axis in axes]
     room, by_size = 4 * math.prod(lengths), sizes.shape != (0,)
     return (
         _pixels(choices, attribute_of(node, "mode"), fitting_dtype(node, 0), tuple(shape)),
-        roi_for(
-            choices,
-            fitting_dtype(node, 1) if node.input(1) else FLOAT32,
-            resized * (roi.shape != (0,)),
-            ordered=True,
-        ),
+        roi_for(choices, dtype_or(roi, FLOAT32), [] if roi.shape == (0,) else resized, ordered=True),
         cast([] if by_size else scales_for(choices, lengths, resized, room), FLOAT32),
         int64(sizes_for(choices, lengths, resized, room) if by_size else []),
     )
@@ -157,13 +148,14 @@ def _traits(case: Case) -> Traits:
 def _with_amounts(case: Case, scales: list[float] | None, sizes: list[int] | None) -> Case:
     """The last axis gets the last amount, and the others stay."""
     count = len(attribute_of(case, "axes") or case.given(0).shape)
-    own = (
-        None
-        if scales is None and case.opset >= 13
-        else cast([] if scales is None else [1] * (count - 1) + scales, FLOAT32)
-    )
-    wanted = [] if sizes is None else [int64([1] * (count - 1) + sizes)]
+    ones = [1] * (count - 1)
+    own = cast([*ones, *scales] if scales else [], FLOAT32) if scales or case.opset < 13 else None
+    wanted = [int64([*ones, *sizes])] if sizes else []
     return replace(case, inputs=(case.given(0), case.input(1), own, *wanted))
+
+
+def _short_roi(choices: Choices, case: Case) -> Case:
+    return case.with_attributes(**{_TRANSFORMATION: CROP}).with_input(1, cast([0.5], FLOAT32))
 
 
 RESIZE = Operator(
@@ -184,6 +176,7 @@ RESIZE = Operator(
             if "axes" in case.attributes
             else None
         ),
+        "roi of one number": _short_roi,
         "both scales and sizes": lambda _, case: _with_amounts(case, [2], [2]),
         "neither scales nor sizes": lambda _, case: _with_amounts(case, None, None),
         "too many scales": lambda _, case: _with_amounts(case, [2, 2], None),

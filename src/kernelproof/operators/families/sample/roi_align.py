@@ -17,31 +17,31 @@ from .grid_sample_data import image
 _BINS = ("output_width", "output_height")
 
 
-def _filled(choices: Choices, node: Case | ModelNode, dtype: DType, shape: Shape, count: int) -> Inputs:
-    require_room(shape)
-    rng, lengths = choices.rng(), np.array(shape[:1:-1])
-    # A bin of a few pixels, as the number of samples may follow its size.
-    widest = np.array([attribute_of(node, name) for name in _BINS]) * (
-        12 if count < 4 and choices.rarely(8) else 3
-    )
-    extent = rng.uniform(0.1, 1, (count, 2)) * np.minimum(lengths, widest)
-    start = rng.uniform(0, 1, (count, 2)) * (lengths - extent)
+def _regions(choices: Choices, node: Case | ModelNode, dtype: DType, lengths: Shape, count: int) -> Array:
+    rng, scale, size = choices.rng(), attribute_of(node, "spatial_scale"), np.array(lengths[::-1])
+    # Bins of a few pixels, as the number of samples may follow their size.
+    widest_bin = 12 if count < 4 and choices.rarely(8) else 3
+    widest = widest_bin * np.array([attribute_of(node, name) for name in _BINS])
+    extent = rng.uniform(0.1, 1, (count, 2)) * np.minimum(size, widest)
+    start = rng.uniform(0, 1, (count, 2)) * (size - extent)
     if choices.one_in(3):
         start += rng.uniform(-3, 3, start.shape)
     if choices.rarely(6):
         extent *= rng.choice([1, 0, 0.1, -0.5], extent.shape, p=[0.7, 0.1, 0.1, 0.1])
-    corners = np.concatenate([start, start + extent], axis=1)
+    end = start + extent
     if steps := choices.pick([0, 1, 4]):
-        corners = (
-            np.concatenate([np.floor(corners[:, :2] * steps), np.ceil(corners[:, 2:] * steps)], 1) / steps
-        )
-    rois: Array = cast(corners / attribute_of(node, "spatial_scale"), dtype)
-    # float16 cannot reach the end of a long axis, and a kernel may never finish an infinite region.
-    rois[
-        ~np.isfinite(rois).all(1)
-        | (np.abs(rois[:, 2:] - rois[:, :2]) * attribute_of(node, "spatial_scale") > 2 * widest + 2).any(1)
-    ] = cast([0, 0, 1, 1], dtype)
-    return image(choices, dtype, shape), rois, rng.integers(0, max(1, shape[0]), count)
+        start, end = np.floor(start * steps) / steps, np.ceil(end * steps) / steps
+    rois = cast(np.concatenate([start, end], axis=1) / scale, dtype)
+    # Far along an axis, 16 bits can make a region huge or infinite, which a kernel may never finish.
+    with np.errstate(invalid="ignore"):
+        is_modest = (np.abs(rois[:, 2:] - rois[:, :2]) * scale <= 2 * widest + 2).all(1)
+    return np.where(is_modest[:, None], rois, cast([0, 0, 1, 1], dtype))
+
+
+def _filled(choices: Choices, node: Case | ModelNode, dtype: DType, shape: Shape, count: int) -> Inputs:
+    require_room(shape)
+    batches = choices.rng().integers(0, max(1, shape[0]), count)
+    return image(choices, dtype, shape), _regions(choices, node, dtype, shape[2:], count), batches
 
 
 def _valid(choices: Choices, kind: CaseKind) -> Case:

@@ -26,6 +26,8 @@ def _boxes(choices: Choices, batch: int, count: int, is_centred: bool, on_grid: 
         (batch, count, 2),
         min(200, choices.pick([1, 3]) * math.isqrt(count) + 1),
     )
+    start: Array
+    sides: Array
     if on_grid:
         start, sides = rng.integers(0, field, shape), rng.integers(1 - choices.rarely(6), 5, shape)
     else:
@@ -48,7 +50,7 @@ def _filled(choices: Choices, shape: Shape, is_centred: bool, on_grid: bool) -> 
     if choices.rarely(4):
         scores = np.round(scores * 8) / 8
     affordable = min(40, max(3, _PAIRS // max(1, scores.size)))
-    most = choices.between(2, affordable)
+    most = choices.between(2, min(12, affordable))
     if choices.rarely(3):
         most = choices.pick([1, 0, *([count, 2**31, 2**63 - 1] if count <= 4 * affordable else [])])
     threshold = choices.pick([0.5, 0.25, 0, 0.125, 1] if on_grid else [0.45, 0.3, 0.1, 0.7])

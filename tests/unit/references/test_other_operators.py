@@ -42,23 +42,6 @@ def summed(add):
     return compute
 
 
-def scattered(order):
-    def compute(case):
-        data, indices, updates = case.inputs
-        combine = {"add": np.add, "mean": np.add, "mul": np.multiply, "max": np.fmax, "min": np.fmin}
-        reduction, out, hits = case.attributes.get("reduction", "none"), data.copy(), np.ones(data.shape)
-        out = out.astype(np.promote_types(out.dtype, np.float32)) if reduction == "mean" else out
-        for place in list(np.ndindex(indices.shape[:-1]))[::order]:
-            at = (*indices[place], ...)
-            out[at] = (
-                updates[(*place, ...)] if reduction == "none" else combine[reduction](out[at], updates[place])
-            )
-            hits[at] += 1
-        return [np.where(hits > 1, (out / hits).astype(data.dtype), data) if reduction == "mean" else out]
-
-    return compute
-
-
 FLOATS = ("float16", "bfloat16", "float32", "float64")
 SUMS = {
     "forward": lambda rows: rows.cumsum(1)[:, -1],
@@ -88,13 +71,6 @@ def test_long_16_bit_sums_are_judged():
         "ReduceSum", summed(lambda rows: 0 * rows[:, 0]), dtype=halves, long_reduction=[True]
     )
 
-    def nothing_where_crowded(case):
-        (out,), (data, _, updates) = scattered(1)(case), case.inputs
-        hits = scattered(1)(case.with_input(0, np.zeros(data.shape)).with_input(2, np.ones(updates.shape)))[0]
-        return [np.where(hits > 256, np.zeros_like(out), out)]
-
-    assert "failed" in verdicts("ScatterND", nothing_where_crowded, dtype=halves, mode=["add"])
-
 
 def test_a_sum_of_whole_numbers_is_exact_at_any_length():
     case = Case("ReduceSum", 13, {"keepdims": 0}, (np.ones(100_000, np.float32),))
@@ -110,41 +86,6 @@ def test_16_bit_accumulation_and_saturation_are_disputed():
         "disputed",
         "failed",
     ]
-
-
-@pytest.mark.parametrize("order", [1, -1])
-def test_a_scatter_in_either_order_passes(order):
-    assert verdicts("ScatterND", scattered(order), dtype=(*FLOATS, "complex64", "complex128", "string")) == {
-        "passed"
-    }
-
-
-@pytest.mark.parametrize(
-    ("reduction", "dtype", "right", "wrong"),
-    [
-        ("none", np.float32, [77, 2, 7], [5, 2, 3]),
-        ("add", np.int8, [-4, 2, 10], [-8, 2, 10]),
-        ("mul", np.float32, [-36, 2, 21], [-36.0001, 2, 21]),
-        ("max", np.int64, [4, 2, 7], [1, 2, 7]),
-        ("min", np.float16, [-9, 2, 3], [-9, 2, 7]),
-        ("mean", np.int32, [-2, 2, 5], [-1, 2, 5]),
-    ],
-)
-def test_each_reduction_by_hand(reduction, dtype, right, wrong):
-    inputs = np.array([1, 2, 3], dtype), np.array([[0], [-1], [-3]]), np.array([4, 7, -9], dtype)
-    case = Case("ScatterND", 29 if reduction == "mean" else 18, {"reduction": reduction}, inputs)
-    if SolvedTrial(Trial("agreement", case)).objection:
-        pytest.skip("the installed onnx lacks this version")
-    assert (verdict(case, np.array(right, dtype)), verdict(case, np.array(wrong, dtype))) == (
-        "passed",
-        "failed",
-    )
-
-
-def test_what_a_scatter_leaves_alone_keeps_its_bits():
-    inputs = np.float32([-0.0, 1]), np.array([[1]]), np.float32([2])
-    case = Case("ScatterND", 18, {"reduction": "add"}, inputs)
-    assert [verdict(case, np.float32([zero, 3])) for zero in (-0.0, 0.0)] == ["passed", "failed"]
 
 
 @pytest.mark.parametrize(

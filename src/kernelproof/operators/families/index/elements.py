@@ -82,6 +82,9 @@ def _targets(choices: Choices, length: int, own: Shape, axis: int, repeat: bool)
 def _scatter(choices: Choices, kind: CaseKind) -> Case:
     repeat = choices.rarely(12) if kind.mode == "none" else choices.weighted((False, 1), (True, 2))
     shape, own, axis = _layout(choices, repeat)
+    if repeat and kind.mode != "none" and 0 not in own and choices.rarely(4):
+        # As in a histogram: many more updates than places.
+        own = tuple(choices.pick([700, 3000]) if place == axis else 1 for place in range(len(own)))
     case = kind.case(
         scattered_values(choices, kind.mode, kind.dtype, shape),
         cast(_targets(choices, shape[axis], own, axis, repeat), kind.input_dtype(1)),

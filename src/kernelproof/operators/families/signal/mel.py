@@ -27,7 +27,8 @@ def _sizes(choices: Choices) -> tuple[int, int]:
         return choices.pick(_SPEECH)
     room = choices.room()
     bands = choices.length(math.isqrt(room))
-    length = 2 * choices.length(room // bands) * choices.pick([1, 8]) - choices.one_in(3)
+    rows = min(choices.length(room // bands) * choices.pick([1, 8, 64]), 2 * room // bands)
+    length = 2 * rows - choices.one_in(3)
     return 0 if choices.rarely(30) else bands, length
 
 

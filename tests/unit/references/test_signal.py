@@ -29,7 +29,7 @@ def test_a_signal_that_is_not_finite_spoils_only_its_own_transform():
 def test_angles_that_keep_their_whole_turns_are_a_reading():
     n = 2**20
     x = np.zeros((n, 1), np.float32)
-    x[-1], at = 1, np.arange(2 * n - 200, 2 * n, 2)
+    x[-1], at = 1, 2 * (3 * n // 4 + np.arange(100))
     got = np.cos(np.float32(2 * np.pi) * np.float32(at // 2) * np.float32(n - 1) / np.float32(n))
     solution = REFERENCES["DFT"].solve(20, {}, [x], [True])
     assert [ruling.name for ruling in solution.defensible(0, got, at)] == ["angles of a transform"]

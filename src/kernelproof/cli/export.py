@@ -7,6 +7,7 @@ from ..core.out_folder import staging
 from ..core.printable import printable
 from ..generate.export import export_cases
 from ..operators.families import FIRST_SEVEN
+from ..report.wording import some_of
 from ..run.scope import chosen_without_target
 from ..run.settings import Settings
 
@@ -21,6 +22,6 @@ def export(folder: Path, settings: Settings, count: int) -> int:
         for name in names:
             place(stage / name, folder / name)
     for written in dict.fromkeys(counts.values()):
-        listed = ", ".join(op for op in counts if counts[op] == written)
+        listed = some_of([op for op in counts if counts[op] == written])
         print(printable(f"wrote {written:,} cases of each of {listed} to {folder}"))
     return int(0 in counts.values())

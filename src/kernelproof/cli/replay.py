@@ -18,6 +18,7 @@ from ..run.settings import Settings
 from ..run.summary import counted
 
 _JUDGED = {"passed", "known", "failed", "disputed"}
+_MOST_PASSES_SHOWN = 200
 
 
 def _describe(folder: Path, trial: Trial, record: Record) -> str:
@@ -37,7 +38,8 @@ def replay(paths: list[Path], settings: Settings) -> int:
         print(header_text(runner.info), end="\n\n")
         records, problems, warnings = judge_stored(runner, [trial for _, trial in found])
     for (folder, trial), record in zip(found, records, strict=True):
-        print(_describe(folder, trial, record))
+        if record.verdict != "passed" or len(found) <= _MOST_PASSES_SHOWN:
+            print(_describe(folder, trial, record))
     counts = counted(record.verdict for record in records)
     if not counts.keys() & _JUDGED:
         problems.append("the target ran none of the cases")

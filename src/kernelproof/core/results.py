@@ -51,6 +51,17 @@ class Evidence:
     name: str = ""
     """The output's, where the case has several."""
 
+    @property
+    def is_wrong(self) -> bool:
+        got, expected = self.got, self.expected
+        if (
+            got is not None
+            and expected is not None
+            and (got.shape, got.dtype) != (expected.shape, expected.dtype)
+        ):
+            return True
+        return any(mask is not None and mask.any() for mask in (self.wrong, self.unwritten))
+
 
 @dataclass(frozen=True)
 class Kinship:

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from .case import Array, Case
+from .case import Array, Attribute, Case
 from .dtypes import bits_of, dtype_name, is_float
 from .literal import placement_literal
 from .signature import name_at, signature_at
 
 _MOST_SHOWN = 48
+_MOST_TENSORS = 12
 
 
 def number_text(value: Any) -> str:
@@ -34,6 +35,17 @@ def tensor_text(array: Array) -> str:
     return f"{dtype_name(array.dtype)}{list(array.shape)} = [{shown}{more}]"
 
 
+def attribute_text(value: Attribute) -> str:
+    """A float is shown as the float32 that a model holds."""
+    if isinstance(value, np.ndarray):
+        return tensor_text(value)
+    if isinstance(value, list):
+        more = f", ... {len(value) - _MOST_SHOWN:,} more" * (len(value) > _MOST_SHOWN)
+        return f"[{', '.join(map(attribute_text, value[:_MOST_SHOWN]))}{more}]"
+    with np.errstate(over="ignore"):
+        return str(np.float32(value)) if isinstance(value, float) else repr(value)
+
+
 def input_name(case: Case, position: int) -> str:
     signature = signature_at(case.op, case.opset, case.domain)
     return name_at(signature.inputs if signature else (), position) or f"input_{position}"
@@ -51,17 +63,27 @@ def output_labels(case: Case) -> list[str]:
 def case_text(case: Case) -> str:
     settings = [f"{case.domain} opset {case.opset}".strip()]
     for name, value in sorted(case.attributes.items()):
-        settings.append(f"{name}={tensor_text(value) if isinstance(value, np.ndarray) else repr(value)}")
-    lines = [f"{case.op}({', '.join(settings)})"]
+        settings.append(f"{name}={attribute_text(value)}")
+    inputs = []
     for index, (array, shape) in enumerate(zip(case.inputs, case.input_shapes, strict=True)):
         if array is not None:
             tiled = f"{list(shape)}, tiled with " if shape != array.shape else ""
-            lines.append(f"  {input_name(case, index)}: {tiled}{tensor_text(array)}")
+            inputs.append(f"  {input_name(case, index)}: {tiled}{tensor_text(array)}")
+    lines = [f"{case.op}({', '.join(settings)})", *_abridged(inputs, "  ... {:,} more inputs")]
     if len(case.outputs) > 1:
-        lines.append("  outputs: " + ", ".join(output_labels(case)))
+        labels = iter(output_labels(case))
+        outputs = [next(labels) if is_wanted else "(left out)" for is_wanted in case.outputs]
+        lines.append("  outputs: " + ", ".join(_abridged(outputs, "... {:,} more")))
     if placement := placement_literal(replace(case.placement, tiles=())):
         lines.append("  called with " + ", ".join(f"{name}={value}" for name, value in placement.items()))
     return "\n".join(lines)
+
+
+def _abridged(items: list[str], gap: str) -> list[str]:
+    """The last one stays, since its name gives their number."""
+    if len(items) <= _MOST_TENSORS:
+        return items
+    return [*items[: _MOST_TENSORS - 2], gap.format(len(items) - _MOST_TENSORS + 1), items[-1]]
 
 
 def describe_exit(code: int) -> str:

@@ -24,7 +24,7 @@ class ShellCommand:
 def replay_command(fault: Fault) -> ShellCommand | None:
     if words := _replay_words(fault):
         rest = "".join(f" {shlex.quote(word)}" for word in words[3:])
-        return ShellCommand("kernelproof replay ", fault.folder, rest)
+        return ShellCommand(f"{_python_path(fault)}kernelproof replay ", fault.folder, rest)
     return ShellCommand(fault.command) if fault.command else None
 
 
@@ -42,10 +42,15 @@ def repro_from_the_start(fault: Fault) -> str:
     return command.text(words[2].removesuffix(fault.folder) if words else "") if command else ""
 
 
+def _python_path(fault: Fault) -> str:
+    """The assignment that the command begins with, if it has one."""
+    return fault.command.partition("kernelproof replay ")[0] * fault.command.startswith("PYTHONPATH=")
+
+
 def _replay_words(fault: Fault) -> list[str]:
     """Those of the fault's command, if it replays the saved case."""
     try:
-        words = shlex.split(fault.command)
+        words = shlex.split(fault.command.removeprefix(_python_path(fault)))
     except ValueError:
         return []
     is_replay = words[:2] == ["kernelproof", "replay"] and len(words) > 2

@@ -8,6 +8,7 @@ from ..operators.registry import FAMILY_OF
 from ..run.progress import FEW_OPERATORS
 from . import gaps
 
+_MOST_OPERATOR_ROWS = 40
 _NO_FAMILY = "other"
 """Stored results may name an operator that this process has not loaded."""
 
@@ -75,14 +76,16 @@ def table_rows(results: Results) -> list[tuple[str, list[Section], str]]:
     operators = operator_results(results)
     if len(operators) <= FEW_OPERATORS:
         return [(operator.name, operator.sections, operator.unproven) for operator in operators]
-    rows = []
+    rows, lists_operators = [], sum(one.needs_attention for one in operators) <= _MOST_OPERATOR_ROWS
     for family in by_family(operators):
         doubts = Counter(operator.unproven for operator in family.operators if operator.unproven)
         unproven = ", ".join(f"{count:,} {words}" for words, count in doubts.items())
-        rows.append((f"{family.name} ({len(family.operators):,})", family.sections, unproven))
-        rows += [
-            (f"  {one.name}", one.sections, one.unproven) for one in family.operators if one.needs_attention
-        ]
+        urgent = [one for one in family.operators if one.needs_attention]
+        count = f"{len(family.operators):,}" + f", {len(urgent):,} failing" * bool(
+            urgent and not lists_operators
+        )
+        rows.append((f"{family.name} ({count})", family.sections, unproven))
+        rows += [(f"  {one.name}", one.sections, one.unproven) for one in urgent if lists_operators]
     return rows
 
 

@@ -4,9 +4,11 @@ from ..core.printable import hanging, one_line
 from ..core.results import Fault, Section, by_harm
 from .commands import repro_from_the_start
 from .digest import IN_FULL, split_by_harm
-from .wording import elsewhere, plural, reach, some_of
+from .wording import at_most, elsewhere, outputs_text, plural, reach, some_of
 
 _MOST_NODES = 5
+IN_BRIEF = 50
+"""Items of one kind that a terminal gives a line or two each."""
 
 
 def heading(fault: Fault, label: str = "FAILED") -> str:
@@ -17,6 +19,7 @@ def heading(fault: Fault, label: str = "FAILED") -> str:
 def details(fault: Fault) -> list[str]:
     """What goes under the heading."""
     labelled = [
+        outputs_text(fault),
         elsewhere(fault),
         f"nodes: {some_of(fault.nodes, _MOST_NODES)}" * bool(fault.nodes),
         *(f"note: {note}" for note in fault.notes),
@@ -35,10 +38,10 @@ def failures_text(sections: list[Section]) -> str:
     failed = by_harm(fault for section in sections for fault in section.faults if fault.verdict == "failed")
     grave, invalid = split_by_harm(failed)
     blocks = [hanging("\n".join([heading(fault), *details(fault)])) for fault in grave[:IN_FULL]]
-    blocks.append("\n".join(map(_in_brief, grave[IN_FULL:])))
+    blocks.append("\n".join(at_most(list(map(_in_brief, grave[IN_FULL:])), IN_BRIEF, "faults")))
     if invalid:
         lines = [f"{plural(len(invalid), 'fault')} in refusing invalid input:"]
-        lines += [with_other_places(heading(fault), fault) for fault in invalid]
+        lines += at_most([with_other_places(heading(fault), fault) for fault in invalid], IN_BRIEF, "faults")
         if command := invalid[0].command:
             lines.append(one_line(f"    reproduce{' the first' * (len(invalid) > 1)}: {command}"))
         blocks.append("\n".join(lines))
@@ -47,7 +50,8 @@ def failures_text(sections: list[Section]) -> str:
         ids = [*section.merged_into, *(fault.id for fault in section.faults)]
         if section.counts.get("failed") and section.merged_into and shown.isdisjoint(ids):
             blocks.append(f"FAILED {section.op} {section.check}: see {', '.join(section.merged_into)}")
-    blocks += [hanging(f"FAILED {problem}") for section in sections for problem in section.problems]
+    problems = [hanging(f"FAILED {problem}") for section in sections for problem in section.problems]
+    blocks += at_most(problems, IN_BRIEF, "problems")
     return "\n\n".join(filter(None, blocks))
 
 

@@ -108,9 +108,12 @@ def unproven(results: Results) -> dict[str, str]:
 
 def warnings(results: Results) -> list[str]:
     not_judged = results.coverage.not_judged
+    wrong = [op for op in unproven(results) if op not in not_judged]
+    if len(wrong) > _MOST_UNJUDGED_NOTES:
+        wrong = [", ".join(wrong)]
     return [
         *(f"{each.op} {each.check}: {warning}" for each in results.sections for warning in each.warnings),
-        *(f"{op}: no non-empty output was right" for op in unproven(results) if op not in not_judged),
+        *(f"{op}: no non-empty output was right" for op in wrong),
     ]
 
 

@@ -11,7 +11,7 @@ from .commands import commands_of
 from .digest import IN_FULL
 from .families import table_rows
 from .markdown import block, bullets, code, document, table, text
-from .wording import clip, elsewhere, glossary, plural, reach, some_of, worst_error
+from .wording import clip, elsewhere, glossary, outputs_text, plural, reach, some_of, worst_error
 
 _MOST_LINES = 100
 _WHERE_TO_RUN = (
@@ -129,6 +129,7 @@ def _fault_body(fault: Fault) -> str:
     commands = "\n".join(command.text() for command in commands_of(fault))
     parts = [
         text(elsewhere(fault), 1000),
+        text(outputs_text(fault)),
         block(f"{clip(fault.case, 1000)}\n{clip(fault.message, 1000)}".strip()),
         f"Nodes: {text(some_of(fault.nodes, 5))}" * bool(fault.nodes),
         *(f"Note: {text(note)}" for note in fault.notes[:5]),

@@ -13,10 +13,11 @@ from ..core.results import VERDICTS, Fault, Results, RunInfo, Section, counts_te
 from . import digest, gaps
 from .accepting import HOW_TO_ACCEPT, regression_entries
 from .families import table_rows
-from .fault_text import details, failures_text, with_other_places
-from .wording import clip, glossary, plural, worst_error
+from .fault_text import IN_BRIEF, details, failures_text, with_other_places
+from .wording import at_most, clip, glossary, plural, some_of, worst_error
 
 _MOST_REASONS = 8
+_UNREVIEWED = ": not reviewed"
 
 
 def header_text(run: RunInfo) -> str:
@@ -77,6 +78,10 @@ def _not_run_lines(results: Results) -> list[str]:
     skipped: Counter[tuple[str, str]] = Counter()
     for section in results.sections:
         skipped.update({(section.check, r.text): r.count for r in section.reasons if r.verdict == "not run"})
+    versions = [text.removesuffix(_UNREVIEWED) for _, text in skipped if text.endswith(_UNREVIEWED)]
+    if len(versions) > 2:
+        skipped = Counter({key: count for key, count in skipped.items() if not key[1].endswith(_UNREVIEWED)})
+        skipped["agreement", f"versions that are not reviewed: {some_of(versions)}"] = 0
     lines = [
         f"not run: {check}{f' ({n:,})' * bool(n)}: {clip(text, 400)}"
         for (check, text), n in skipped.most_common(_MOST_REASONS)
@@ -92,7 +97,8 @@ def _gap_lines(results: Results) -> list[str]:
         *(f"not checked: {text}" for text in gaps.not_checked(results)),
         *(f"not judged: {text}" for text in gaps.skipped_nodes(results)),
     ]
-    return [*map(one_line, lines), *(hanging(f"warning: {text}") for text in gaps.warnings(results))]
+    warnings = [hanging(f"warning: {text}") for text in gaps.warnings(results)]
+    return [*map(one_line, lines), *at_most(warnings, IN_BRIEF, "warnings")]
 
 
 def _glossary_lines(results: Results) -> list[str]:
@@ -107,14 +113,15 @@ def _known_line(fault: Fault) -> str:
 
 
 def _notes(results: Results) -> list[str]:
-    notes = list(map(_known_line, digest.faults(results, "known")))
-    notes += [
+    notes = at_most(list(map(_known_line, digest.faults(results, "known"))), IN_BRIEF, "known faults")
+    theirs = [
         one_line(
             f"onnxruntime, not the target, disagreed with the reference on {fault.count:,} {fault.op} cases "
             f"({fault.symptom}): see {fault.command}"
         )
         for fault in digest.oracle_faults(results)
     ]
+    notes += at_most(theirs, _MOST_REASONS, "disagreements of onnxruntime's")
     notes += _gap_lines(results)
     if compiled := sum(s.counts.get("passed", 0) for s in results.sections if s.check == "compile"):
         notes.append(f"compiled with NVRTC: {compiled} builds")
@@ -122,7 +129,7 @@ def _notes(results: Results) -> list[str]:
 
 
 def closing_text(results: Results) -> str:
-    problems = [hanging(f"FAILED {problem}") for problem in results.problems]
+    problems = at_most([hanging(f"FAILED {problem}") for problem in results.problems], IN_BRIEF, "problems")
     device = results.run.device
     last = f"{results.verdict.upper()} on {device} in {results.seconds:.0f} s: {counts_text(results.counts)}"
     last += f"; {gaps.judged_text(results)}" + f"; only {results.shard}" * bool(results.shard)
@@ -153,6 +160,7 @@ def _regression_lines(regressions: list[Change]) -> list[str]:
         _change_text("WORSE", change, number < len(first) and not digest.is_folded(change.fault))
         for number, change in enumerate(regressions)
     ]
+    lines = at_most(lines, len(first) + IN_BRIEF, "regressions")
     lines += ["", f"{HOW_TO_ACCEPT}:", "", regression_entries(first), ""]
     return lines + [f"the report has the entries for {plural(more, 'more regression')}"] * (more > 0)
 
@@ -160,17 +168,15 @@ def _regression_lines(regressions: list[Change]) -> list[str]:
 def gate_closing_text(found: GateResults, accepted: dict[str, str]) -> str:
     regressions, *others = digest.change_groups(found)
     lines = [*_glossary_lines(found.target), "", *_regression_lines(regressions.changes)]
-    lines += [
-        _change_text("accepted" if change.accepted else change.direction, change)
-        for group in others
-        for change in group.changes
-    ]
+    for group in others:
+        texts = [_change_text("accepted" if one.accepted else one.direction, one) for one in group.changes]
+        lines += at_most(texts, IN_BRIEF, "such changes")
     unused = accepted.keys() - {change.key for change in found.changes}
     lines += [f"the [[regression]] entry {key!r} accepts nothing now, and can go" for key in sorted(unused)]
     lines += [hanging(f"not run: {aspect}: {reason}") for aspect, reason in found.not_run.items()]
     lines += _gap_lines(found.target)
     lines += [one_line(f"not judged: {text}") for text in found.not_judged]
-    lines += [hanging(f"FAILED {problem}") for problem in found.problems]
+    lines += at_most([hanging(f"FAILED {problem}") for problem in found.problems], IN_BRIEF, "problems")
     run = found.target
     lines.append(
         f"{found.verdict.upper()} on {run.run.device} in {run.seconds:.0f} s: {len(found.regressions)} "

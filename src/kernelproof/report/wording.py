@@ -55,6 +55,12 @@ def some_of(names: list[str], limit: int = 10) -> str:
     return listed if len(names) <= limit else f"{listed} and {len(names) - limit:,} more"
 
 
+def at_most(lines: list[str], limit: int, noun: str) -> list[str]:
+    """For a terminal, where a long list would push the gravest out of sight."""
+    more = len(lines) - limit
+    return lines if more <= 1 else [*lines[:limit], f"and {more:,} more {noun}, which the report lists"]
+
+
 def also_in(fault: Fault) -> str:
     """Such as `capture; A, B (agreement and capture)`. An operator alone means the fault's own check."""
     checks: dict[str, dict[str, None]] = {}
@@ -71,6 +77,12 @@ def also_in(fault: Fault) -> str:
 def reach(fault: Fault) -> str:
     """Such as `7 cases, where crops`, for the fault's own place."""
     return ", ".join(filter(None, [plural(fault.count, unit(fault.check)), where(fault)]))
+
+
+def outputs_text(fault: Fault) -> str:
+    """Which of several outputs are wrong, where that is more than the one that the message names."""
+    wrong = [one.name for one in fault.evidence if one.is_wrong]
+    return f"wrong outputs: {some_of(wrong)}" * (len(wrong) > 1)
 
 
 def elsewhere(fault: Fault) -> str:

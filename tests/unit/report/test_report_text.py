@@ -2,8 +2,10 @@
 
 import re
 from dataclasses import replace
+from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -12,14 +14,16 @@ from report_samples import (
     HOSTILE,
     hostile_gate,
     hostile_results,
+    large_results,
     make_fault,
     results_of,
     varied_gate,
     varied_results,
 )
 
-from kernelproof.core.results import Section
+from kernelproof.core.results import Evidence, Reason, Section
 from kernelproof.report import gate_summary, junit_xml, markdown, markdown_summary
+from kernelproof.report.terminal import outcome_text
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 LIVE_ON_GITHUB = re.compile(r"@\w|#\d|www\.|://|\$|:smile:")
@@ -145,3 +149,35 @@ def test_summaries_fit_a_pull_request_comment():
         assert len(summary.encode()) <= 60_000
         assert "kernelproof replay" in summary
         assert "left out" in PARSER.parse(summary)[-2].content
+
+
+def test_the_terminal_stays_short_when_most_operators_fail():
+    results = large_results(faults=400)
+    for section in results.sections:
+        section.counts["failed"] = 1
+        section.reasons.append(Reason("not run", f"{section.op} 1: not reviewed", 0))
+    results.problems = [f"problem {number}" for number in range(100)]
+    text = outcome_text(results, Path("out"))
+    assert len(text.splitlines()) < 350
+    for words in ("and 180 more faults", "and 110 more faults", "and 50 more problems", " failing)"):
+        assert words in text
+    assert text.count("not reviewed") == 1
+
+
+def test_all_wrong_outputs_are_named():
+    one, other = np.zeros(2), np.ones(2)
+    outputs = {"Y": (one, other), "Y_h": (one, one), "Y_c": (one, one[:1])}
+    evidence = tuple(
+        Evidence(expected, got=got, wrong=expected != got if name != "Y_c" else None, name=name)
+        for name, (expected, got) in outputs.items()
+    )
+    results = results_of(replace(make_fault(), evidence=evidence))
+    assert "wrong outputs: Y, Y_c" in outcome_text(results, Path("out"))
+    assert "wrong outputs: Y, Y_c" in markdown_summary(results)
+
+
+def test_commands_with_a_python_path_name_the_right_files():
+    command = "PYTHONPATH=lib kernelproof replay out/failures/a1 --target python:m:f"
+    fault = replace(make_fault(), command=command, folder="failures/a1", repro="failures/a1/repro.py")
+    assert "python out/failures/a1/repro.py" in outcome_text(results_of(fault), Path("out"))
+    assert command.replace("out/", "") in markdown_summary(results_of(fault))

@@ -19,11 +19,13 @@ from kernelproof.generate.draws import generate
 from kernelproof.generate.plan import endless
 from kernelproof.judge.judge import Judge
 from kernelproof.judge.solved import SolvedTrial
+from kernelproof.operators.registry import OPERATORS
 from kernelproof.operators.solving import call_of
 from kernelproof.operators.tensors import counting, random_bits
 from kernelproof.references import Undefined
 
 DRAWS = 2
+IN_CI = ("Pad", "GridSample", "HannWindow", "ReduceSum", "TopK", "ScatterND", "Add")
 HOSTILE = "\"\"\"'''\\\n\x1b[2J\0 {x} \u202e\ndef f():\n\n\n\n raise SystemExit(9) #\\"
 
 
@@ -84,7 +86,9 @@ def judged(solved, outcome, strict):
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
-@pytest.mark.parametrize("op", ["Pad", "GridSample", "HannWindow", "ReduceSum", "TopK", "ScatterND", "Add"])
+@pytest.mark.parametrize(
+    "op", [pytest.param(op, marks=[] if op in IN_CI else [pytest.mark.assurance]) for op in OPERATORS]
+)
 def test_it_agrees_with_the_judge(script_of, op):
     def refuse(*_):
         raise ValueError("no")

@@ -12,7 +12,7 @@ from markupsafe import Markup
 from ...core.case import Case
 from ...core.literal import placement_literal
 from ...core.results import Evidence, Fault
-from ...core.text import input_name
+from ...core.text import attribute_text, input_name
 from ...core.trial import Trial
 from ...operators.figures import Curves, Figure, SamplePoints
 from ...operators.registry import find
@@ -172,7 +172,7 @@ def _call(case: Case, listed: int) -> _Call:
         if isinstance(value, np.ndarray):
             call.tensors.append(listing(f"{name} (attribute)", value, listed))
         else:
-            call.settings[name] = clip(str(value), 300)
+            call.settings[name] = clip(value if isinstance(value, str) else attribute_text(value), 300)
     for name, setting in placement_literal(case.placement).items():
         call.settings[f"launch {name}"] = str(setting)
     return call

@@ -47,11 +47,17 @@ class Comparisons:
     def source(self, solved: SolvedTrial) -> str:
         """Statements that judge `outputs`. Empty if the reference has no values for the case."""
         try:
-            solution, lines = _in_one_order(solved)
+            solution, lines = _in_one_order(solved, self._answer_of_run(solved))
             lines += [self._call(solved, solution, index) for index in range(len(solution.results))]
         except Undefined:
             return ""
         return "\n".join(lines)
+
+    def _answer_of_run(self, solved: SolvedTrial) -> Solution:
+        """Of several right answers, the one that the run judged the target by, as it may choose so again."""
+        witness, got = self._fault.witness, [one.got for one in self._fault.evidence if one.got is not None]
+        is_own = witness is not None and witness.case.id == solved.case.id
+        return solved.nearest_to(got) if is_own else solved.solution
 
     def _call(self, solved: SolvedTrial, solution: Solution, index: int) -> str:
         shape, tiles = solution.results[index].shape, solved.call.tiles[index] if solved.call.tiles else ()
@@ -179,12 +185,12 @@ def _element(name: str, dtype: DType, with_bits: bool) -> str:
     return f"{{{name}[i]!s}}"
 
 
-def _in_one_order(solved: SolvedTrial) -> tuple[Solution, list[str]]:
+def _in_one_order(solved: SolvedTrial, chosen: Solution) -> tuple[Solution, list[str]]:
     """Where any order along an axis is right: the sorted answer, and lines that sort a target's."""
     solution = solved.solution
     if solution.is_unique:
         return solution, []
-    best = _values(solution)
+    best = _values(chosen)
     keys = [index for index, array in enumerate(best) if is_integer(array.dtype)]
     for axis in range(best[0].ndim) if len({array.shape for array in best}) == 1 else ():
         rolled = [np.roll(array, 1, axis) for array in best]
@@ -200,7 +206,7 @@ def _in_one_order(solved: SolvedTrial) -> tuple[Solution, list[str]]:
                     f"    order = np.argsort(outputs[{key}], axis={axis})",
                     f"    outputs = [np.take_along_axis(output, order, axis={axis}) for output in outputs]",
                 ]
-    return solution, ["# ONNX may allow other answers than this one."]
+    return chosen, ["# ONNX may allow other answers than this one."]
 
 
 def _values(solution: Solution) -> list[Array]:

@@ -1,5 +1,6 @@
 """Puts a trial to a target, and gives the verdict."""
 
+import re
 from collections.abc import Container
 from dataclasses import replace
 
@@ -221,9 +222,9 @@ def differs(solved: SolvedTrial, first: Finding, second: Finding) -> bool:
     """Whether two runs of one trial went in different ways."""
     if (first.verdict, first.symptom) != (second.verdict, second.symptom):
         return True
-    return (
-        first.plain_symptom == "wrong values" and solved.operator.repeats and first.message != second.message
-    )
+    # A message may show the valid parent, with a placement that the target does not see.
+    one, other = (re.sub(r"\n  called with .*", "", finding.message) for finding in (first, second))
+    return first.plain_symptom == "wrong values" and solved.operator.repeats and one != other
 
 
 def _refusal_due(solved: SolvedTrial) -> str | None:

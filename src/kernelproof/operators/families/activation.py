@@ -31,8 +31,10 @@ def _activation(op: str, data: Arguments, **attributes: Sequence[Any]) -> Operat
 def _limits(choices: Choices, dtype: DType) -> list[Array]:
     if choices.rarely(4):
         pair = numbers(choices, dtype, (2,))
+    elif choices.rarely(20):
+        pair = cast((2, 2), dtype)
     else:
-        usual = [(0, 6), (1, 3), (2, 2), *([] if dtype.kind == "u" else [(-1, 1), (-2.7, 0.3), (-3, -1)])]
+        usual = [(0, 6), (1, 3), *([] if dtype.kind == "u" else [(-1, 1), (-2.7, 0.3), (-3, -1)])]
         pair = cast(choices.pick(usual), dtype)
     order = np.argsort(cast(pair, np.dtype(np.longdouble)))
     return [np.asarray(pair[place]) for place in (order[::-1] if choices.rarely(8) else order)]

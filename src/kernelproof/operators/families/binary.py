@@ -62,12 +62,15 @@ def _floored_floats(choices: Choices, case: Case) -> Case | None:
 def _for_pow(choices: Choices, case: Case) -> Case:
     """Most pairs of any two numbers have no power, or none that fits."""
     base, exponent, rng = case.given(0), case.given(1), choices.rng()
-    style = choices.weighted(("whole", 4), ("one", 3), ("fraction", 3), ("large", 2), ("any", 2))
+    # Kernels have shortcuts for some exponents, mostly where there is only one.
+    usual = 20 if exponent.size == 1 else 2
+    style = choices.weighted(("whole", 4), ("usual", usual), ("fraction", 3), ("large", 2), ("any", 2))
     least = 0 if exponent.dtype.kind == "u" or not (_has_floats(case) or choices.rarely(4)) else -4
     if style == "any" and not choices.plain:
         return case
-    if style == "one":  # Kernels have shortcuts for these.
-        powers = np.full(exponent.shape, choices.pick([2, 3, 0.5, 1, 0, *([-1, -0.5, -2] if least else [])]))
+    if style == "usual":
+        options = [2, 3, 0.5, *([-1, -0.5, -2] if least else [])]
+        powers = np.full(exponent.shape, choices.pick([1, 0] if choices.rarely(5) else options))
     elif style == "fraction":
         powers = rng.uniform(least, 4, exponent.shape)
     else:

@@ -93,6 +93,9 @@ def _resized(case: Case, data: list[int], shape_inputs: tuple[int, ...]) -> Iter
         if array.ndim:
             yield from (case.with_input(index, other) for other in (_longer(array, 0), np.roll(array, 1)))
         yield from (case.with_input(index, cast(cast(array, INT64) + step, array.dtype)) for step in (1, -1))
+        if array.size > 1:  # The other entries may be tied to an input's shape.
+            last = np.arange(array.size).reshape(array.shape) == array.size - 1
+            yield case.with_input(index, cast(cast(array, INT64) + last, array.dtype))
 
 
 def _longer(array: Array, axis: int) -> Array:

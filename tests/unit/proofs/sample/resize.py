@@ -73,5 +73,5 @@ def resize(node, add=forward_sum, renamed=(), ignored=(), roundings=(), coordina
             image = np.moveaxis(add(np.where(w == 0, 0, terms), -1), -1, number)
     if mode != "nearest" and dtype.kind in "iu":
         limits = np.iinfo(dtype)
-        image = np.clip(np.rint(image), limits.min, np.nextafter(limits.max + 1.0, 0) // 1)
+        image = np.clip(np.rint(image).astype(np.longdouble), limits.min, np.longdouble(limits.max))
     return np.where(beyond, np.float32(attribute("extrapolation_value")).astype(dtype), image.astype(dtype))

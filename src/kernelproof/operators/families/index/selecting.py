@@ -38,10 +38,12 @@ def _axis_traits(case: Case) -> Traits:
 
 
 def _condition(choices: Choices, length: int) -> Array:
-    share = choices.pick([0, 1, 0.02, 0.98]) if choices.rarely(3) else 0.6
-    condition = choices.rng().random(length) < share
-    condition[-1:] |= choices.plain
-    return condition
+    draws = choices.rng().random(length)
+    if choices.rarely(5):
+        return draws < choices.pick([0, 1, 0.02, 0.98])
+    # The first is dropped and the last kept, so that even a short one moves something.
+    draws[:1], draws[-1:] = 1, 0
+    return draws < 0.6 if not choices.rarely(2) else draws[::-1] < 0.6
 
 
 def _compress(choices: Choices, kind: CaseKind) -> Case:

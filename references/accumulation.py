@@ -11,6 +11,7 @@ from .expectation import ComplexParts, Expectation
 from .interval import around
 from .precision import Precision, precision_of
 from .rulings import INTEGER_OVERFLOW, SUBNORMALS, Readings, Ruling, touched
+from .ulps import ULPS
 
 Gather = Callable[[np.ufunc, Array], Array]
 """Combines, with a ufunc, an array of the terms' shape into one of the output's."""
@@ -33,6 +34,7 @@ def wrapped(terms: Array, gather: Gather, combine: np.ufunc, readings: Readings)
 def float_sum(
     terms: Array, gather: Gather, precision: Precision, readings: Readings, mean: bool = False
 ) -> Expectation:
+    """Unlike `Inexact.summed`, it still grades a finite result where a partial sum may overflow."""
     if terms.dtype.kind == "c":
         return ComplexParts(
             *(float_sum(part, gather, precision, readings) for part in (terms.real, terms.imag))
@@ -42,15 +44,16 @@ def float_sum(
     total, size = gather(np.add, wide), gather(np.add, np.abs(finite))
     count = gather(np.add, np.ones(terms.shape))
     # Whole numbers add up without rounding in any order, as long as every partial sum fits.
-    is_exact = (gather(np.add, finite % 1) == 0) & (size <= 2.0**precision.digits)
+    is_exact = (gather(np.add, np.abs(finite - np.trunc(finite))) == 0) & (size <= 2.0**precision.digits)
     roundings = np.maximum(gather(np.add, (wide != 0).astype(np.float64)) - 1, 0)
-    error = np.where(is_exact, 0, roundings * precision.u * size)
+    # Those of a mean may be scaled first, and are then whole no more.
+    error = np.where(is_exact & (not mean), 0, roundings * precision.u * size)
     may_overflow = (size + error > precision.largest) & (roundings > 0)
     if SUBNORMALS in readings:
         error = error + 2 * count * precision_of(terms.dtype).smallest_normal
     if mean:
-        # Each term may be scaled before it is added, and by a rounded reciprocal.
-        error = (error + 3 * precision.u * (size + error)) / count + count * precision.smallest_subnormal
+        division = 2 * ULPS["divide"] * precision.u * (size + error)
+        error = (error + division) / count + count * precision.smallest_subnormal
         total = total / count
     return around(total, error, terms.dtype, may_overflow=may_overflow)
 
@@ -62,8 +65,9 @@ def float_product(terms: Array, gather: Gather, precision: Precision) -> Expecta
     sizes, exact = np.abs(wide), gather(np.multiply, wide)
     special = (sizes == 0) | ~np.isfinite(sizes)
     powers = np.log2(np.where(special, 1, sizes))
-    # A complex product rounds its two terms and their sum.
-    roundings = (gather(np.add, np.ones(terms.shape)) - 1) * (3 if is_complex else 1)
+    # A real power of two changes no digit. A complex product rounds its two terms and their sum.
+    rounds = is_complex | (np.frexp(sizes)[0] != 0.5)
+    roundings = np.maximum(gather(np.add, rounds.astype(np.float64)) - 1, 0) * (3 if is_complex else 1)
     spread = np.expm1(roundings * np.log1p(precision.u))
     graded = gather(np.add, np.maximum(powers, 0)) + np.log2(1 + spread) < np.log2(precision.largest)
     graded &= gather(np.add, np.minimum(powers, 0)) - np.log2(1 + spread) > np.log2(precision.smallest_normal)

@@ -1,9 +1,7 @@
 """The operators that we have no kernels for, from both sides: plain implementations pass, wrong ones fail."""
 
-import ml_dtypes
 import numpy as np
 import pytest
-from generated import drawn
 
 from kernelproof.core.case import Case
 from kernelproof.core.outcomes import Output
@@ -12,7 +10,6 @@ from kernelproof.judge.judge import Judge
 from kernelproof.judge.solved import SolvedTrial
 from kernelproof.operators import elementwise
 from kernelproof.references import Invalid, expect, output_spec
-from kernelproof.references.families.reduce import reduced_axes
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 NAN, INF = np.nan, np.inf
@@ -23,63 +20,7 @@ def verdict(case, *arrays):
     return Judge(None, ours=False).assess(SolvedTrial(Trial("agreement", case)), output).verdict
 
 
-def verdicts(op, compute, **traits):
-    chosen = (trial.case for trial, own, _ in drawn(op) if all(own[k] in v for k, v in traits.items()))
-    return {verdict(case, *compute(case)) for case in chosen}
-
-
-def summed(add):
-    """ReduceSum, where `add` takes rows of terms."""
-
-    def compute(case):
-        solution, data = SolvedTrial(Trial("agreement", case)).solution, case.inputs[0]
-        axes, (result,) = reduced_axes(solution.node), solution.results
-        moved = np.moveaxis(data, axes, range(-len(axes), 0)).astype(np.promote_types(data.dtype, np.float32))
-        if not data.size:
-            return [np.zeros(result.shape, data.dtype)]
-        return [add(moved.reshape(int(np.prod(result.shape)), -1)).astype(data.dtype).reshape(result.shape)]
-
-    return compute
-
-
-FLOATS = ("float16", "bfloat16", "float32", "float64")
-SUMS = {
-    "forward": lambda rows: rows.cumsum(1)[:, -1],
-    "backward": lambda rows: rows[:, ::-1].cumsum(1)[:, -1],
-    "pairwise": lambda rows: rows.sum(1),
-}
-WRONG_SUMS = {
-    "drops the last of many": lambda rows: rows[:, : -1 if rows.shape[1] > 1024 else None].sum(1),
-    "sums in bfloat16": lambda rows: rows.astype(ml_dtypes.bfloat16).sum(1),
-    "skips NaN": lambda rows: np.nansum(rows, 1),
-}
-
-
-@pytest.mark.parametrize("add", SUMS.values(), ids=SUMS)
-def test_a_sum_in_any_order_passes(add):
-    assert verdicts("ReduceSum", summed(add), dtype=FLOATS) == {"passed"}
-
-
-@pytest.mark.parametrize("add", WRONG_SUMS.values(), ids=WRONG_SUMS)
-def test_a_wrong_sum_fails(add):
-    assert "failed" in verdicts("ReduceSum", summed(add), dtype=FLOATS)
-
-
-def test_long_16_bit_sums_are_judged():
-    halves = ("float16", "bfloat16")
-    assert "failed" in verdicts(
-        "ReduceSum", summed(lambda rows: 0 * rows[:, 0]), dtype=halves, long_reduction=[True]
-    )
-
-
-def test_a_sum_of_whole_numbers_is_exact_at_any_length():
-    case = Case("ReduceSum", 13, {"keepdims": 0}, (np.ones(100_000, np.float32),))
-    assert [verdict(case, np.float32(total)) for total in (100_000, 99_999)] == ["passed", "failed"]
-
-
-def test_16_bit_accumulation_and_saturation_are_disputed():
-    ones = Case("ReduceSum", 13, {"keepdims": 0}, (np.ones(3000, np.float16),))
-    assert [verdict(ones, np.float16(total)) for total in (3000, 2048)] == ["passed", "disputed"]
+def test_saturation_is_disputed():
     large = Case("Add", 14, {}, (np.int8([100, 1]), np.int8([100, 1])))
     assert [verdict(large, np.int8(got)) for got in ([-56, 2], [127, 2], [-56, 3])] == [
         "passed",

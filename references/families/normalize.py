@@ -1,5 +1,0 @@
-"""Operators that scale a tensor by its own statistics."""
-
-from ..reference import Reference
-
-REFERENCES: list[Reference] = []

@@ -16,7 +16,7 @@ from ...inexact import Arithmetic, Inexact
 from ...interval import Interval
 from ...precision import precision_of, working_precision
 from ...result import Result, Whole, exactly
-from ...rulings import HALF_ARITHMETIC, INTEGER_OVERFLOW, Readings, touched
+from ...rulings import FLOAT64_ACCURACY, HALF_ARITHMETIC, INTEGER_OVERFLOW, Readings, touched
 from .axes import Rows
 from .exponentials import Exponentials
 
@@ -73,7 +73,13 @@ def reduce_sum_square(data: Array, rows: Rows) -> Result:
 
 
 def reduce_l2(data: Array, rows: Rows) -> Result:
-    return _real(data, rows, lambda x: _sum(rows, x * x).sqrt(), sums=np.square)
+    def formula(x: Inexact) -> Inexact:
+        squares, arithmetic = _sum(rows, x * x), x.arithmetic
+        if data.dtype == np.float64 and arithmetic.takes(FLOAT64_ACCURACY):
+            squares = squares.moved_to(arithmetic.in_type(FLOAT32))  # As in ONNX's own function.
+        return squares.sqrt()
+
+    return _real(data, rows, formula, sums=np.square)
 
 
 def reduce_log_sum(data: Array, rows: Rows) -> Result:

@@ -28,6 +28,12 @@ COLUMN_MAJOR = Ruling(
     ours="MaxPool's `storage_order=1` reverses the spatial axes, and images and channels keep their order",
     other="It reverses all axes",
 )
+OVERHANG = Ruling(
+    "overhang in a mean",
+    refusable=False,
+    ours="With `count_include_pad`, AveragePool divides by the kernel's size, as an official test does",
+    other="What `ceil_mode` adds beyond the pads is not counted, as in PyTorch",
+)
 
 
 def drops_late_windows(op: str, version: int) -> bool:
@@ -50,9 +56,14 @@ def pool_window(node: CheckedNode) -> SlidingWindow:
     return SlidingWindow(axes)
 
 
-def _pooled(node: CheckedNode, pool: Callable[[SlidingWindow, Array, Arithmetic], Expectation]) -> Result:
+def _pooled(
+    node: CheckedNode,
+    pool: Callable[[SlidingWindow, Array, Arithmetic], Expectation],
+    with_padding: bool = False,
+) -> Result:
     x, window = node.array(0), pool_window(node)
-    rulings = touched({HALF_ARITHMETIC: is_half(x.dtype), SUBNORMALS: True})
+    counts_overhang = with_padding and any(axis.overhang > 0 for axis in window.axes)
+    rulings = touched({HALF_ARITHMETIC: is_half(x.dtype), SUBNORMALS: True, OVERHANG: counts_overhang})
     shape = (*x.shape[:2], *window.counts)
     return window.ruled(
         Whole(shape, x.dtype, lambda read: pool(window, x, Arithmetic(x.dtype, read)), rulings)
@@ -61,6 +72,8 @@ def _pooled(node: CheckedNode, pool: Callable[[SlidingWindow, Array, Arithmetic]
 
 def _mean(with_padding: bool, window: SlidingWindow, x: Array, arithmetic: Arithmetic) -> Expectation:
     precision, terms, divisor = arithmetic.precision, window.sizes(), window.sizes(with_padding)
+    if with_padding and not arithmetic.takes(OVERHANG):
+        divisor = np.full_like(divisor, math.prod(axis.kernel for axis in window.axes))
     wide = x.astype(precision.wide)
     sizes = np.abs(np.where(np.isfinite(wide), wide, 0))
     size = window.reduced(np.add, sizes)
@@ -91,7 +104,7 @@ def _norm(p: int, window: SlidingWindow, x: Array, arithmetic: Arithmetic) -> Ex
 
 def average_pool(node: CheckedNode) -> Result:
     with_padding = node.attribute("count_include_pad") is not None and node.flag("count_include_pad")
-    return _pooled(node, partial(_mean, with_padding))
+    return _pooled(node, partial(_mean, with_padding), with_padding)
 
 
 def lp_pool(node: CheckedNode) -> Result:

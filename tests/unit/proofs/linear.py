@@ -4,9 +4,10 @@ from functools import partial
 import ml_dtypes
 import numpy as np
 
+from kernelproof.operators.solving import solve
 from kernelproof.references.families.linear.convolution import convolution_of
 from kernelproof.references.families.linear.einsum import parsed
-from proofs import ORDERS, Kernel, Proof, forward_sum, in_float32
+from proofs import ORDERS, Differs, Kernel, Proof, forward_sum, in_float32
 from proofs.sliding import MOST_TERMS, flat_images, pixels, same_lower_as_upper, symmetric_pads, taps_of
 
 
@@ -166,6 +167,15 @@ def det_by_cofactors(node):
     return expanded(in_float32(x)).astype(x.dtype) if x.shape[-1] <= 4 else None
 
 
+def has_gaps_under_same(case):
+    is_same = case.attributes.get("auto_pad", "").startswith("SAME")
+    return is_same and any(axis.overhang < 0 for axis in convolution_of(solve(case).node).window.axes)
+
+
+def has_empty_ellipsis(case):
+    return "..." in case.attributes["equation"] and any(0 in shape for shape in case.input_shapes)
+
+
 SUMS = {
     "Conv": conv,
     "ConvTranspose": conv,
@@ -228,5 +238,9 @@ PROOF = Proof(
             "the zero point is added before rounding",
             partial(q_linear, rounded=lambda y, zero: np.rint(y + zero)),
         ),
+    ],
+    inference=[
+        Differs("ConvTranspose", "Under SAME it leaves out what no tap reaches.", has_gaps_under_same),
+        Differs("Einsum", "It broadcasts lengths of 0 and 1 to 1.", has_empty_ellipsis),
     ],
 )

@@ -29,14 +29,14 @@ def pool(combine, geometry=lambda node, window: window, **options):
     return compute
 
 
-def mean(node, window, taps, inside, add=forward_sum, counts_overhang=False):
-    counted = inside
-    if node.attribute("count_include_pad"):
+def mean(node, window, taps, inside, add=forward_sum, always_counts_overhang=False):
+    counted = inside | bool(node.attribute("count_include_pad"))
+    if always_counts_overhang:
         ends = (axis.length + axis.end for axis in window.axes)
-        within = math.prod(own < end for own, end in zip(places(window), ends, strict=True))
-        counted = flat_taps(window, within | counts_overhang)
-    terms = np.where(inside, taps, 0)
-    return [add(terms, -1) / counted.sum(-1).astype(taps.dtype)]
+        counted |= flat_taps(
+            window, sum(own >= end for own, end in zip(places(window), ends, strict=True)) > 0
+        )
+    return [add(np.where(inside, taps, 0), -1) / counted.sum(-1).astype(taps.dtype)]
 
 
 def norm(node, window, taps, inside, add=forward_sum, size=np.abs):
@@ -85,7 +85,9 @@ PROOF = Proof(
         Kernel("GlobalMaxPool", "plain", pool(greatest)),
     ],
     planted=[
-        Kernel("AveragePool", "what overhangs the padding is counted", pool(mean, counts_overhang=True)),
+        Kernel(
+            "AveragePool", "an overhang counts though pads do not", pool(mean, always_counts_overhang=True)
+        ),
         Kernel("AveragePool", "SAME_LOWER pads like SAME_UPPER", pool(mean, same_lower_as_upper)),
         Kernel("GlobalAveragePool", "the last part of a warp is dropped", pool(mean, add=whole_warps)),
         Kernel("GlobalLpPool", "one block sums at most 1,024 terms", pool(norm, add=one_block)),
@@ -95,6 +97,9 @@ PROOF = Proof(
         Kernel("MaxPool", "indices start again with each image", pool(greatest, by_image=True)),
         Kernel("GlobalMaxPool", "starts from the lowest finite value", pool(greatest, start=-3.4e38)),
     ],
+    official={
+        "test_averagepool_2d_ceil_last_window_starts_on_pad": "Its output is written to four decimals."
+    },
     inference=[
         Differs(
             op, "It rounds up under auto_pad, where the text's formula does not.", rounds_up_under_auto_pad

@@ -25,6 +25,7 @@ _FROM_MODELS = (
     "bchw,oc->bohw",
     "...ij,...jk->...ik",
     "i,j->ij",
+    "ij->j",
     "bi,oij,bj->bo",
 )
 _LABELS = "ijZaKb"
@@ -71,9 +72,9 @@ def _inputs(choices: Choices, node: ModelNode) -> Inputs:
 
 
 def _einsum(choices: Choices, kind: CaseKind) -> Case:
-    case = kind.case(
-        equation=_drawn_equation(choices) if choices.between(0, 3) else choices.pick(_FROM_MODELS)
-    )
+    # Large cases are stretched from ordinary ones until no equation is new, so those need to be few.
+    is_ordinary = not (choices.rarely(2) or choices.rarely(2))
+    case = kind.case(equation=choices.pick(_FROM_MODELS) if is_ordinary else _drawn_equation(choices))
     spare, terms = choices.weighted((1, 3), (2, 2), (0, 1)), parsed(attribute_of(case, "equation")).terms
     # A diagonal's length comes twice in its tensor, so it is kept short.
     diagonals = {label: choices.length(9) for term in terms for label in term if term.count(label) > 1}

@@ -61,7 +61,7 @@ def attention(node: CheckedNode) -> list[Result]:
     batch, q_heads, kv_heads, queries, past, keys, head, v_head = sizes
     check_mask(node, matrix := (batch, q_heads, queries, keys))
     shown, softmax_dtype, scale, cap = _settings(node, head)
-    check_work(node, math.prod(matrix), "scores")
+    check_work(node, math.prod(matrix), "scores", MOST_VALUES // 2)
     check_work(node, batch * max(q_heads * queries, kv_heads * keys) * max(head, v_head), "head elements")
     check_work(node, math.prod(matrix) * max(head, v_head), "products", 128 * MOST_VALUES)
 

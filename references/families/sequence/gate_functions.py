@@ -11,6 +11,7 @@ from ...errors import Undefined
 from ...inexact import Inexact
 from ...node import CheckedNode
 from ...ulps import ULPS
+from .shared import lost_unless
 
 GateFunction = Callable[[Inexact], Inexact]
 
@@ -27,7 +28,8 @@ def _softsign(x: Inexact) -> Inexact:
 
 
 def _softplus(x: Inexact) -> Inexact:
-    return (x.exp() + 1).log()
+    """As it is defined, which overflows."""
+    return (lost_unless(x.value < np.log(x.arithmetic.precision.largest), x).exp() + 1).log()
 
 
 FUNCTIONS: dict[str, tuple[Callable[..., Inexact], dict[str, float | None]]] = {

@@ -67,7 +67,7 @@ def _bounded(arithmetic: Arithmetic, tokens: _Tokens, past: Array) -> list[Inexa
         # There a product of gates is the exponential of a difference of two running sums.
         counts = np.arange(1, steps + 1).reshape(-1, 1, 1, 1, 1)
         drift = 2 * counts * arithmetic.precision.u * np.cumsum(abs(given.gates.value), 0)
-        given = given._replace(gates=given.gates.widened(drift).exp().rounded(EXP_ROUNDINGS))
+        given = given._replace(gates=finite(given.gates.widened(drift).exp()).rounded(EXP_ROUNDINGS))
     exact = _recurrence(_Tokens(*(one and one.value for one in given)), start.value, signed=True)
     sizes = _Tokens(*(one and abs(one) for one in given))
     sizes = sizes._replace(key_columns=sizes.key_columns.rounded(steps + 1))

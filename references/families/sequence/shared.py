@@ -20,8 +20,8 @@ EXP_ROUNDINGS = 2 * ULPS["exp"] + 1
 """What it costs to multiply by one more exponential."""
 MOST_STEPS = 512
 """Of a recurrence, which the reference has to take one by one."""
-MOST_VALUES = 1 << 22
-"""Of an intermediate result, such as an attention matrix."""
+MOST_VALUES = 1 << 21
+"""Of an intermediate result, such as the states of all steps."""
 
 
 def shape_of(node: CheckedNode, position: int, *ranks: int) -> Shape:

@@ -98,22 +98,27 @@ def _traits(case: Case) -> Traits:
     q_heads, kv_heads = integer(case, "q_num_heads", q.shape[1]), integer(case, "kv_num_heads", k.shape[1])
     keys = k.shape[-2] + (0 if past is None else past.shape[2])
     is_additive = mask is not None and is_float(mask.dtype)
-    return {
-        "packed_heads": q.ndim == 3,
-        "grouped_queries": q_heads > kv_heads,
+    limits = {
         "causal": integer(case, "is_causal") == 1,
         "window": any(integer(case, name, -1) >= 0 for name in _WINDOW),
+        "short_mask": mask is not None and mask.shape[-1:] != (keys,),
+        "unpadded_lengths": case.input(UNPADDED) is not None,
+    }
+    return {
+        **limits,
+        "hides_keys": any(limits.values()) or (mask is not None and mask.dtype == bool),
+        "packed_heads": q.ndim == 3,
+        "grouped_queries": q_heads > kv_heads,
         "mask": "none" if mask is None else "additive" if mask.dtype != bool else "bool",
         "infinite_mask": is_additive and shared.has_non_finite(mask),
-        "short_mask": mask is not None and mask.shape[-1:] != (keys,),
         "past": past is not None,
         "present": any(case.outputs[1:3]),
-        "unpadded_lengths": case.input(UNPADDED) is not None,
         "softcap": bool(case.attributes.get("softcap")),
         "zero_scale": case.attributes.get("scale") == 0,
         "softmax_precision": "softmax_precision" in case.attributes,
         "scores_output": integer(case, "qk_matmul_output_mode") if any(case.outputs[3:]) else -1,
         "several_queries": q.shape[-2] > 1,
+        "more_new_keys_than_queries": k.shape[-2] > q.shape[-2],
         "non_finite_data": shared.has_non_finite(*case.inputs[:3]),
     }
 

@@ -34,7 +34,7 @@ def _inputs(choices: Choices, node: ModelNode) -> Inputs:
     dilation, dtype = integer(node, "dilation", 1), fitting_dtype(node, 0)
     batch = first_known(choices, 4, known_length(node, 0, 0), known_length(node, _PAST, 0))
     channels = first_known(choices, 40, *(known_length(node, *place) for place in _CHANNELS))
-    steps, gaps = first_known(choices, 70, known_length(node, 0, 2)), known_length(node, _PAST, 2, dilation)
+    steps, gaps = first_known(choices, 33, known_length(node, 0, 2)), known_length(node, _PAST, 2, dilation)
     taps = first_known(choices, 5, known_length(node, 1, 2), None if gaps is None else gaps + 1)
     shapes = (
         (batch, channels, steps),

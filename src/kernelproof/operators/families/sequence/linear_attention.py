@@ -6,6 +6,7 @@ from ....core.case import Array, Case
 from ....core.predicates import Traits
 from ....references.families import REFERENCES
 from ....references.families.sequence.linear_attention import RULES
+from ....references.families.sequence.shared import MOST_VALUES
 from ...choices import Choices
 from ...defects import with_attribute
 from ...model_node import Inputs, ModelNode
@@ -54,8 +55,6 @@ def _valid(choices: Choices, kind: CaseKind) -> Case:
 def _inputs(choices: Choices, node: ModelNode) -> Inputs:
     q_heads, k_heads = integer(node, "q_num_heads"), integer(node, "kv_num_heads")
     v_heads, by_token = integer(node, "v_num_heads") or k_heads, (0, 1, 2, _DECAY, _BETA)
-    batch = first_known(choices, 4, *(known_length(node, n, 0) for n in (*by_token, _PAST)))
-    steps = first_known(choices, _SHORT, *(known_length(node, n, 1) for n in by_token))
     k_sizes = (
         known_length(node, 0, 2, q_heads),
         known_length(node, 1, 2, k_heads),
@@ -63,6 +62,10 @@ def _inputs(choices: Choices, node: ModelNode) -> Inputs:
     )
     k_size = first_known(choices, 16, *k_sizes)
     v_size = first_known(choices, 16, known_length(node, 2, 2, v_heads), known_length(node, _PAST, 3))
+    room = max(1, MOST_VALUES // max(1, max(q_heads, v_heads) * k_size * v_size))
+    steps = first_known(choices, min(_SHORT, room), *(known_length(node, n, 1) for n in by_token))
+    batches = (known_length(node, n, 0) for n in (*by_token, _PAST))
+    batch = first_known(choices, 4 if 4 * steps <= room else 1, *batches)
     rng = choices.rng()
 
     def directions(heads: int) -> Array:

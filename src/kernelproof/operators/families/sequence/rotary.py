@@ -88,8 +88,11 @@ ROTARY_EMBEDDING = Operator(
         "packed heads without their number": lambda _, case: (
             shared.without_attribute(case, "num_heads") if case.given(0).ndim == 3 else None
         ),
-        "odd or too long a part to turn": lambda choices, case: case.with_attributes(
-            rotary_embedding_dim=choices.pick([2 * case.given(1).shape[-1] + 1, case.given(0).shape[-1] + 2])
+        "odd part to turn": lambda _, case: case.with_attributes(
+            rotary_embedding_dim=2 * case.given(1).shape[-1] + 1
+        ),
+        "part to turn beyond the head": lambda _, case: case.with_attributes(
+            rotary_embedding_dim=case.given(0).shape[-1] + 2
         ),
         "cache of another width": shared.longer((1, -1), (2, -1)),
         "positions for other tokens": shared.longer((_IDS, 0), (_IDS, 1)),

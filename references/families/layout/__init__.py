@@ -36,5 +36,5 @@ REFERENCES = [
     Reference("CenterCropPad", (18,), regions.center_crop_pad),
     Reference("Trilu", (14,), regions.trilu),
     Reference("Col2Im", (18,), Col2ImResult),
-    Reference("Dropout", (7, 10, 12, 13, 22), dropout),
+    Reference("Dropout", (10, 12, 13, 22), dropout),
 ]

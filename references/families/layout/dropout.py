@@ -29,7 +29,7 @@ def dropout(node: CheckedNode) -> list[Result] | OneOfSeveral:
     ratio = _ratio(node) if is_training else 0.0
     if ratio:
         return _at_random(node, data, ratio)
-    one = np.ones((), node.output_dtype(1))
+    one = np.array(True)
     mask = picked(one, data.shape, lambda _: one)
     if node.version < 12 and any(node.outputs[1:]):  # The text does not say what it holds.
         mask = exactly(np.broadcast_to(one, data.shape), np.broadcast_to(False, data.shape))

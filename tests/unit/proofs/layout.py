@@ -52,7 +52,7 @@ def dropout(keeps=lambda chance, ratio: chance >= ratio, scale=lambda ratio: 1 /
         work = in_float32(data)
         ratio = work.dtype.type(0.5 if node.optional(1) is None else node.array(1).item())
         if node.optional(2) is None or not node.array(2) or not ratio:
-            return data, np.ones(data.shape, node.output_dtype(1))
+            return data, np.ones(data.shape, bool)
         mask = keeps(np.random.default_rng(0).random(data.shape), ratio)
         return (scale(ratio) * work * mask).astype(data.dtype), mask
 

@@ -22,7 +22,7 @@ def _valid(choices: Choices, kind: CaseKind) -> Case:
     if not (name and kind.version >= 12 and choices.rarely(2)):
         return kind.case(value=any_bits(choices, kind.dtype, choices.usual_shape()))
     array = any_bits(choices, kind.dtype, (choices.length(300),))
-    # A Python float keeps no NaN's payload, and the files of a case have no infinite attribute.
+    # A saved case has its attributes in JSON, where every number is finite.
     values = (np.where(np.isfinite(array), array, 0.1) if kind.dtype == FLOAT32 else array).tolist()
     if name == "value_string" and choices.one_in(2):
         values[0] = choices.pick(_TEXTS)

@@ -23,6 +23,7 @@ def _valid(choices: Choices, kind: CaseKind) -> Case:
     case = replace(case, outputs=outputs)
     if kind.version < 12:
         return case
+    training: bool | None
     # Large cases never train: their outputs could be neither tiled nor sampled.
     if kind.dtype.itemsize > 1 and choices.rarely(2):
         ratio = None if kind.version >= 22 and choices.one_in(5) else choices.pick(_RATIOS)

@@ -117,7 +117,9 @@ def _in_blocks(op: str, powers: tuple[int, ...], *misfits: tuple[int, ...]) -> O
 
 def _sequence_lengths(choices: Choices, node: Case | ModelNode, shape: list[int]) -> Array:
     count, most = (shape[attribute_of(node, name)] for name in ("batch_axis", "time_axis"))
-    lengths = choices.rng().integers(0 if choices.rarely(5) else min(1, most), most, count, endpoint=True)
+    lengths: Array = choices.rng().integers(
+        0 if choices.rarely(5) else min(1, most), most, count, endpoint=True
+    )
     lengths[:: choices.pick([2, 5, 1])] = most
     return lengths
 

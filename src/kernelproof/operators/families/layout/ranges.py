@@ -16,7 +16,7 @@ from ...defects import mixed_dtypes
 from ...model_node import Inputs, ModelNode, fitting_dtype
 from ...record import CaseKind, Operator
 from ...tensors import cast
-from .moving import fitting_scalar, listed, with_shape
+from .moving import fitting_scalar, with_shape
 
 
 def _count(choices: Choices) -> int:
@@ -66,7 +66,8 @@ def _valid(choices: Choices, kind: CaseKind) -> Case:
 
 
 def _inputs_for(choices: Choices, node: ModelNode) -> Inputs:
-    start, limit, delta = ((listed(node, "", position) or [None])[0] for position in range(3))
+    constants = (known and known.constant for known in node.inputs)
+    start, limit, delta = (None if constant is None else constant.item() for constant in constants)
     if delta is None:
         backward = choices.one_in(4) if start is None or limit is None else limit < start
         delta = choices.pick([1, 2, 3]) * (-1 if backward else 1)

@@ -66,7 +66,7 @@ def _valid(choices: Choices, kind: CaseKind) -> Case:
 
 
 def _inputs_for(choices: Choices, node: ModelNode) -> Inputs:
-    constants = (known and known.constant for known in node.inputs)
+    constants = (known.constant if known else None for known in node.inputs)
     start, limit, delta = (None if constant is None else constant.item() for constant in constants)
     if delta is None:
         backward = choices.one_in(4) if start is None or limit is None else limit < start

@@ -95,7 +95,7 @@ def _holds(found: Dimension, candidate: Dimension) -> bool:
 
 
 def _with_axis(case: Case, one: Place, axes: list[Place], values: list[Place]) -> Iterator[Dimension]:
-    """Alone; with its like in every input; with one other axis; with a length in a shape input."""
+    """Alone; with its like in every input; with one other axis; with each vector; with a shape input."""
 
     def from_back(place: Place) -> int:
         return place[1] - case.given(place[0]).ndim
@@ -107,6 +107,7 @@ def _with_axis(case: Case, one: Place, axes: list[Place], values: list[Place]) -
         tuple(place for place in alike if place[1] == one[1]),
         tuple(place for place in alike if from_back(place) == from_back(one)),
         *((place,) for place in alike),
+        tuple(place for place in alike if case.given(place[0]).ndim == 1),
     ]
     yield from (Dimension((one, *others)) for others in dict.fromkeys(partners))
     yield from (Dimension((one,), (value,)) for value in values)

@@ -24,7 +24,8 @@ TRANSFORMS = Ruling(
 )
 _TRANSFORM_GROWTH = 1024
 _TRANSFORM_ROUNDINGS = 64
-_BELOW_A_LOST_TERM = 0.5
+_SMALL, _BELOW_A_LOST_TERM = 4, 0.5
+"""On whole numbers that small, a transform excuses less than one wrong term."""
 
 
 @dataclass(frozen=True)
@@ -129,7 +130,9 @@ def _transformed(estimate: Estimate, convolution: Convolution, x: Array, bias: A
     )
     error = (inputs + _TRANSFORM_ROUNDINGS) * (precision.u * size + precision.smallest_normal)
     error = np.where(np.isfinite(error), error, 0)
-    if all(is_whole(magnitudes(array)) for array in (x, filters, bias)):
+    if all(
+        is_whole(sizes) and sizes.max(initial=0) <= _SMALL for sizes in map(magnitudes, (x, filters, bias))
+    ):
         error = np.minimum(error, _BELOW_A_LOST_TERM)
     return replace(estimate, error=estimate.error + error).allowing_non_finite(~(size <= precision.largest))
 

@@ -126,13 +126,31 @@ def summed(
     if is_integer(dtype):
         return Whole(shape, dtype, lambda readings: products().wrapped(dtype, readings), [INTEGER_OVERFLOW])
 
-    def expect(readings: Readings) -> Expectation:
+    def estimate(readings: Readings) -> Estimate:
         arithmetic = Arithmetic(dtype, readings)
-        found = amended(products().estimate(arithmetic), arithmetic)
-        return around(found.value, found.error, dtype, found.graded, found.may_be_non_finite)
+        return amended(products().estimate(arithmetic), arithmetic)
 
     usual = touched({SUBNORMALS: True, HALF_ARITHMETIC: is_half(dtype), TF32: dtype == np.float32})
-    return Whole(shape, dtype, expect, [*usual, *rulings])
+    return _Estimated(shape, dtype, estimate, [*usual, *rulings])
+
+
+class _Estimated(Result):
+    """An interval costs more than the sums do, so only the elements that are asked for get one."""
+
+    def __init__(
+        self, shape: Shape, dtype: DType, estimate: Callable[[Readings], Estimate], rulings: list[Ruling]
+    ) -> None:
+        self.shape, self.dtype, self._estimate, self._rulings = shape, dtype, estimate, rulings
+
+    def expect(self, at: Array | None, readings: Readings) -> Expectation:
+        found = self._estimate(readings)
+        parts = (found.value, found.error, found.graded, found.may_be_non_finite)
+        wholes = [np.broadcast_to(part, self.shape) for part in parts]
+        value, error, graded, non_finite = wholes if at is None else [whole.flat[at] for whole in wholes]
+        return around(value, error, self.dtype, graded, non_finite)
+
+    def rulings(self) -> list[Ruling]:
+        return self._rulings
 
 
 def magnitudes(array: Array) -> Array:

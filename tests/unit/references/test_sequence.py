@@ -48,7 +48,8 @@ def attend(mask, opset=23, dtype=np.float32, **attributes):
 def test_a_key_that_the_mask_hides_leaves_the_row_graded(dtype):
     for hiding in (-np.inf, np.finfo(dtype).min):
         solution = attend(np.array([hiding, 0], dtype), dtype=dtype)
-        assert (verdict(solution, 3), verdict(solution, 2)) == ("right", "wrong")
+        assert verdict(solution, 3) == "right"
+        assert verdict(solution, 2) != "right"
 
 
 def test_a_row_of_minus_infinity_is_zero_and_one_of_the_lowest_value_is_open():

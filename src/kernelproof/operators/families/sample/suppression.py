@@ -28,6 +28,7 @@ def _boxes(choices: Choices, batch: int, count: int, is_centred: bool, on_grid: 
     )
     start: Array
     sides: Array
+    halves: tuple[Array, Array]
     if on_grid:
         start, sides = rng.integers(0, field, shape), rng.integers(1 - choices.rarely(6), 5, shape)
     else:

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +23,7 @@ NEGATIVE_PADDING = Ruling(
     "the first pixel",
     other="Anything, since the negative amount may be split between both ends",
 )
+Index = tuple[Any, ...]
 AUTO_PADS = ("NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER")
 
 
@@ -94,11 +96,11 @@ class SlidingWindow:
     def counts(self) -> Shape:
         return tuple(axis.count for axis in self.axes)
 
-    def taps(self) -> Iterator[tuple[Shape, tuple[slice, ...], tuple[slice, ...]]]:
-        """As for one axis."""
+    def taps(self) -> Iterator[tuple[Shape, Index, Index]]:
+        """As for one axis, with indices into the last axes of an array."""
         for parts in product(*(axis.taps() for axis in self.axes)):
             tap, windows, pixels = zip(*parts, strict=True)
-            yield tap, windows, pixels
+            yield tap, (..., *windows), (..., *pixels)
 
     def reduced(self, combine: np.ufunc, images: Array, initial: float = 0) -> Array:
         """The pixels of each window, combined. Padding takes no part."""

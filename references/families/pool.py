@@ -19,7 +19,7 @@ from ..precision import is_subnormal
 from ..reference import Reference
 from ..result import Result, Whole
 from ..rulings import HALF_ARITHMETIC, SUBNORMALS, Readings, Ruling, touched
-from ..sliding import SlidingAxis, SlidingWindow, per_axis, spatial_shape, window_of
+from ..sliding import Index, SlidingAxis, SlidingWindow, per_axis, spatial_shape, window_of
 from ..ulps import ULPS
 
 COLUMN_MAJOR = Ruling(
@@ -137,23 +137,19 @@ class _PlaceOfMaximum(Expectation):
         self._window, self._x, self._greatest, self._numbers = window, x, maxima.value, numbers
         first = np.zeros(maxima.value.shape, np.int64)
         for windows, indices, is_greatest in reversed(self._taps()):
-            np.copyto(first[(..., *windows)], indices, where=is_greatest)
+            np.copyto(first[windows], indices, where=is_greatest)
         super().__init__(first, maxima.graded)
 
-    def _taps(self) -> list[tuple[tuple[slice, ...], Array, Array]]:
+    def _taps(self) -> list[tuple[Index, Array, Array]]:
         return [
-            (
-                windows,
-                self._numbers[(..., *pixels)],
-                self._x[(..., *pixels)] == self._greatest[(..., *windows)],
-            )
+            (windows, self._numbers[pixels], self._x[pixels] == self._greatest[windows])
             for _, windows, pixels in self._window.taps()
         ]
 
     def _misses(self, got: Array) -> Array:
         wrong = np.asarray(got != self.value)
         for windows, indices, is_greatest in self._taps() if wrong.any() else ():
-            wrong[(..., *windows)] &= ~(is_greatest & (got[(..., *windows)] == indices))
+            wrong[windows] &= ~(is_greatest & (got[windows] == indices))
         return wrong
 
 

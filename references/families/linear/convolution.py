@@ -44,7 +44,7 @@ class Convolution:
         by_tap = np.ascontiguousarray(np.moveaxis(filters, (0, 1, 2), (-3, -2, -1)))
         for tap, windows, pixels in self.window.taps():
             source, target = (windows, pixels) if self.transposed else (pixels, windows)
-            read, written = x[(..., *source)], y[(..., *target)]
+            read, written = x[source], y[target]
             columns = read.reshape(*read.shape[:3], math.prod(read.shape[3:]))
             written += (by_tap[tap] @ columns).reshape(written.shape)
         return y.reshape(self.shape)
@@ -110,7 +110,7 @@ def conv(node: CheckedNode) -> Result:
     def amended(estimate: Estimate, arithmetic: Arithmetic) -> Estimate:
         # A kernel may skip the padding, or multiply its zeros by a weight that is not finite.
         is_finite = np.isfinite(filters).all(tuple(range(2, filters.ndim)))
-        estimate = estimate.allowing_non_finite(convolution.per_channel(~is_finite))
+        estimate = estimate.allowing_non_finite(convolution.per_channel(np.asarray(~is_finite)))
         return _transformed(estimate, convolution, x, bias) if arithmetic.takes(TRANSFORMS) else estimate
 
     is_dense = all(axis.stride == axis.dilation == 1 for axis in axes)

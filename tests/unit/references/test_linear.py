@@ -3,7 +3,7 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from scipy import signal
+from scipy import fft
 
 from kernelproof.references import Undefined, defensible, expect
 
@@ -22,7 +22,8 @@ def by_winograd(x, w):
 
 
 def by_fft(x, w):
-    return signal.fftconvolve(x, w[..., ::-1, ::-1], "valid", (2, 3)).sum(1, keepdims=True)
+    spectrum = (fft.rfft2(x, (7, 7)) * fft.rfft2(w, (7, 7)).conj()).sum(1, keepdims=True)
+    return fft.irfft2(spectrum, (7, 7))[..., :4, :4]
 
 
 @pytest.mark.parametrize("method", [by_winograd, by_fft])

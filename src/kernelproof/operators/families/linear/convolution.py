@@ -124,16 +124,18 @@ def _outline(choices: Choices, kind: CaseKind) -> tuple[Case, list[KnownInput | 
     groups, inputs, outputs = _channels(choices, math.prod(kernel))
     if groups > 1 or choices.one_in(4):
         drawn["group"] = groups
-    case, image = kind.case(**drawn), [None] * (rank + 2)
-    if not _is_transposed(case):
-        shapes = tuple(image), (groups * outputs, inputs, *kernel)
-    else:
+    case, lengths = kind.case(**drawn), list[int | None]([None] * rank)
+    weights = (groups * outputs, inputs, *kernel)
+    if _is_transposed(case):
         case, lengths = _with_output_size(choices, case, axes_of(drawn, kernel))
-        shapes = (None, None, *lengths), (groups * inputs, outputs, *kernel)
+        weights = (groups * inputs, outputs, *kernel)
     # A large case would stretch a kernel that no attribute fixes, which multiplies the work.
     if choices.rarely(2):
         case = replace(case, attributes={k: v for k, v in case.attributes.items() if k != "kernel_shape"})
-    return case, [KnownInput(kind.input_dtype(position), shape) for position, shape in enumerate(shapes)]
+    return case, [
+        KnownInput(kind.input_dtype(0), (None, None, *lengths)),
+        KnownInput(kind.input_dtype(1), weights),
+    ]
 
 
 def _with_output_size(choices: Choices, case: Case, axes: list[SlidingAxis]) -> tuple[Case, list[int | None]]:

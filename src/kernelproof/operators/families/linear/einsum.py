@@ -36,7 +36,8 @@ _MOST_OPERANDS = 12
 def _drawn_equation(choices: Choices) -> str:
     count = choices.weighted((2, 5), (1, 3), (3, 2))
     count = choices.between(4, _MOST_OPERANDS) if choices.rarely(25) else count
-    labels, has_ellipsis = choices.shuffled(_LABELS)[: choices.between(2, 5)], choices.one_in(4)
+    labels = choices.shuffled(_LABELS.lower() if choices.one_in(4) else _LABELS)[: choices.between(2, 5)]
+    has_ellipsis = choices.one_in(4)
     terms = []
     for position in range(count):
         term = choices.shuffled(labels)[: choices.between(1, 3) if position else choices.rank(0, 4)]

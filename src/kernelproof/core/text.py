@@ -60,6 +60,12 @@ def output_labels(case: Case) -> list[str]:
     return [name_at(ports, position) or f"output_{position}" for position in case.output_positions]
 
 
+def asked_outputs(case: Case) -> str:
+    labels = iter(output_labels(case))
+    outputs = [next(labels) if is_wanted else "(left out)" for is_wanted in case.outputs]
+    return ", ".join(_abridged(outputs, "... {:,} more"))
+
+
 def case_text(case: Case) -> str:
     settings = [f"{case.domain} opset {case.opset}".strip()]
     for name, value in sorted(case.attributes.items()):
@@ -71,9 +77,7 @@ def case_text(case: Case) -> str:
             inputs.append(f"  {input_name(case, index)}: {tiled}{tensor_text(array)}")
     lines = [f"{case.op}({', '.join(settings)})", *_abridged(inputs, "  ... {:,} more inputs")]
     if len(case.outputs) > 1:
-        labels = iter(output_labels(case))
-        outputs = [next(labels) if is_wanted else "(left out)" for is_wanted in case.outputs]
-        lines.append("  outputs: " + ", ".join(_abridged(outputs, "... {:,} more")))
+        lines.append(f"  outputs: {asked_outputs(case)}")
     if placement := placement_literal(replace(case.placement, tiles=())):
         lines.append("  called with " + ", ".join(f"{name}={value}" for name, value in placement.items()))
     return "\n".join(lines)

@@ -12,7 +12,7 @@ from dataclasses import replace
 
 import onnx
 import pytest
-from command_line import python_target
+from command_line import REPOSITORY, kernelproof, python_target
 from pytest_project import SUITE, run_pytest
 from released.first_release import STORED
 
@@ -128,6 +128,19 @@ def test_a_model_and_the_minimum_are_judged_by_merge(tmp_path, monkeypatch):
     merged = results_in(tmp_path / "merged")
     assert merged == results_in(tmp_path / "whole")
     assert (merged["model_coverage"]["judged"], "--min-passed" in merged["problems"][0]) == (2, True)
+
+
+def test_a_plugins_faults_merge_without_the_plugin(tmp_path):
+    shutil.copy(REPOSITORY / "examples/quick_gelu.py", tmp_path)
+    (tmp_path / "mine.py").write_text("def run(model, feeds): return [x[None] for x in feeds.values()]")
+    options = [f"--{option}" for option in (*OPTIONS[:3], "plugin=quick_gelu", "op=QuickGelu", "shard=1/1")]
+    shard = kernelproof(tmp_path, "check", *options, "--check=agreement").expect(1)
+    (tmp_path / "quick_gelu.py").unlink()
+    assert main(["merge", str(shard.out), "--out", str(tmp_path / "merged")]) == 1
+    assert results_in(tmp_path / "merged")["problems"] == shard.read()["problems"] != []
+    page = (tmp_path / "merged/index.html").read_text()
+    assert '<optgroup label="quick_gelu">' in page
+    assert "could not be drawn" not in page
 
 
 def refusal(capsys, out, folders="s1 s2 s3 s4"):

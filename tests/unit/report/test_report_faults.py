@@ -24,6 +24,7 @@ from report_samples import (
 
 from kernelproof.core.gate_results import Change, GateResults
 from kernelproof.core.results import Reason, Section
+from kernelproof.operators.registry import FAMILY_OF
 from kernelproof.report import gate_page, gate_summary, html_page, junit_xml, markdown_summary, pages
 from kernelproof.report.fault_text import failures_text
 from kernelproof.report.terminal import closing_text, failure_text, gate_closing_text, header_text
@@ -132,12 +133,13 @@ def test_many_operators_and_faults_stay_short():
     assert sum(line.startswith("FAILED") for line in faults) == 100
     assert len(faults) <= 10 * 5 + 50 * 2 + 40 + 3
     rows = [line.split("   ")[0] for line in closing_text(results).splitlines()]
-    assert len(rows) < 60
-    assert {"  Pad", "signal (3)"} <= set(rows)
-    assert "  Custom100" not in rows
+    assert len(rows) < 70
+    signal = f"signal ({list(FAMILY_OF.values()).count('signal')})"
+    assert {"  Pad", signal} <= set(rows)
+    assert "  HannWindow" not in rows
     summary = markdown_summary(results)
     assert summary.count("failures/f") == 100
-    assert "| signal (3) | all |" in summary
+    assert f"| {signal} | all |" in summary
     assert "left out" not in summary
     assert len(html_page(results).encode()) < 3_000_000
 

@@ -8,12 +8,14 @@ from itertools import chain, islice
 import numpy as np
 import onnxruntime
 import pytest
+import reference_runtime
 from repro.scripts import PAD, REJECTION, fault_of, saved_script
 
 from kernelproof.core.case import Case
 from kernelproof.core.dtypes import BY_NAME, STRING, value_bits
 from kernelproof.core.onnx_form import feeds, from_node, to_model
 from kernelproof.core.outcomes import Output, Refusal
+from kernelproof.core.results import Evidence
 from kernelproof.core.trial import Trial
 from kernelproof.generate.draws import generate
 from kernelproof.generate.plan import endless
@@ -103,6 +105,11 @@ def test_it_agrees_with_the_judge(script_of, op):
             continue
         status = script_of(fault_of(trial), strict=strict)
         assert status(refuse) == judged(solved, Refusal("unspecified", "no"), strict), status.text
+        if "ONNX may allow other answers" in status.text:  # It holds one, and the judge knows them all.
+            spoiled = reference_runtime.wrong(to_model(solved.call), feeds(solved.case))
+            assert status(best(solved.case)) == 0
+            seen |= {0, status(spoiled)}
+            continue
         for outputs in nearby(solved, rng):
             seen.add(due := judged(solved, Output(tuple(outputs)), strict))
             assert status(outputs) == due, f"{outputs}\n{status.text}"
@@ -186,6 +193,14 @@ def test_unsorted_outputs_may_come_in_any_order(script_of):
     status, (values, indices) = script_of(fault_of(case)), best(case)
     assert status([values, indices]) == status([values[:, ::-1], indices[:, ::-1]]) == 0
     assert status([values[:, ::-1], indices]) == status([np.tile(values, 2), indices]) == 1
+
+
+def test_of_several_right_answers_it_expects_the_one_that_the_target_chose(script_of):
+    data, mask = np.ones(4, np.float32), np.array([True, True, False, False])
+    case = Case("Dropout", 13, {}, (data, np.array(0.5, np.float32), np.array(True)), outputs=(True, True))
+    unscaled = [data * mask, mask]
+    status = script_of(fault_of(case, evidence=tuple(Evidence(got=got) for got in unscaled)))
+    assert (status(unscaled), status([2 * data * mask, mask])) == (1, 0)
 
 
 def test_a_tiled_case_is_written_out_by_the_script(script_of):

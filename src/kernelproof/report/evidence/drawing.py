@@ -12,7 +12,7 @@ from markupsafe import Markup
 from ...core.case import Case
 from ...core.literal import placement_literal
 from ...core.results import Evidence, Fault
-from ...core.text import attribute_text, input_name
+from ...core.text import asked_outputs, attribute_text, input_name
 from ...core.trial import Trial
 from ...operators.figures import Curves, Figure, SamplePoints
 from ...operators.registry import find
@@ -173,6 +173,8 @@ def _call(case: Case, listed: int) -> _Call:
             call.tensors.append(listing(f"{name} (attribute)", value, listed))
         else:
             call.settings[name] = clip(value if isinstance(value, str) else attribute_text(value), 300)
+    if not all(case.outputs):
+        call.settings["outputs"] = asked_outputs(case)
     for name, setting in placement_literal(case.placement).items():
         call.settings[f"launch {name}"] = str(setting)
     return call

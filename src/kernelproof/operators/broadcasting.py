@@ -1,5 +1,6 @@
 """The record of an elementwise operator, whatever its number of inputs."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -18,8 +19,7 @@ from .tensors import Shape, counting, has_nan, has_negative_zero, numbers
 
 Data = Callable[[Choices, DType, Shape], Array]
 Edit = Callable[[Choices, Case], Case]
-_MOST_INPUTS = 40
-_MANY_INPUTS = 4
+_ROOM_FOR_MANY_INPUTS = 1000
 
 
 def broadcasting(
@@ -74,10 +74,10 @@ def broadcasting(
 
 
 def _inputs(choices: Choices, kind: CaseKind, data: Data, full_inputs: int) -> list[Array]:
-    ports, shape = kind.signature.inputs, choices.usual_shape()
-    count = len(ports) + (choices.length(_MOST_INPUTS) - 1 if ports[-1].variadic else 0)
-    if count > _MANY_INPUTS:
-        shape = choices.shape(len(shape), min(choices.room(), 400))
+    # These operators have fewer cases than most, and need as many bulky ones.
+    shape = choices.bulky_shape(choices.rank(1, 4)) if choices.rarely(40) else choices.usual_shape()
+    ports, most = kind.signature.inputs, 40 if math.prod(shape) <= _ROOM_FOR_MANY_INPUTS else 4
+    count = len(ports) + (choices.length(most) - 1 if ports[-1].variadic else 0)
     stretched = count > 1 and choices.weighted((False, 2), (True, 3))
     shapes = [
         _broadcastable(choices, shape) if stretched and n >= full_inputs else shape for n in range(count)

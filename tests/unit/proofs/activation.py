@@ -110,6 +110,7 @@ PROOF = Proof(
                 largest(case) > case.attributes.get("alpha", 1) * float(finfo(case.inputs[0].dtype).max)
             ),
         ),
+        Differs("Celu", "its alpha has rank 1, and so has its output", lambda case: not case.inputs[0].ndim),
         Differs(
             "Softplus",
             "exp overflows",

@@ -17,14 +17,16 @@ def sums(order, add):
     ]
 
 
-def whole_power(x, y):
-    """Python's integers where the result is whole, and float64 elsewhere."""
+def power(x, y):
+    """Of integers, it takes Python's where the result is whole, and float64 elsewhere."""
+    if x.dtype.kind == "f":
+        return x ** y.astype(x.dtype)
     real = x.astype(float) ** y.astype(float)
     x, y = np.broadcast_arrays(x, y)
     is_whole = (y.astype(float) % 1 == 0) & (abs(real) >= 1) & (abs(real) < 2.0**63)
-    power = np.array(real).astype(np.int64)
-    power[is_whole] = [int(a) ** abs(int(b)) for a, b in zip(x[is_whole], y[is_whole], strict=True)]
-    return power
+    result = np.array(real).astype(np.int64)
+    result[is_whole] = [int(a) ** abs(int(b)) for a, b in zip(x[is_whole], y[is_whole], strict=True)]
+    return result
 
 
 def by_bits(choose):
@@ -43,8 +45,7 @@ def logical_shift(x, amount, direction):
 PROOF = Proof(
     sound=[
         kernel("Div", "NumPy's", np.divide),
-        kernel("Pow", "NumPy's", lambda x, y: x ** y.astype(x.dtype)),
-        kernel("Pow", "of integers", whole_power, kinds="i"),
+        kernel("Pow", "plain", power, kinds="fVi"),
         *(one for order, add in ORDERS.items() for one in sums(order, add)),
     ],
     planted=[

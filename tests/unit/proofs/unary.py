@@ -8,7 +8,6 @@ LIBRARY = {
     "Reciprocal": np.reciprocal,
     "Sqrt": np.sqrt,
     "Exp": np.exp,
-    "Log": np.log,
     "Expm1": np.expm1,
     "Log1p": np.log1p,
     "Sin": np.sin,
@@ -33,6 +32,8 @@ def unless_beyond(limit, right, wrong):
 PROOF = Proof(
     sound=[
         *(kernel(op, "NumPy's", function) for op, function in LIBRARY.items()),
+        # NumPy's vectorised float32 log is over 3 ULPs off for a few arguments.
+        kernel("Log", "through float64", lambda x: np.log(x.astype(float))),
         kernel("Erf", "SciPy's", erf, kinds="fViu"),
     ],
     planted=[

@@ -3,14 +3,14 @@
 import numpy as np
 
 from ...core.case import Array, Case
-from ...core.dtypes import is_float
+from ...core.dtypes import DType, is_float, is_integer
 from ...core.predicates import Traits
 from ...references.families import REFERENCES
 from ..arguments import Arguments, among_special_values, bit_patterns
 from ..broadcasting import broadcasting
 from ..choices import Choices
 from ..defects import signature_of, with_attribute
-from ..tensors import cast, counting, sprinkle
+from ..tensors import Shape, cast, counting, numbers, sprinkle
 
 _OPERANDS = Arguments(-4, 4, near=(0, 1, 2, 3))
 _FLOAT64 = np.dtype(np.float64)
@@ -35,7 +35,7 @@ def _divisible(choices: Choices, case: Case) -> Case:
 
 def _trapping(choices: Choices, case: Case) -> Case:
     a, b = case.given(0).copy(), case.given(1).copy()
-    if a.dtype.kind == "i" and a.size and b.size and choices.one_in(2):
+    if a.dtype.kind == "i" and a.size and b.size and not choices.one_in(3):
         a.flat[-1], b.flat[-1] = np.iinfo(a.dtype).min, -1
     else:
         sprinkle(choices, b, np.zeros(1, b.dtype))
@@ -120,6 +120,11 @@ def _shift_traits(case: Case) -> Traits:
     }
 
 
+def _compared(choices: Choices, dtype: DType, shape: Shape) -> Array:
+    """Integers often fill their type, since a conversion loses the last bits only of those."""
+    return (bit_patterns if is_integer(dtype) and choices.one_in(2) else numbers)(choices, dtype, shape)
+
+
 def _variadic_traits(case: Case) -> Traits:
     return {"one_input": len(case.inputs) == 1, "many_inputs": len(case.inputs) > 2}
 
@@ -133,6 +138,7 @@ OPERATORS = [
         spoil=_trapping,
         more_traits=_division_traits,
         rounds=False,
+        effort=1.5,
     ),
     broadcasting(
         REFERENCES["Mod"],
@@ -146,10 +152,13 @@ OPERATORS = [
             "flag other than 0 or 1": with_attribute("fmod", 2, -1),
         },
         rounds=False,
+        effort=1.5,
     ),
-    broadcasting(REFERENCES["Pow"], data=_OPERANDS, fit=_for_pow, more_traits=_pow_traits, rounds=False),
+    broadcasting(
+        REFERENCES["Pow"], data=_OPERANDS, fit=_for_pow, more_traits=_pow_traits, rounds=False, effort=1.5
+    ),
     *(
-        broadcasting(REFERENCES[op], ties=True)
+        broadcasting(REFERENCES[op], data=_compared, ties=True)
         for op in ("Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual")
     ),
     *(

@@ -13,7 +13,7 @@ from .inexact import Arithmetic, Inexact
 from .interval import around
 from .precision import precision_of
 from .result import Result
-from .rulings import SUBNORMALS, Readings, Ruling
+from .rulings import HALF_ARITHMETIC, SUBNORMALS, TF32, Readings, Ruling
 
 Formula = Callable[[Arithmetic], Inexact]
 _Evaluated = tuple[Sequence[Inexact], Arithmetic]
@@ -70,4 +70,6 @@ class _Computed(Result):
 
     def rulings(self) -> list[Ruling]:
         met = {} if 0 in self.shape else self._evaluate(frozenset())[1].consulted
-        return list(dict.fromkeys([*self._rulings, *met]))
+        # A dispute names the first reading that fits, and these two are wide enough to fit most.
+        widest_last = sorted(met, key=lambda ruling: ruling in (TF32, HALF_ARITHMETIC))
+        return list(dict.fromkeys([*self._rulings, *widest_last]))

@@ -16,6 +16,10 @@ ABOUT_OPERATORS = (
     "references/families/",
     "kernels/",
     "targets/upstream/",
+    "references/rulings.py",
+    # These read the ways in which a model spells a constant.
+    "core/onnx_form.py",
+    "generate/model_values.py",
 )
 
 

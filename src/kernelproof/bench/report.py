@@ -28,7 +28,7 @@ def tables(results: BenchResults) -> list[Table]:
     every = [
         _times("Workloads, in microseconds", results.target, results.workloads),
         _times("Sweep, in microseconds", results.target, results.sweep),
-        Table("Geometric means", ["Ratio", "Mean", "Cases"], means),
+        Table("Geometric means", ["Ratio", "Geometric mean", "Cases"], means),
         _small_calls(results.latencies),
     ]
     return [table for table in every if table.cells]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -24,6 +24,12 @@ REDUCED_ANGLES = Ruling(
     refusable=False,
     ours="DFT and STFT take whole turns off an angle before they round it",
     other="The angle is rounded as it is, so that its error grows with the length",
+)
+SIGNAL_OF_RANK_2 = Ruling(
+    "STFT of rank 2",
+    refusable=True,
+    has_other_reading=False,
+    ours="A signal of shape `[batch, length]`, as exported models have, is real",
 )
 _STAGE_ROUNDINGS = 20
 """Of a butterfly: 16 in its twiddle factor, 3 in the product and 1 in the sum."""
@@ -56,7 +62,8 @@ def dft(node: CheckedNode) -> Result:
 
 
 def stft(node: CheckedNode) -> Result:
-    shape, onesided, window = _signal_shape(node), node.flag("onesided"), node.optional(2)
+    given, onesided, window = tuple(node.required(0).shape), node.flag("onesided"), node.optional(2)
+    shape = (*given, 1) if len(given) == 2 else _signal_shape(node)
     if len(shape) != 3:
         raise node.invalid(f"signal must have rank 3, not {len(shape)}")
     if onesided and shape[-1] == 2:
@@ -73,11 +80,12 @@ def stft(node: CheckedNode) -> Result:
         raise node.invalid(f"a frame of {length} is longer than the signal's {shape[1]}", house=frames == 0)
 
     def signals(wide: DType) -> Array:
-        framed = sliding_window_view(_complex(node.array(0), wide), length, axis=1)[:, ::step]
+        framed = sliding_window_view(_complex(node.array(0).reshape(shape), wide), length, axis=1)[:, ::step]
         return framed if window is None else np.asarray(framed * node.array(2).astype(wide))
 
     output = (shape[0], frames, length // 2 + 1 if onesided else length, 2)
-    return _Transform(output, node.output_dtype(), signals, length, axis=2, inverse=False)
+    rulings = touched({SIGNAL_OF_RANK_2: shape != given})
+    return _Transform(output, node.output_dtype(), signals, length, axis=2, inverse=False, rests_on=rulings)
 
 
 def _signal_shape(node: CheckedNode) -> Shape:
@@ -112,6 +120,7 @@ class _Transform(Result):
     axis: int
     """Of the output."""
     inverse: bool
+    rests_on: Sequence[Ruling] = ()
 
     @cached_property
     def _signals(self) -> Array:
@@ -138,7 +147,7 @@ class _Transform(Result):
         return around(placed(parts), placed(error[..., None]), self.dtype, placed(graded[..., None]))
 
     def rulings(self) -> list[Ruling]:
-        return touched(
+        return list(self.rests_on) + touched(
             {
                 EMPTY_OUTPUT: 0 in self.shape,
                 REDUCED_ANGLES: True,

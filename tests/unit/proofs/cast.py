@@ -181,6 +181,11 @@ PROOF = Proof(
     body=[
         Differs(
             "CastLike",
+            "onnx.reference gives strings in a dtype of fixed width.",
+            lambda case: case.given(1).dtype == STRING,
+        ),
+        Differs(
+            "CastLike",
             "The body drops round_mode, and onnx.reference turns an infinity into NaN although it saturates.",
             lambda case: case.given(1).dtype == ml_dtypes.float8_e8m0fnu,
         ),

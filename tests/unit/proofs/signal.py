@@ -52,6 +52,7 @@ def bluestein(x, short=False):
 
 def loaded(node):
     x = in_float32(node.array(0))
+    x = x[..., None] if node.signature.op == "STFT" and x.ndim == 2 else x
     return x[..., 0] + 1j * (x[..., 1] if x.shape[-1] == 2 else x[..., 0] * 0)
 
 

@@ -38,6 +38,7 @@ def test_angles_that_keep_their_whole_turns_are_a_reading():
 def test_without_a_window_or_a_length_the_signal_is_one_frame():
     x = np.float32([[[1], [2]]])
     assert expect("STFT", 17, {}, [x, np.array(1)]).value.tolist() == [[[[3, 0], [-1, 0]]]]
+    assert expect("STFT", 17, {}, [x[..., 0], np.array(1)]).value.tolist() == [[[[3, 0], [-1, 0]]]]
     with pytest.raises(Invalid):
         expect("STFT", 17, {}, [x, np.array(1), None, np.array(5)])
 

@@ -36,7 +36,7 @@ def barely_overflows(sizes: Array, dtype: DType) -> bool:
 def _ends(dtype: DType) -> Array:
     if not is_float(dtype):
         ends = np.array([0, *(integer_range(dtype) if is_integer(dtype) else (1,))], float)
-        return np.add.outer(ends, [-1, -0.5, 0, 0.5, 1]).ravel()
+        return np.ravel(ends[:, None] + [-1, -0.5, 0, 0.5, 1])
     if dtype == _FLOAT64:
         return special_values(dtype)
     precision = precision_of(dtype)
@@ -50,7 +50,8 @@ def landmarks(
 ) -> Array:
     """Numbers of `target` and between them, in float64. The share `ends` lies at the ends of its range."""
     least, most = extent(target)
-    sizes = 2.0 ** rng.uniform(*sorted(np.log2([max(least, within[0]), min(most, within[1])])), count)
+    low, high = sorted(map(math.log2, (max(least, within[0]), min(most, within[1]))))
+    sizes = 2.0 ** rng.uniform(low, high, count)
     step = spacing(sizes, target) if is_float(target) else 1.0
     values = (np.floor(sizes / step) + rng.choice([0, 0.5, 0.5, 0.3, 0.7], count)) * step
     if not target.name.startswith(("u", "float8_e8m0")):

@@ -55,13 +55,13 @@ def _beside(node: Case | ModelNode, array: Array, shape: Shape) -> Array:
     if values.size == 1:
         return values.reshape(())
     if block := attribute_of(node, "block_size"):
-        return values.take(np.arange(shape[axis]) // block, axis)
+        return np.asarray(values.take(np.arange(shape[axis]) // block, axis))
     return values.reshape(values.shape + (1,) * (len(shape) - 1 - axis % len(shape)))
 
 
 def _filled(choices: Choices, node: ModelNode, shape: Shape, scale_shape: Shape) -> Inputs:
     """x goes with the scale and the zero point, also where a model fixes those."""
-    given = [known and known.constant for known in (node.input(1), node.input(2))]
+    given = [known.constant if known else None for known in (node.input(1), node.input(2))]
     scale = scales(choices, fitting_dtype(node, 1), scale_shape) if given[0] is None else given[0]
     levels, known_zero, zero = quantized_dtype(node), node.input(2), given[1]
     if known_zero and zero is None:

@@ -74,11 +74,13 @@ def _dft(choices: Choices, kind: CaseKind) -> Case:
     return case.with_input(0, _dft_data(choices, case, like, axis, _dft_length(case, shape[axis])))
 
 
-def _signal_shape(choices: Choices, node: ModelNode, rank: int, parts: int, axis: int, least: int) -> Shape:
+def _signal_shape(
+    choices: Choices, known: tuple[int | None, ...], parts: int, axis: int, least: int
+) -> Shape:
     """As the model has it. An open last axis gets `parts`, and an open `axis` at least `least`."""
-    *lengths, last = (node.input(0) or KnownInput()).shape or (None,) * rank
+    *lengths, last = known
     shape = [*fitting_shape(choices, KnownInput(shape=tuple(lengths)), 0, choices.room(False)), last or parts]
-    if [*lengths, last][axis] is None:
+    if known[axis] is None:
         shape[axis] += least
     return tuple(shape)
 
@@ -86,7 +88,8 @@ def _signal_shape(choices: Choices, node: ModelNode, rank: int, parts: int, axis
 def _dft_inputs(choices: Choices, node: ModelNode) -> Inputs:
     axis, onesided = _axis(node), attribute_of(node, "onesided")
     parts = 1 + (attribute_of(node, "inverse") if onesided else choices.one_in(2))
-    shape = _signal_shape(choices, node, max(3, axis + 2, -axis), parts, axis, least=2)
+    known = (node.input(0) or KnownInput()).shape or (None,) * max(3, axis + 2, -axis)
+    shape = _signal_shape(choices, known, parts, axis, least=2)
     length = _dft_length(node, shape[axis])
     x = _dft_data(choices, node, np.empty(shape, fitting_dtype(node, 0)), axis, length)
     return x, np.array(length, dtype_or(node.input(1), INT64)), int64(axis)
@@ -95,7 +98,6 @@ def _dft_inputs(choices: Choices, node: ModelNode) -> Inputs:
 def _length_traits(case: Case, length: int) -> Traits:
     return {
         "onesided": bool(attribute_of(case, "onesided")),
-        "complex_input": case.given(0).shape[-1] == 2,
         "odd_length": length % 2 == 1,
         "not_a_power_of_two": length.bit_count() != 1,
         "one_point": length == 1,
@@ -108,6 +110,7 @@ def _dft_traits(case: Case) -> Traits:
     length = _dft_length(case, x.shape[axis])
     used = length // 2 + 1 if _is_to_real(case) else length
     return _length_traits(case, length) | {
+        "complex_input": x.shape[-1] == 2,
         "inverse": bool(attribute_of(case, "inverse")),
         "pads": used > x.shape[axis],
         "crops": used < x.shape[axis],
@@ -123,7 +126,8 @@ def _bad_axis(choices: Choices, case: Case) -> Case:
 
 
 def _with_parts(case: Case, parts: int) -> Case:
-    return case.with_input(0, counting(case.given(0).dtype, (*case.given(0).shape[:-1], parts)))
+    x = case.given(0)
+    return case.with_input(0, counting(x.dtype, (*x.shape[: 2 if case.op == "STFT" else -1], parts)))
 
 
 def _window(choices: Choices, like: Array) -> Array:
@@ -143,9 +147,9 @@ def _stft(choices: Choices, kind: CaseKind) -> Case:
     frames = most if is_bulky else choices.length(most)
     total = length + (frames - 1) * step + choices.between(0, step - 1)
     onesided = not choices.one_in(2)
-    shape = (batch, total, 1 if onesided else choices.pick([1, 2]))
+    parts = () if choices.rarely(12) else (1 if onesided else choices.pick([1, 2]),)
     case = kind.case(
-        signal(choices, kind.dtype, shape, 1, length if has_window or has_length else total),
+        signal(choices, kind.dtype, (batch, total, *parts), 1, length if has_window or has_length else total),
         np.array(step, kind.input_dtype(1)),
         _window(choices, np.empty(length, kind.dtype)) if has_window else None,
         np.array(length, kind.input_dtype(1)) if has_length else None,
@@ -157,7 +161,9 @@ def _stft_inputs(choices: Choices, node: ModelNode) -> Inputs:
     dtype, window = fitting_dtype(node, 0), node.input(2)
     fixed = _number(node, 3) or (window.shape[0] if window and window.shape else None)
     parts = 1 if attribute_of(node, "onesided") else choices.pick([1, 2])
-    shape = _signal_shape(choices, node, 3, parts, axis=1, least=fixed or 2)
+    known = (node.input(0) or KnownInput()).shape or (None,) * 3
+    lengths = (*known, 1) if len(known) == 2 else known
+    shape = _signal_shape(choices, lengths, parts, axis=1, least=fixed or 2)[: len(known)]
     length = fixed or (choices.length(min(shape[1], 512)) if window or node.input(3) else shape[1])
     step = choices.between(max(1, length // 4), max(1, length))
     step_input, length_input = (np.array(n, fitting_dtype(node, 1)) for n in (step, length))
@@ -169,6 +175,8 @@ def _stft_traits(case: Case) -> Traits:
     window = case.input(2)
     length = _number(case, 3) or (case.given(0).shape[1] if window is None else window.size)
     return _length_traits(case, length) | {
+        "complex_input": case.given(0).shape[2:] == (2,),
+        "rank_2_signal": case.given(0).ndim == 2,
         "no_window": window is None,
         "no_frame_length": case.input(3) is None,
         "batched": len(case.given(0)) > 1,

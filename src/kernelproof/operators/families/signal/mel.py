@@ -6,9 +6,10 @@ import numpy as np
 from onnx import TensorProto
 
 from ....core.case import Array, Case
-from ....core.dtypes import CODES, DType
+from ....core.dtypes import BY_CODE, CODES, DType, is_integer
 from ....core.predicates import Traits
 from ....references.families import REFERENCES
+from ...attributes import attribute_of
 from ...choices import Choices
 from ...defects import with_attribute
 from ...model_node import Inputs, ModelNode, fitting_dtype
@@ -17,14 +18,13 @@ from ...tensors import FLOAT32, cast
 from .signals import with_number
 
 _RATES = (16_000, 8192, 22_050, 44_100, 48_000, 1000)
-_SPEECH = ((80, 400), (40, 512), (128, 1024), (80, 2048))
-"""Bands and lengths that models use."""
-_WIDE_BAND = 128
+_SIZES = ((80, 400), (40, 512), (128, 1024), (80, 2048), (2, 8192), (3, 30_000))
+"""Bands and lengths that models use, and bands of more bins than 8 bits can count."""
 
 
 def _sizes(choices: Choices) -> tuple[int, int]:
-    if choices.rarely(20):
-        return choices.pick(_SPEECH)
+    if choices.rarely(10):
+        return choices.pick(_SIZES)
     room = choices.room()
     bands = choices.length(math.isqrt(room))
     rows = min(choices.length(room // bands) * choices.pick([1, 8, 64]), 2 * room // bands)
@@ -57,20 +57,21 @@ def _valid(choices: Choices, kind: CaseKind) -> Case:
 
 
 def _inputs_for(choices: Choices, node: ModelNode) -> Inputs:
-    constants = (known and known.constant for known in map(node.input, (2, 3, 4)))
+    constants = (known.constant if known else None for known in map(node.input, (2, 3, 4)))
     fixed = [None if array is None else float(array.item()) for array in constants]
     return _inputs(choices, fitting_dtype(node, 0), fitting_dtype(node, 3), fixed)
 
 
 def _traits(case: Case) -> Traits:
     bands, length, rate, lower, upper = (float(case.given(position)) for position in range(5))
+    dtype = BY_CODE[attribute_of(case, "output_datatype")]
     # The top band is the widest, and its sides are no longer than this many bins.
     side = (700 + upper) * math.log((700 + upper) / (700 + lower)) / (bands + 2) * (length + 1) / rate + 1
     return {
         "odd_length": length % 2 == 1,
         "raised_lower_edge": lower > 0,
         "up_to_half_the_rate": 2 * upper == rate,
-        "wide_bands": side >= _WIDE_BAND,
+        "band_outgrows_dtype": is_integer(dtype) and side > np.iinfo(dtype).max,
     }
 
 

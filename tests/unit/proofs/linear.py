@@ -172,6 +172,11 @@ def has_gaps_under_same(case):
     return is_same and any(axis.overhang < 0 for axis in convolution_of(solve(case).node).window.axes)
 
 
+def is_shrunk_by_output_shape(case):
+    pairs = zip(case.attributes.get("output_shape", ()), case.given(0).shape[2:], strict=False)
+    return any(wanted < length for wanted, length in pairs)
+
+
 def has_empty_ellipsis(case):
     return "..." in case.attributes["equation"] and any(0 in shape for shape in case.input_shapes)
 
@@ -241,6 +246,7 @@ PROOF = Proof(
     ],
     inference=[
         Differs("ConvTranspose", "Under SAME it leaves out what no tap reaches.", has_gaps_under_same),
+        Differs("ConvTranspose", "It stops at an output shorter than the input.", is_shrunk_by_output_shape),
         Differs("Einsum", "It broadcasts lengths of 0 and 1 to 1.", has_empty_ellipsis),
     ],
 )

@@ -30,7 +30,7 @@ def by_fft(x, w):
 @pytest.mark.parametrize("channels", [1, 64])
 def test_a_transformed_convolution_is_disputed_until_it_loses_a_term(method, channels):
     rng = np.random.default_rng(0)
-    x, w = (np.float32(rng.integers(1, 4, (1, channels, n, n))) for n in (6, 3))
+    x, w = (np.float32(rng.integers(-3, 4, (1, channels, n, n))) for n in (6, 3))
     got = method(x, w)
     assert defensible("Conv", 22, {}, [x, w], got) == "transformed convolution"
     assert defensible("Conv", 22, {}, [x, w], got - np.float32(1)) is None

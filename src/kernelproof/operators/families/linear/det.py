@@ -46,7 +46,7 @@ def _inputs(choices: Choices, node: ModelNode) -> Inputs:
 
 def _det(choices: Choices, kind: CaseKind) -> Case:
     order = 0 if choices.rarely(60) else None
-    shape = (*[None] * (choices.rank(2, 5) - 2 + choices.plain), order, order)
+    shape = (*[None] * (0 if choices.rarely(7) else max(1, choices.rank(3, 5) - 2)), order, order)
     return kind.case(*_inputs(choices, outlined(kind.case(), KnownInput(kind.dtype, shape))))
 
 

@@ -12,6 +12,8 @@ from ..references.precision import FLOAT32, precision_of, spacing
 from .choices import Choices
 from .tensors import Shape, cast, numbers, random_bits, require_room, special_values
 
+_STYLES = (("central", 3), ("ordinary", 3), ("near", 4), ("any size", 3), ("special", 2), ("usual", 1))
+
 
 @dataclass(frozen=True)
 class Arguments:
@@ -30,7 +32,7 @@ class Arguments:
     """No larger magnitude lies in the domain."""
 
     def __call__(self, choices: Choices, dtype: DType, shape: Shape) -> Array:
-        style = choices.weighted(("ordinary", 3), ("near", 4), ("any size", 3), ("special", 2), ("usual", 1))
+        style = choices.weighted(*_STYLES)
         if not is_float(dtype) or (style == "usual" and not choices.plain):
             return numbers(choices, dtype, shape)
         require_room(shape)
@@ -38,6 +40,9 @@ class Arguments:
         values = rng.uniform(self.low, self.high, shape)
         if choices.plain or style == "ordinary":
             return cast(values, dtype)
+        if style == "central":  # Without the tails, a target that is disputed there can still pass a case.
+            middle = (self.low + self.high) / 2
+            return cast(middle + (values - middle) / 6, dtype)
         if style == "special":
             return among_special_values(rng, cast(values, dtype))
         with np.errstate(over="ignore"):

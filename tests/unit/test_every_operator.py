@@ -115,6 +115,8 @@ def assert_sound_model(trial):
     model = to_model(any_call(trial))
     constants = [model.graph.node[0].input[i] for i in trial.case.placement.constant_inputs]
     assert [tensor.name for tensor in model.graph.initializer] == constants
-    # The checker takes an attribute that is an empty list for a missing one.
-    if [] not in [value for value in trial.case.attributes.values() if isinstance(value, list)]:
+    # The checker refuses a deprecated version, and takes an empty list for a missing attribute.
+    case = trial.case
+    lists = [value for value in case.attributes.values() if isinstance(value, list)]
+    if all(lists) and not onnx.defs.get_schema(case.op, case.opset).deprecated:
         onnx.checker.check_model(model)

@@ -200,7 +200,20 @@ def test_of_several_right_answers_it_expects_the_one_that_the_target_chose(scrip
     case = Case("Dropout", 13, {}, (data, np.array(0.5, np.float32), np.array(True)), outputs=(True, True))
     unscaled = [data * mask, mask]
     status = script_of(fault_of(case, evidence=tuple(Evidence(got=got) for got in unscaled)))
-    assert (status(unscaled), status([2 * data * mask, mask])) == (1, 0)
+    assert (status(unscaled), status([2 * data * mask, mask]), status(best(case))) == (1, 0, 0)
+
+
+def test_of_a_large_output_it_compares_an_element_that_no_reading_allows(script_of):
+    a, b = (np.random.default_rng(n).integers(-3, 4, (64, 512)).astype(BY_NAME["bfloat16"]) for n in (0, 1))
+    solved = SolvedTrial(Trial("agreement", Case("MatMul", 13, {}, (a, b.T.copy()))))
+    (got,) = best(solved.case)
+    got += np.ones_like(got)
+    assert not judged(solved, Output((got,)), strict=False)
+    got[40, 7] = 1e6
+    finding = Judge(None, ours=False).assess(solved, Output((got,)))
+    status = script_of(fault_of(solved.trial, message=finding.message, evidence=finding.evidence))
+    assert "only these flat indices" in status.text
+    assert status([got]) == 1
 
 
 def test_a_tiled_case_is_written_out_by_the_script(script_of):

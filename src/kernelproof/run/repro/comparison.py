@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from textwrap import indent
 
 import numpy as np
 
@@ -47,11 +48,18 @@ class Comparisons:
     def source(self, solved: SolvedTrial) -> str:
         """Statements that judge `outputs`. Empty if the reference has no values for the case."""
         try:
-            solution, lines = _in_one_order(solved, self._answer_of_run(solved))
-            lines += [self._call(solved, solution, index) for index in range(len(solution.results))]
+            chosen = self._answer_of_run(solved)
+            solution, lines = _in_one_order(solved, chosen)
+            calls = self._calls(solved, solution)
+            may_differ = solution is chosen and chosen is not solved.solution
+            if may_differ and (best := self._calls(solved, solved.solution)) != calls:
+                calls = f"try:\n{indent(calls, '    ')}\nexcept SystemExit:\n{indent(best, '    ')}"
         except Undefined:
             return ""
-        return "\n".join(lines)
+        return "\n".join([*lines, calls])
+
+    def _calls(self, solved: SolvedTrial, solution: Solution) -> str:
+        return "\n".join(self._call(solved, solution, index) for index in range(len(solution.results)))
 
     def _answer_of_run(self, solved: SolvedTrial) -> Solution:
         """Of several right answers, the one that the run judged the target by, as it may choose so again."""
@@ -69,7 +77,7 @@ class Comparisons:
             )
 
         size, sample = math.prod(shape), solved.positions(index)
-        suspects = self._suspects(index, shape)
+        suspects = self._suspects(solution, index)
         # Without the places that went wrong, a few elements could miss the fault.
         may_thin = not tiles and solution.is_unique and (suspects or not self._is_about_values)
         found, at = None, sample
@@ -99,18 +107,27 @@ class Comparisons:
         every = (frozenset(some) for n in range(len(contested) + 1) for some in combinations(contested, n))
         return list(dict.fromkeys([solution.readings(index, self._strict), *(every if contested else ())]))
 
-    def _suspects(self, index: int, shape: tuple[int, ...]) -> list[int]:
+    def _suspects(self, solution: Solution, index: int) -> list[int]:
         """Flat indices of elements that were wrong in the run."""
-        found = []
+        found, shape = [], solution.results[index].shape
         for listed in re.findall(r" at \[([\d, ]+)\]", self._fault.message):
             place = tuple(map(int, listed.split(",")))
             if len(place) == len(shape) and all(at < length for at, length in zip(place, shape, strict=True)):
                 found.append(int(np.ravel_multi_index(place, shape)))
         for evidence in self._fault.evidence[index : index + 1]:
             if evidence.wrong is not None and evidence.wrong.shape == shape and evidence.wrong.any():
-                wrong = np.flatnonzero(evidence.wrong)
+                wrong = self._indefensible(solution, index, evidence.got, np.flatnonzero(evidence.wrong))
                 found += wrong[np.linspace(0, wrong.size - 1, 2 * _SOME).astype(np.int64)].tolist()
         return found
+
+    def _indefensible(self, solution: Solution, index: int, got: Array | None, at: Array) -> Array:
+        """Another reading may allow nearly all the wrong elements, and the script takes that one too."""
+        if got is None or got.dtype != solution.results[index].dtype:
+            return at
+        masks = [
+            solution.expect(index, own, at).wrong(got.take(at)) for own in self._readings(solution, index)
+        ]
+        return kept if (kept := at[np.all(masks, axis=0)]).size else at
 
 
 def _is_exact(solution: Solution, index: int) -> bool:
@@ -206,7 +223,7 @@ def _in_one_order(solved: SolvedTrial, chosen: Solution) -> tuple[Solution, list
                     f"    order = np.argsort(outputs[{key}], axis={axis})",
                     f"    outputs = [np.take_along_axis(output, order, axis={axis}) for output in outputs]",
                 ]
-    return chosen, ["# ONNX may allow other answers than this one."]
+    return chosen, ["# ONNX may allow other answers too."]
 
 
 def _values(solution: Solution) -> list[Array]:

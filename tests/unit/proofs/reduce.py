@@ -4,6 +4,7 @@ from itertools import pairwise
 import ml_dtypes
 import numpy as np
 
+from kernelproof.operators.traits import own_traits
 from kernelproof.references.families.reduce.axes import Rows, reduced_rows, softmax_rows
 from proofs import ORDERS, Differs, Kernel, Proof, forward_sum, in_float32
 
@@ -189,7 +190,7 @@ PROOF = Proof(
         Differs(
             "ReduceLogSumExp",
             "before version 28 it does not subtract the maximum, so its exponentials leave float64",
-            lambda case: case.opset < 28 and (np.abs(case.inputs[0].astype(float)) > 700).any(),
+            lambda case: case.opset < 28 and own_traits(case)["huge_exponents"],
         ),
     ],
 )

@@ -13,8 +13,8 @@ from ...defects import signature_of
 from ...tensors import Shape, cast, require_room
 from ..reduce.along_axes import row_traits
 
-_FAR = 32
-"""So many standard deviations from 0, a mean costs E[x²] - E[x]² ten bits."""
+_FAR = 8
+"""So many standard deviations from 0, a mean costs E[x²] - E[x]² six bits."""
 
 
 def with_settings(choices: Choices, case: Case, *stash_types: int) -> Case:

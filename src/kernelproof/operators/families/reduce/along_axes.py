@@ -1,5 +1,6 @@
 """The record of a reduction along a list of axes."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -14,20 +15,24 @@ from ...choices import Choices
 from ...defects import signature_of, with_attribute
 from ...model_node import Inputs, KnownInput, ModelNode, dtype_or, fitting_shape
 from ...record import CaseKind, Operator
-from ...tensors import FLOAT32, Shape, has_nan, int64
+from ...tensors import FLOAT32, Shape, cast, has_nan, int64
 from .rows import RowData
 
 FLAG = (0, 1)
 LONG = 1024
 """More than one block takes with a thread for each element."""
+_HUGE_EXPONENT = 700
+"""From about here on, an exponential leaves float64."""
 
 
-def reduction(op: str, data: RowData, rounds: bool = True) -> Operator:
+def reduction(
+    op: str, data: RowData, rounds: bool = True, traits: Callable[[Case], Traits] | None = None
+) -> Operator:
     return Operator(
         REFERENCES[op],
         valid=partial(_valid, data),
         inputs_for=partial(_inputs, data),
-        traits=_traits,
+        traits=traits or _traits,
         shape_inputs=(1,),
         rounds=rounds,
         repeats=False,  # Atomics choose the order of a sum, and between the two zeros.
@@ -107,6 +112,11 @@ def _traits(case: Case) -> Traits:
         "huge_integers": has_huge_integers(data),
         **row_traits(data, rows),
     }
+
+
+def log_sum_exp_traits(case: Case) -> Traits:
+    sizes = np.abs(cast(case.given(0), np.dtype(np.float64)))
+    return {"huge_exponents": bool((np.isfinite(sizes) & (sizes > _HUGE_EXPONENT)).any()), **_traits(case)}
 
 
 def _bad_axes(choices: Choices, case: Case) -> Case:

@@ -38,7 +38,7 @@ def moment_traits(x: Array, rows: Rows) -> Traits:
     if matrix.size:
         with np.errstate(all="ignore"):
             far = bool((np.abs(matrix.mean(1)) > _FAR * matrix.std(1)).any())
-    return {"far_from_zero": far, **row_traits(x, rows)}
+    return {"far_from_zero": far, "empty_rows": not rows.length, **row_traits(x, rows)}
 
 
 def longer_scale(choices: Choices, case: Case) -> Case:

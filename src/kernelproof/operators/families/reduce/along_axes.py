@@ -55,9 +55,14 @@ def row_traits(data: Array, rows: Rows) -> Traits:
     }
 
 
-def has_huge_integers(data: Array) -> bool:
-    """Such that float64 cannot hold their sum."""
-    return data.dtype.kind in "iu" and bool(np.abs(data.astype(float)).sum() > 2**53)
+def has_huge_integers(case: Case, rows: Rows) -> bool:
+    """Such that float64 may not hold what the operator makes of a row."""
+    if case.given(0).dtype.kind not in "iu":
+        return False
+    sizes = np.abs(case.given(0).astype(float)) ** (2 if case.op == "ReduceSumSquare" else 1)
+    if case.op.endswith("Prod"):
+        return bool((rows.gather(np.add, np.log2(np.maximum(sizes, 1))) >= 53).any())
+    return bool((rows.gather(np.add, sizes) >= 2**53).any())
 
 
 def _with_axes(case: Case, axes: list[int]) -> Case:
@@ -109,7 +114,7 @@ def _traits(case: Case) -> Traits:
         "several_axes": len(rows.axes) > 1,
         "drops_axes": case.attributes.get("keepdims") == 0,
         "empty_input": data.size == 0,
-        "huge_integers": has_huge_integers(data),
+        "huge_integers": has_huge_integers(case, rows),
         **row_traits(data, rows),
     }
 

@@ -120,12 +120,13 @@ def running(op: str, data: RowData) -> Operator:
 
     def traits(case: Case) -> Traits:
         x, axis = case.given(0), int(case.given(1))
+        rows = Rows(x.shape, (axis % x.ndim,))
         flags = {name: attribute_of(case, name) == 1 for name in ("exclusive", "reverse")}
         return {
             **flags,
             "negative_axis": axis < 0,
-            "huge_integers": has_huge_integers(x),
-            **row_traits(x, Rows(x.shape, (axis % x.ndim,))),
+            "huge_integers": has_huge_integers(case, rows),
+            **row_traits(x, rows),
         }
 
     def with_axis_input(case: Case, value: object) -> Case:

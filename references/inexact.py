@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -34,16 +35,16 @@ class Arithmetic:
         self.consulted[ruling] = None
         return ruling in self.readings
 
-    @property
+    @cached_property
     def working(self) -> DType:
         in_float32 = is_half(self.dtype) and not self.takes(HALF_ARITHMETIC)
         return np.dtype(np.float32) if in_float32 else self.dtype
 
-    @property
+    @cached_property
     def precision(self) -> Precision:
         return precision_of(self.working)
 
-    @property
+    @cached_property
     def underflow(self) -> float:
         """What a product may lose below the normal numbers."""
         if self.takes(SUBNORMALS):
@@ -59,7 +60,7 @@ class Arithmetic:
         error = np.abs(value.astype(self.working).astype(value.dtype) - value)
         if is_float(array.dtype) and self.takes(SUBNORMALS):
             error = np.where(abs(value) < precision_of(array.dtype).smallest_normal, abs(value), error)
-        return Inexact(self, value, np.where(np.isfinite(value), error, 0))
+        return Inexact(self, value, _where_finite(value, error))
 
     def in_type(self, dtype: DType) -> Arithmetic:
         """For a stage that the operator computes in another type."""
@@ -77,7 +78,8 @@ class Inexact:
 
     def __init__(self, arithmetic: Arithmetic, value: Array, error: Array | float) -> None:
         self.arithmetic, self.value = arithmetic, np.asarray(value)
-        self.error: Array = np.broadcast_to(error, self.value.shape)
+        error = np.asarray(error)
+        self.error: Array = error if error.shape == self.shape else np.broadcast_to(error, self.shape)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -109,50 +111,52 @@ class Inexact:
         value, low, high = (
             np.max(array, axis, keepdims=keepdims, initial=-np.inf) for array in (self.value, *self._ends())
         )
-        return self._made(value, np.maximum(high - value, value - low), _any(self._lost(), axis, keepdims))
+        return self._made(value, np.maximum(high - value, value - low), _any(self._lost, axis, keepdims))
 
     # Steps that round.
 
     def widened(self, error: Array | float) -> Inexact:
         """By an absolute error that the formula does not show."""
-        return Inexact(self.arithmetic, self.value, self.error + np.where(np.isfinite(self.value), error, 0))
+        return Inexact(self.arithmetic, self.value, self.error + _where_finite(self.value, error))
 
     def rounded(self, times: float | Array = 1) -> Inexact:
         """After so many further roundings, as in another way of writing the step."""
-        return self.widened(times * (self.arithmetic.precision.u * self._size() + self.arithmetic.underflow))
+        return self.widened(times * (self.arithmetic.precision.u * self._size + self.arithmetic.underflow))
 
     def moved_to(self, arithmetic: Arithmetic) -> Inexact:
         """Handed to a stage that computes in another type."""
         value = self.value.astype(np.promote_types(self.value.dtype, arithmetic.precision.wide))
-        moved = Inexact(arithmetic, value, np.where(self._lost(), np.nan, self.error))
+        moved = Inexact(arithmetic, value, np.where(self._lost, np.nan, self.error))
         return moved if arithmetic.precision.digits >= self.arithmetic.precision.digits else moved.rounded()
 
     def stored_as(self, dtype: DType) -> Inexact:
         """Rounded to a narrower type on the way, where the operator's text says so."""
-        stored, size = precision_of(dtype), self._size()
+        stored, size = precision_of(dtype), self._size
         error = np.where(size > stored.largest, np.nan, stored.u * size + stored.smallest_subnormal)
         return self if stored.digits >= self.arithmetic.precision.digits else self.widened(error)
 
     def __add__(self, operand: Operand) -> Inexact:
         other = self.arithmetic.of(operand)
-        total = self._made(self.value + other.value, self.error + other.error, self._lost() | other._lost())
-        return total._rounded_unless_whole(self._is_whole() & other._is_whole())
+        total = self._made(self.value + other.value, self.error + other.error, self._lost | other._lost)
+        return total._rounded_unless_whole(self._is_whole & other._is_whole)
 
     def __mul__(self, operand: Operand) -> Inexact:
         other = self.arithmetic.of(operand)
-        error = self._size() * other.error + np.abs(_finite(other.value)) * self.error
-        lost = self._lost() | other._lost()
-        lost |= (np.isinf(self.value) & other._may_be_zero()) | (np.isinf(other.value) & self._may_be_zero())
+        error = self._size * other.error + np.abs(_finite(other.value)) * self.error
+        lost = self._lost | other._lost
+        for first, second in ((self, other), (other, self)):
+            if (infinite := np.isinf(first.value)).any():
+                lost = lost | (infinite & second._may_be_zero())
         product = self._made(self.value * other.value, error, lost)
-        return product._rounded_unless_whole(self._is_whole() & other._is_whole())
+        return product._rounded_unless_whole(self._is_whole & other._is_whole)
 
     def __truediv__(self, operand: Operand) -> Inexact:
         """A kernel may multiply by a reciprocal, which can overflow or underflow by itself."""
         other = self.arithmetic.of(operand)
         value, least = self.value / other.value, np.abs(other.value) - other.error
-        error = (self.error + np.abs(value) * other.error) / least + self._size() * self.arithmetic.underflow
-        too_small = (least * self.arithmetic.precision.largest < 1) & (other._size() > 0)
-        lost = self._lost() | other._lost() | too_small | ((other.value == 0) & self._may_be_zero())
+        error = (self.error + np.abs(value) * other.error) / least + self._size * self.arithmetic.underflow
+        too_small = (least * self.arithmetic.precision.largest < 1) & (other._size > 0)
+        lost = self._lost | other._lost | too_small | ((other.value == 0) & self._may_be_zero())
         return self._made(value, error, lost)._off_by(ULPS["divide"])
 
     __radd__, __rmul__ = __add__, __mul__
@@ -170,11 +174,11 @@ class Inexact:
         """A function that only rises or only falls, computed to within `ulps`."""
         value = function(self.value)
         if not self.error.any():
-            return self._made(value, 0, self._lost())._off_by(ulps)
+            return self._made(value, 0, self._lost)._off_by(ulps)
         low, high = map(function, self._ends())
         # An infinite value that a nearby argument does not give is a pole.
         at_pole = ~np.isfinite(value) & ((np.isfinite(low) | np.isfinite(high)) | np.isnan(low))
-        lost = self._lost() | (at_pole & (self.error > 0))
+        lost = self._lost | (at_pole & (self.error > 0))
         return self._made(value, np.maximum(abs(low - value), abs(high - value)), lost)._off_by(ulps)
 
     def exp(self) -> Inexact:
@@ -210,10 +214,10 @@ class Inexact:
 
     def summed(self, add: Callable[[Array], Array]) -> Inexact:
         """`add` gives sums of the elements, such as running ones or those of windows."""
-        sizes = self._size()
+        sizes = self._size
         roundings = np.maximum(add((sizes != 0).astype(np.float64)) - 1, 0)
-        is_whole = add((~self._is_whole()).astype(np.float64)) == 0
-        lost = add(self._lost().astype(np.float64)) > 0
+        is_whole = add((~self._is_whole).astype(np.float64)) == 0
+        lost = add(self._lost.astype(np.float64)) > 0
         total = self._made(add(self.value), add(self.error), lost)
         return total._accumulated(add(sizes), roundings, is_whole, underflows=roundings * self._flushes())
 
@@ -232,11 +236,11 @@ class Inexact:
                 return False
             return np.asarray(of_sizes(first, b._ones()) + of_sizes(a._ones(), second) > 0)
 
-        size_a, size_b = _finite(a._size()), _finite(b._size())
+        size_a, size_b = _finite(a._size), _finite(b._size)
         error: Array | float = 0
         if a.error.any() or b.error.any():
             error = of_sizes(size_a, _finite(b.error)) + of_sizes(_finite(a.error), size_b)
-        lost = touches(a._lost(), b._lost())
+        lost = touches(a._lost, b._lost)
         if np.isinf(a.value).any() or np.isinf(b.value).any():
             doubtful = of_sizes(np.isinf(a.value), b._may_be_zero()) + of_sizes(
                 a._may_be_zero(), np.isinf(b.value)
@@ -244,7 +248,7 @@ class Inexact:
             lost = lost | (doubtful > 0)
         terms, is_whole = (
             of_sizes(size_a != 0, size_b != 0),
-            np.logical_not(touches(~a._is_whole(), ~b._is_whole())),
+            np.logical_not(touches(~a._is_whole, ~b._is_whole)),
         )
         total = self._made(product(a.value, b.value), error, lost)
         return total._accumulated(of_sizes(size_a, size_b), terms, is_whole, underflows=terms)
@@ -252,8 +256,10 @@ class Inexact:
     # What the steps share.
 
     def _made(self, value: Array, error: Array | float, lost: Array | bool) -> Inexact:
-        return Inexact(self.arithmetic, value, np.where(lost, np.nan, np.where(np.isfinite(value), error, 0)))
+        error = _where_finite(value, error)
+        return Inexact(self.arithmetic, value, np.where(lost, np.nan, error) if np.any(lost) else error)
 
+    @cached_property
     def _size(self) -> Array:
         """The greatest magnitude that a kernel may hold, or 0 for an infinity or NaN."""
         return np.asarray(np.abs(_finite(self.value)) + self.error)
@@ -264,12 +270,14 @@ class Inexact:
     def _ones(self) -> Array:
         return np.ones(self.shape)
 
+    @cached_property
     def _lost(self) -> Array:
-        return np.asarray(~(self._size() <= self.arithmetic.precision.largest))
+        return np.asarray(~(self._size <= self.arithmetic.precision.largest))
 
     def _may_be_zero(self) -> Array:
         return np.asarray((self.error > 0) & (np.abs(self.value) <= self.error))
 
+    @cached_property
     def _is_whole(self) -> Array:
         return np.asarray((self.error == 0) & (self.value == np.trunc(self.value)))
 
@@ -279,7 +287,7 @@ class Inexact:
     def _off_by(self, ulps: float) -> Inexact:
         if not ulps:
             return self
-        return self.widened(ulps * spacing(self._size(), self.arithmetic.working) + self.arithmetic.underflow)
+        return self.widened(ulps * spacing(self._size, self.arithmetic.working) + self.arithmetic.underflow)
 
     def _rounded_unless_whole(self, is_whole: Array) -> Inexact:
         return self.rounded(~(is_whole & (np.abs(self.value) <= 2.0**self.arithmetic.precision.digits)))
@@ -294,8 +302,8 @@ class Inexact:
     def _on_tensor_cores(self) -> Inexact:
         if self.arithmetic.dtype != np.float32 or not self.arithmetic.takes(TF32):
             return self
-        fits = self._is_whole() & (np.abs(self.value) <= 2 / _TF32_ERROR)
-        return self.widened(np.where(fits, 0, _TF32_ERROR * self._size()))
+        fits = self._is_whole & (np.abs(self.value) <= 2 / _TF32_ERROR)
+        return self.widened(np.where(fits, 0, _TF32_ERROR * self._size))
 
 
 Operand = Inexact | Array | np.generic | float
@@ -309,7 +317,13 @@ def joined(join: Callable[[list[Array]], Array], parts: Sequence[Inexact]) -> In
 
 
 def _finite(array: Array) -> Array:
-    return np.where(np.isfinite(array), array, 0)
+    return _where_finite(array, array)
+
+
+def _where_finite(value: Array, array: Array | float) -> Array:
+    """And 0 elsewhere."""
+    finite = np.isfinite(value)
+    return np.asarray(array) if finite.all() else np.where(finite, array, 0)
 
 
 def _any(mask: Array, axis: int | tuple[int, ...], keepdims: bool) -> Array:

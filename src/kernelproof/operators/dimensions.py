@@ -5,19 +5,23 @@ A batch that two inputs share is one dimension. So is a length that a shape inpu
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ..core.case import Array, Case
 from ..core.dtypes import is_float, is_integer
 from ..core.errors import OperatorError
+from ..references import Invalid, Undefined
 from .registry import operator_of
-from .solving import objection_to, solve
+from .solving import solve
 from .tensors import Shape, cast
 
 Place = tuple[int, int]
 _STEP = 12
 """More than any rank, so that an axis's number is not taken for a length; and 2, 3 and 4 divide it."""
+_shapes: WeakKeyDictionary[Case, list[Shape]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,11 +56,14 @@ class Dimension:
 
 def shapes_of(case: Case) -> list[Shape]:
     """Of the inputs, and then of the outputs, of one tile. Empty if an edit has made the case invalid."""
-    try:
-        outputs = [] if objection_to(case) else [result.shape for result in solve(case).results]
-    except OperatorError:  # A reference need not foresee every such edit.
-        return []
-    return outputs and [*(() if array is None else array.shape for array in case.inputs), *outputs]
+    if (shapes := _shapes.get(case)) is None:
+        try:
+            outputs = [result.shape for result in solve(case).results]
+        except (Invalid, Undefined, OperatorError):  # A reference need not foresee every such edit.
+            outputs = []
+        inputs = (() if array is None else array.shape for array in case.inputs)
+        _shapes[case] = shapes = outputs and [*inputs, *outputs]
+    return shapes
 
 
 def dimensions_of(case: Case) -> list[Dimension]:
@@ -126,6 +133,10 @@ def _slopes(before: list[Shape], after: list[Shape]) -> dict[Place, float]:
 
 
 def _changed(array: Array, axis: int, change: int) -> Array:
-    length = array.shape[axis]
+    return array.take(_slices(array.shape[axis], change), axis)
+
+
+@lru_cache(maxsize=8)
+def _slices(length: int, change: int) -> Array:
     more = np.random.default_rng(0).integers(0, length, change) if change > 0 else np.arange(0)
-    return array.take(np.concatenate([np.arange(length + min(change, 0)), more]), axis)
+    return np.concatenate([np.arange(length + min(change, 0)), more])

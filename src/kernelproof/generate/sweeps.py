@@ -183,7 +183,7 @@ def _as_a_whole(case: Case, sweep: Sweep, untiled_will_do: bool, choices: Choice
         case = narrowed(case, _balanced(case, tensor, chosen, sweep.past), others, room)
     lengths = _balanced(case, tensor, chosen, sweep.past)
     shapes = predicted(case, lengths)
-    if largest(shapes) > 4 * sweep.past or (not tiled and largest([(), *shapes[:inputs]]) > MOST_ELEMENTS):
+    if largest(shapes) > 5 * sweep.past or (not tiled and largest([(), *shapes[:inputs]]) > MOST_ELEMENTS):
         return None
     large = stretched(case, lengths, tiled, choices)
     if large is None or (call := call_of(large)).nbytes > _MOST_BYTES:

@@ -47,6 +47,8 @@ def window_attributes(choices: Choices, signature: Signature, rank: int) -> dict
     if choices.rarely(12):
         place = choices.between(0, rank - 1)
         kernel[place] = choices.length(_MOST_TAPS * kernel[place] // math.prod(kernel))
+    if rank == 1 and choices.rarely(25):
+        kernel = [choices.pick([257, 1025])]
     drawn: dict[str, Any] = {"kernel_shape": kernel}
     if choices.one_in(2):
         drawn["strides"] = listed(rank, (2, 5), (1, 2), (3, 2), (4, 1))

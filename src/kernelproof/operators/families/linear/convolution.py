@@ -40,6 +40,7 @@ from .operands import (
 )
 
 _MOST_TERMS = 2100
+_MANY_TAPS = 256
 _PER_AXIS = ("kernel_shape", "strides", "dilations", "output_padding", "output_shape")
 
 
@@ -107,6 +108,8 @@ def _conv_integer_inputs(choices: Choices, node: ModelNode) -> Inputs:
 
 def _channels(choices: Choices, taps: int) -> tuple[int, int, int]:
     """The groups, and the input and output channels of each."""
+    if taps > _MANY_TAPS:
+        return 1, choices.length(3), choices.length(3)
     groups = choices.length(9) if choices.one_in(3) else 1
     if choices.rarely(7):  # Depthwise.
         return choices.length(65), 1, choices.pick([1, 1, 2])

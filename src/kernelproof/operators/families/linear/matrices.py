@@ -99,7 +99,7 @@ def _gemm_inputs(choices: Choices, node: ModelNode) -> Inputs:
 
 
 def _gemm(choices: Choices, kind: CaseKind) -> Case:
-    rank = choices.rank(1, 4) if kind.version >= 29 else 2
+    rank = choices.rank(1, 4) if kind.version >= 29 and choices.one_in(2) else 2
     scales = [2.0, 1.0, 0.0, *{"u": [3.0], "i": [-1.0]}.get(kind.dtype.kind, [-1.0, 0.5, 0.35])]
     switches = [1, 0, 2] if choices.rarely(20) else [1, 0, 1]
     case = with_some(choices, kind.case(), transA=switches, transB=switches)

@@ -11,11 +11,9 @@ from ....references.families.linear.convolution import convolution_of
 from ....references.sliding import SlidingAxis
 from ...attributes import attribute_of
 from ...choices import Choices
-from ...defects import mixed_dtypes, with_attribute
 from ...model_node import Inputs, KnownInput, ModelNode, fitting_dtype
-from ...record import CaseKind, Defect, Operator
+from ...record import CaseKind, Operator
 from ...sliding import (
-    WINDOW_DEFECTS,
     axes_of,
     checked,
     image_shape,
@@ -24,7 +22,8 @@ from ...sliding import (
     window_attributes,
     window_traits,
 )
-from ...tensors import Shape, counting
+from ...tensors import Shape
+from .convolution_defects import CONV_DEFECTS, CONV_INTEGER_DEFECTS, CONV_TRANSPOSE_DEFECTS
 from .operands import (
     data_traits,
     factors,
@@ -191,55 +190,16 @@ def _traits(case: Case) -> Traits:
     return traits | {"bias": case.input(2) is not None} | data_traits(case)
 
 
-def _with_longer(position: int, axis: int) -> Defect:
-    def spoiled(_: Choices, case: Case) -> Case | None:
-        if (array := case.input(position)) is None or not array.ndim:
-            return None
-        shape = tuple(n + (place == axis) for place, n in enumerate(array.shape))
-        return case.with_input(position, counting(array.dtype, shape))
-
-    return spoiled
-
-
-def _other_kernel_shape(_: Choices, case: Case) -> Case:
-    return case.with_attributes(kernel_shape=[length + 1 for length in case.given(1).shape[2:]])
-
-
-def _too_long_kernel(_: Choices, case: Case) -> Case:
-    x, w = case.given(0), case.given(1)
-    case = replace(case, attributes={"group": attribute_of(case, "group")})
-    return case.with_input(0, counting(x.dtype, (1, x.shape[1], *[1] * (x.ndim - 2)))).with_input(
-        1, counting(w.dtype, (*w.shape[:-1], 4))
-    )
-
-
-def _too_much_output_padding(_: Choices, case: Case) -> Case:
-    axes = axes_of(case.attributes, case.given(1).shape[2:])
-    return case.with_attributes(output_padding=[max(axis.stride, axis.dilation) for axis in axes])
-
-
-_DEFECTS: dict[str, Defect] = WINDOW_DEFECTS | {
-    "channels that do not fit the weights": _with_longer(0, 1),
-    "group below 1": with_attribute("group", 0, -1),
-    "kernel_shape unlike the weights": _other_kernel_shape,
-}
-_FORWARD = _DEFECTS | {"kernel longer than the image": _too_long_kernel}
-_WITH_BIAS: dict[str, Defect] = {"bias of the wrong length": _with_longer(2, 0), "mixed dtypes": mixed_dtypes}
 _OF_FLOATS: dict[str, Any] = {"inputs_for": _conv_inputs, "traits": _traits, "rounds": True, "repeats": False}
 
 OPERATORS = [
-    Operator(REFERENCES["Conv"], _conv, defects=_FORWARD | _WITH_BIAS, **_OF_FLOATS),
+    Operator(REFERENCES["Conv"], _conv, defects=CONV_DEFECTS, **_OF_FLOATS),
     Operator(
         REFERENCES["ConvInteger"],
         _conv_integer,
         inputs_for=_conv_integer_inputs,
         traits=_traits,
-        defects=_FORWARD,
+        defects=CONV_INTEGER_DEFECTS,
     ),
-    Operator(
-        REFERENCES["ConvTranspose"],
-        _conv,
-        defects=_DEFECTS | _WITH_BIAS | {"output_padding of a whole stride": _too_much_output_padding},
-        **_OF_FLOATS,
-    ),
+    Operator(REFERENCES["ConvTranspose"], _conv, defects=CONV_TRANSPOSE_DEFECTS, **_OF_FLOATS),
 ]

@@ -17,7 +17,7 @@ _STYLES = (("central", 3), ("ordinary", 3), ("near", 4), ("any size", 3), ("spec
 
 @dataclass(frozen=True)
 class Arguments:
-    """A `Data` function. Integers are drawn as for any computation."""
+    """A `Data` function. Its fields concern floats only."""
 
     low: float = -6
     high: float = 6
@@ -33,6 +33,8 @@ class Arguments:
 
     def __call__(self, choices: Choices, dtype: DType, shape: Shape) -> Array:
         style = choices.weighted(*_STYLES)
+        if not is_float(dtype) and style in ("any size", "special"):
+            return bit_patterns(choices, dtype, shape)
         if not is_float(dtype) or (style == "usual" and not choices.plain):
             return numbers(choices, dtype, shape)
         require_room(shape)

@@ -10,7 +10,6 @@ from ..core.case import Array, Attribute, Case
 from ..core.dtypes import DType, bits_of, is_float, is_integer
 from ..core.predicates import Traits
 from ..references.reference import Reference
-from .arguments import Arguments
 from .choices import Choices
 from .defects import mixed_dtypes
 from .model_node import Inputs, ModelNode, fitting_inputs
@@ -68,7 +67,7 @@ def broadcasting(
         "traits": lambda case: {**_traits(several, has_floats, case), **more_traits(case)},
         "defects": {**defects, **(more_defects or {})},
         "simpler": _simpler,
-        "rounds": data is numbers or isinstance(data, Arguments),
+        "rounds": data is numbers,
     }
     return Operator(reference, **usual | fields)
 

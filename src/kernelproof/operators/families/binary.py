@@ -137,7 +137,6 @@ OPERATORS = [
         fit=_divisible,
         spoil=_trapping,
         more_traits=_division_traits,
-        rounds=False,
         effort=1.5,
     ),
     broadcasting(
@@ -151,12 +150,9 @@ OPERATORS = [
             "floats without fmod": _floored_floats,
             "flag other than 0 or 1": with_attribute("fmod", 2, -1),
         },
-        rounds=False,
         effort=1.5,
     ),
-    broadcasting(
-        REFERENCES["Pow"], data=_OPERANDS, fit=_for_pow, more_traits=_pow_traits, rounds=False, effort=1.5
-    ),
+    broadcasting(REFERENCES["Pow"], data=_OPERANDS, fit=_for_pow, more_traits=_pow_traits, effort=1.5),
     *(
         broadcasting(REFERENCES[op], data=_compared, ties=True)
         for op in ("Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual")

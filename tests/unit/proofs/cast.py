@@ -181,6 +181,15 @@ PROOF = Proof(
     body=[
         Differs(
             "CastLike",
+            "onnx.reference casts an infinity to a FNUZ type by version 24's table in every version.",
+            lambda case: (
+                case.opset < 24
+                and case.given(1).dtype.name.endswith("fnuz")
+                and np.isinf(case.given(0).astype(np.float64)).any()
+            ),
+        ),
+        Differs(
+            "CastLike",
             "onnx.reference gives strings in a dtype of fixed width.",
             lambda case: case.given(1).dtype == STRING,
         ),

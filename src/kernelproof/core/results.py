@@ -232,6 +232,8 @@ class Section:
     nodes: list[NodeResult] = field(default_factory=list)
     worst_share: float | None = None
     """The worst error of a passed case, as a share of its bound. None where bits must match."""
+    loose_share: float = 0
+    """Of a passed case's elements, on average: those not graded, or with a bound wider than their value."""
     share_histogram: list[int] = field(default_factory=list)
     """Passed cases by their worst share, in SHARE_BINS equal bins from 0 to 1."""
     votes: dict[Vote, int] = field(default_factory=dict)

@@ -24,7 +24,8 @@ _GRAVEST_FIRST = ("failed", "disputed", "passed")
 def compare(solved: SolvedTrial, got: Sequence[Array], house_bounds: bool, house_rules: bool) -> Finding:
     """With `house_rules`, no other reading of a ruling is entertained."""
     solution = solved.nearest_to(got)
-    pairs = zip(solved.expectations(house_bounds, solution), got, strict=True)
+    expectations = solved.expectations(house_bounds, solution)
+    pairs = zip(expectations, got, strict=True)
     with solved.asking():
         findings = [
             _compare_one(solved, solution, index, *pair, house_rules) for index, pair in enumerate(pairs)
@@ -35,6 +36,7 @@ def compare(solved: SolvedTrial, got: Sequence[Array], house_bounds: bool, house
     finding.graded = sum(one.graded for one in findings)
     if finding.verdict == "passed":
         finding.share = max((one.share for one in findings if one.share is not None), default=None)
+        finding.loose = sum(one.loose() for one in expectations) / max(1, sum(array.size for array in got))
     elif label := output_labels(solved.case)[gravest]:
         finding.message = f"{label}: {finding.message}"
     return finding

@@ -24,6 +24,8 @@ class Finding:
     launched: tuple[str, ...] = ()
     graded: int = 0
     """How many elements of the outputs were held to the reference."""
+    loose: float = 0
+    """For a pass, the share of the elements that are not graded, or whose bound is wider than their value."""
     raised: str = ""
     """For a refusal, the exception's type and where it was raised."""
     gave_up: bool = False

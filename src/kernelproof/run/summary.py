@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from statistics import fmean
 
 from ..core.results import JUDGED, SHARE_BINS, VERDICTS, Cell, NodeResult, Reason, Section, Verdict
 from ..core.signature import MAIN_ROLE, signatures
@@ -32,6 +33,8 @@ def summarise(op: str, check: str, records: list[Record], every_cell: bool = Tru
     if shares := [record.finding.share for record in records if record.finding.share is not None]:
         bins = Counter(min(int(share * SHARE_BINS), SHARE_BINS - 1) for share in shares)
         section.worst_share, section.share_histogram = max(shares), [bins[n] for n in range(SHARE_BINS)]
+    if loose := [record.finding.loose for record in records if record.verdict == "passed"]:
+        section.loose_share = round(fmean(loose), 4)
     if check == "agreement":
         section.cells = cells_of_records(op, records, positions, every_cell)
         if every_cell:

@@ -74,7 +74,7 @@ def reverse_sequence(node: CheckedNode) -> Result:
     def pick(indices: list[Array]) -> Array:
         step, length = indices[time], lengths[indices[batch]]
         source = np.where(step < length, length - 1 - step, step)
-        return data[(*indices[:time], source, *indices[time + 1 :])]
+        return np.asarray(data[(*indices[:time], source, *indices[time + 1 :])])
 
     return picked(data, data.shape, pick)
 

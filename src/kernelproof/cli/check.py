@@ -4,9 +4,11 @@ import contextlib
 import sys
 import time
 
+from ..core.results import Section
 from ..report.files import write_results
 from ..report.terminal import header_text, outcome_text
 from ..run.conclusion import conclude
+from ..run.lanes import run_steps
 from ..run.parts.identity import identity_of
 from ..run.parts.part import RunPart
 from ..run.progress import Progress
@@ -17,7 +19,8 @@ from ..run.settings import Settings
 
 def check(settings: Settings) -> int:
     assert settings.out is not None
-    started, scope, sections, complete = time.monotonic(), Scope.of(settings), [], False
+    started, scope, complete = time.monotonic(), Scope.of(settings), False
+    sections: list[Section] = []
     identity = {}
     with (
         contextlib.closing(Runner(scope, Progress(sys.stdout))) as runner,
@@ -28,10 +31,8 @@ def check(settings: Settings) -> int:
             identity = identity_of(runner)
             runner.progress.line(f"{settings.shard}: {len(scope.ops):,} of {len(scope.all_ops):,} operators")
         runner.progress.line("")
-        for step in scope.steps:
-            sections.append(runner.section(*step))
+        run_steps(runner, sections)
         complete = True
-    sections += filter(None, [runner.unfinished])
     seconds = time.monotonic() - started
     results = conclude(scope.outline, runner.info, sections, complete, seconds, settings.shard)
     write_results(results, settings.out, RunPart(identity, scope.outline, runner.info, sections))

@@ -1,5 +1,6 @@
 """Equal workers that share out calls."""
 
+import copy
 import queue
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
@@ -14,11 +15,21 @@ class Pool:
     def __init__(self, size: int, factory: Callable[..., object], *args: object) -> None:
         # Killed processes cannot tidy up, so all of them keep their temporary files here.
         self._scratch = tempfile.TemporaryDirectory(prefix="kernelproof-", ignore_cleanup_errors=True)
-        self._workers = [Worker(factory, *args, env={"TMPDIR": self._scratch.name}) for _ in range(size)]
+        self._share_out([Worker(factory, *args, env={"TMPDIR": self._scratch.name}) for _ in range(size)])
+
+    def _share_out(self, workers: list[Worker]) -> None:
+        self._workers, self._threads = workers, ThreadPoolExecutor(len(workers))
         self._idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
-        for worker in self._workers:
+        for worker in workers:
             self._idle.put(worker)
-        self._threads = ThreadPoolExecutor(size)
+        self._parts: list[Pool] = []
+
+    def split(self) -> "list[Pool]":
+        """A pool for each worker. They end with this one, which takes no calls meanwhile."""
+        self._parts = [copy.copy(self) for _ in self._workers]
+        for part, worker in zip(self._parts, self._workers, strict=True):
+            part._share_out([worker])
+        return self._parts
 
     def __len__(self) -> int:
         return len(self._workers)
@@ -42,11 +53,17 @@ class Pool:
         """On every worker, while none is busy."""
         return list(self._threads.map(lambda worker: _ask(worker, method, *args), self._workers))
 
-    def close(self) -> None:
-        self._threads.shutdown(wait=False, cancel_futures=True)
+    def kill(self) -> None:
+        """Every call that is under way or waiting then raises."""
+        for pool in (self, *self._parts):
+            pool._threads.shutdown(wait=False, cancel_futures=True)
         for worker in self._workers:
             worker.kill()
-        self._threads.shutdown()
+
+    def close(self) -> None:
+        self.kill()
+        for pool in (self, *self._parts):
+            pool._threads.shutdown()
         for worker in self._workers:
             worker.close()
         self._scratch.cleanup()

@@ -1,5 +1,6 @@
 """What the command line, the pytest plugin and the gate call. It spreads a step over the jobs."""
 
+import copy
 import platform
 import sys
 from dataclasses import replace
@@ -73,6 +74,13 @@ class Runner:
             return self.info.device not in ("host", "cpu")
         return self.settings.device != "host" and not gpu_obstacle()
 
+    def lanes(self) -> "list[Runner]":
+        """A runner for each job. They may work side by side, on different operators."""
+        lanes = [copy.copy(self) for _ in range(len(self.pool))]
+        for lane, pool in zip(lanes, self.pool.split(), strict=True):
+            lane.pool, lane.triage = pool, replace(self.triage, pool=pool, witnesses={})
+        return lanes
+
     def close(self) -> None:
         self.pool.close()
         self.progress.clear()
@@ -119,7 +127,7 @@ class Runner:
             faults = [fault for fault, _ in groups]
             if self.settings.write_known is not None:
                 faults = record_faults(self.triage, self.settings.write_known, excuses, groups, found, more)
-        except KeyboardInterrupt:
+        except BaseException:  # An interruption reaches a lane as the death of its job.
             self.unfinished = _unfinished(op, check, list(records.values()))
             raise
         self._last_run.drop(op, check, faults)

@@ -29,6 +29,8 @@ _WHOLE: Goal = "a whole tensor"
 _PATIENCE = 8
 """A sweep over axes leaves a rank after so many small cases in a row that had none left to offer."""
 _TRIES = 24
+_MOST_GOALS = 120
+"""After so many, only spans count: an attribute of free text would never run out of settings."""
 _TILED_FROM = 1024
 _ROOM = 1 << 19
 _MOST_BOUNDED = 1 << 20
@@ -85,7 +87,7 @@ def _keeps_size(case: Case) -> bool:
     return math.prod(shapes[0]) == math.prod(shapes[len(case.inputs)])
 
 
-def _goals(case: Case, span: Span, dimensions: tuple[Dimension, ...]) -> set[Goal]:
+def _goals(case: Case, span: Span, dimensions: tuple[Dimension, ...], with_switches: bool) -> set[Goal]:
     """An axis that the operator works along, such as one that it sums, is a goal apart from the others."""
     reaches_output = all(max(one.tensors) >= len(case.inputs) for one in dimensions)
     switches = [
@@ -93,7 +95,7 @@ def _goals(case: Case, span: Span, dimensions: tuple[Dimension, ...]) -> set[Goa
         for name, value in case.attributes.items()
         if isinstance(value, str) or (isinstance(value, int) and value in (0, 1))
     ]
-    return {(goal, reaches_output) for goal in (span, *switches)}
+    return {(goal, reaches_output) for goal in (span, *switches * with_switches)}
 
 
 def _spans(case: Case, dimensions: list[Dimension]) -> dict[Span, tuple[Dimension, ...]]:
@@ -120,7 +122,7 @@ def _along_axes(case: Case, past: int, met: set[Goal], choices: Choices) -> tupl
     if operator_of(case).shape_from_data:
         dimensions = [_without_outputs(case, dimension) for dimension in dimensions if dimension.axes]
     spans = _spans(case, sorted(dimensions, key=lambda dimension: not dimension.axes))
-    goals = {span: _goals(case, span, own) for span, own in spans.items()}
+    goals = {span: _goals(case, span, own, len(met) < _MOST_GOALS) for span, own in spans.items()}
     if not (left := [span for span in spans if goals[span] - met]):
         return set(), None
     # The rarest kind first, as a later case may not offer it.

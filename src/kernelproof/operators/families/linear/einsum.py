@@ -73,7 +73,7 @@ def _inputs(choices: Choices, node: ModelNode) -> Inputs:
 
 
 def _einsum(choices: Choices, kind: CaseKind) -> Case:
-    # Large cases are stretched from ordinary ones until no equation is new, so those need to be few.
+    # Each equation of an ordinary case gets large cases of its own, so those are few.
     is_ordinary = not (choices.rarely(2) or choices.rarely(2))
     case = kind.case(equation=choices.pick(_FROM_MODELS) if is_ordinary else _drawn_equation(choices))
     spare, terms = choices.weighted((1, 3), (2, 2), (0, 1)), parsed(attribute_of(case, "equation")).terms

@@ -10,6 +10,7 @@ from functools import partial
 import numpy as np
 
 from ...arrays import Shape
+from ...errors import Undefined
 from ...node import CheckedNode
 from ...result import Result
 from .matrices import broadcast
@@ -18,6 +19,7 @@ from .products import Products, summed
 ELLIPSIS = "."
 """It stands for `...` in a parsed term, so that each label is one character."""
 _TERM = re.compile(r"[A-Za-z]*(\.\.\.)?[A-Za-z]*")
+_MOST_PRODUCTS = 1 << 26
 _WORTH_PLANNING = 1 << 14
 """From so many products on, it pays to look for a good order and to use BLAS."""
 
@@ -81,7 +83,10 @@ def einsum(node: CheckedNode) -> Result:
         raise node.invalid("the output lacks the inputs' ellipsis", house=True)
     factors = [node.array(position) for position in range(len(terms))]
     text = f"{','.join(terms)}->{equation.output}".replace(ELLIPSIS, "...")
-    product = partial(np.einsum, text, optimize=math.prod(map(math.prod, lengths.values())) > _WORTH_PLANNING)
+    work = math.prod(map(math.prod, lengths.values()))
+    if len(terms) > 2 and work > _MOST_PRODUCTS:
+        raise Undefined(f"Einsum: an order of contraction may need over {_MOST_PRODUCTS:,} elements at once")
+    product = partial(np.einsum, text, optimize=work > _WORTH_PLANNING)
     sums_early = any(label not in term for label in equation.summed_labels - {ELLIPSIS} for term in terms)
     shape = tuple(length for label in equation.output for length in lengths[label])
     in_stages = len(terms) > 2 or sums_early

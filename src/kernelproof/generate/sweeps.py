@@ -141,6 +141,8 @@ def _along_axes(case: Case, past: int, met: set[Goal], choices: Choices) -> tupl
     if largest(predicted(case, lengths)) > min(4 * room, MOST_ELEMENTS):
         return set(), None
     tiled = [one for one in lengths if past >= _TILED_FROM and can_tile(case, one, choices)]
+    if not tiled and room > _ROOM:  # Every element of it costs time.
+        case = narrowed(case, lengths, others, room // 2)
     # What is small anyway grows a little, so that a long image is read at more than a few points.
     for other in others if not tiled else ():
         if all(other.tensors.isdisjoint(one.tensors) for one in lengths):

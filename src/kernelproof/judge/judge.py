@@ -9,7 +9,7 @@ from ..core.outcomes import Misbehaviour, NotRun, Outcome, Output, Refusal
 from ..core.results import Evidence
 from ..core.text import case_text
 from ..core.trial import Trial
-from ..targets.base import Target
+from ..targets.base import NO_CAPTURE, Target
 from .caller import Caller
 from .clues import NO_CLUES, place_clues
 from .compare import compare
@@ -66,6 +66,8 @@ class Judge:
         return finding
 
     def _capture(self, solved: SolvedTrial) -> Finding:
+        if not self.target.may_capture:
+            return _plain_finding(NO_CAPTURE)
         finding = self.assess(solved, self.target.capture(capture_script(solved.case)))
         if finding.verdict == "failed":
             plain = self._once(solved)

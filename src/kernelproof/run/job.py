@@ -1,6 +1,8 @@
 """What the runner can ask of one job, which lives in a process of its own."""
 
 import contextlib
+import ctypes
+import gc
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -21,6 +23,8 @@ from .sweeping import sweep_records
 from .triage.damage import culprit
 from .triage.shrinking import Witness, recall, smallest
 
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
 
 class Job:
     compile = staticmethod(compile_variants)
@@ -34,6 +38,7 @@ class Job:
     def open(self, device: str, has: Sequence[Collection[str] | None]) -> list[TargetInfo]:
         """Start the target, and after it the base if there is one."""
         self._examiner = Examiner(self._settings, device, has)
+        _favour_speed()
         versions = self._examiner.second_opinion.info().versions
         infos = (target.info() for target in self._examiner.targets)
         return [replace(info, versions=versions | info.versions) for info in infos]
@@ -76,3 +81,13 @@ class Job:
         return replace(
             witness, trial=replace(trial, case=with_constants(trial.case), parent=parent, then=then)
         )
+
+
+def _favour_speed() -> None:
+    """Of this process alone: the targets' own were forked before."""
+    gc.freeze()
+    gc.set_threshold(50_000)
+    # Otherwise each large array is mapped anew, and faulted in page by page.
+    mallopt = ctypes.CDLL(None).mallopt
+    mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+    mallopt(_M_TRIM_THRESHOLD, 128 << 20)

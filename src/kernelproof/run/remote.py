@@ -52,6 +52,7 @@ class RemoteTarget(Target):
     def __init__(self, spec: TargetSpec, device: str, seconds: float, sanitize: bool = False) -> None:
         self.spec = spec
         self.prepares_models, self.is_guarded = spec.prepares_models, spec.uses_device
+        self.may_capture = spec.uses_device
         self.gives_up = True
         """Whether to stop running an operator whose crashes and hangs have cost too much time."""
         self.life, self.is_fresh = 0, True

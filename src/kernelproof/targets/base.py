@@ -7,6 +7,8 @@ from ..core.case import Call
 from ..core.outcomes import CaptureScript, NotRun, Outcome
 from .large_calls import run_at_full_size
 
+NO_CAPTURE = NotRun("the target offers no way to capture")
+
 
 @dataclass(frozen=True)
 class TargetInfo:
@@ -25,6 +27,8 @@ class Target(ABC):
     """Whether it can run one prepared model several times."""
     is_guarded = False
     """Whether it runs on one of our devices, where every fault is seen."""
+    may_capture = True
+    """False spares the making of a script that it would not run."""
 
     @abstractmethod
     def info(self) -> TargetInfo: ...
@@ -48,7 +52,7 @@ class Target(ABC):
 
     def capture(self, script: CaptureScript) -> Outcome:
         """Check the capture rules, and answer with the replayed output of `script.final`."""
-        return NotRun("the target offers no way to capture")
+        return NO_CAPTURE
 
     def build(self, op: str, part: int, parts: int) -> None:  # noqa: B027
         """Compile share `part` of `parts` of what `op` needs, so that parallel workers do not queue."""

@@ -1,6 +1,6 @@
 """Time and memory of `check --target ort --op all`, on generated cases or on the nodes of models.
 
-python benchmarks/all_operators.py [--profile P]... [MODEL.onnx ...]
+python benchmarks/all_operators.py [--profile P]... [--seed N] [--out DIR] [MODEL.onnx ...]
 """
 
 import argparse
@@ -24,8 +24,9 @@ def largest_job(run: psutil.Process) -> int:
     return 0
 
 
-def measured(arguments: list[str]) -> tuple[dict[str, Any], float, int]:
-    with tempfile.TemporaryDirectory() as out:
+def measured(arguments: list[str], keep: Path | None) -> tuple[dict[str, Any], float, int]:
+    with tempfile.TemporaryDirectory() as scratch:
+        out = tempfile.mkdtemp(dir=keep or scratch)  # A fresh one, or earlier failures would be retried.
         command = [
             sys.executable,
             "-m",
@@ -51,6 +52,8 @@ def measured(arguments: list[str]) -> tuple[dict[str, Any], float, int]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--profile", action="append")
+    parser.add_argument("--seed", default="0")
+    parser.add_argument("--out", type=Path, help="an existing folder to keep the reports in")
     parser.add_argument("models", nargs="*", type=Path)
     arguments = parser.parse_args()
     print(
@@ -60,7 +63,8 @@ def main() -> None:
     )
     for profile in arguments.profile or ["quick"] + ["ci"] * (not arguments.models):
         for model in arguments.models or [None]:
-            results, seconds, peak = measured(["--profile", profile, *([str(model)] if model else [])])
+            options = ["--profile", profile, "--seed", arguments.seed, *([str(model)] if model else [])]
+            results, seconds, peak = measured(options, arguments.out)
             counts, nodes = results["counts"], results.get("model_coverage")
             row = [
                 f"`{profile}`" + (f", {model.name}" if model else ""),

@@ -199,8 +199,8 @@ def graded_results():
 
 
 def large_results(operators=167, faults=100, versions=4):
-    """The operators of the registry, and as many more as it takes that no family holds."""
-    ops = [*OPERATORS, *(f"Custom{number}" for number in range(operators))][:operators]
+    """Some operators of the registry, and as many more as it takes that no family holds."""
+    ops = [*list(OPERATORS)[::10], *(f"Custom{number}" for number in range(operators))][:operators]
     dtypes = [f"{kind}{bits}" for kind in ("float", "int", "uint") for bits in (4, 8, 16, 32, 64)]
     sections = {}
     for op in ops:

@@ -46,6 +46,8 @@ def _with_count(case: Case, count: int, other: int) -> Case:
 def _written_out(case: Case) -> Case:
     """Plain test data, which any runner can take."""
     whole = case.written_out()
+    if not shapes_of(whole):  # The reference may stop short of that size.
+        return whole
     return whole.with_placement(sampled=call_of(whole).elements > LARGEST_WHOLE and solve(whole).is_unique)
 
 

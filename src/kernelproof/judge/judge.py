@@ -85,8 +85,11 @@ class Judge:
         for number, (case, answer) in enumerate(zip(call.later, outcome.later, strict=True), 2):
             own = solved if case.id == solved.case.id else SolvedTrial(Trial("agreement", case))
             later = self.assess(own, answer)
+            if later.verdict == "disputed" and isinstance(answer, Output) and not solved.operator.repeats:
+                # The order of its terms may decide whether a run needs the other reading.
+                finding = replace(later, message=f"run {number}: {later.message}", evidence=finding.evidence)
             # What goes wrong in a fresh model too is no matter of state, and the other cases look for it.
-            if later.verdict != "passed" and (
+            elif later.verdict != "passed" and (
                 isinstance(answer, Misbehaviour) or self._once(own).verdict == "passed"
             ):
                 what = (

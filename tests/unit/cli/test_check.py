@@ -188,7 +188,7 @@ def test_an_interruption_leaves_a_partial_result_and_no_process(tmp_path, how):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["--op", "Conv"], "unknown operator 'Conv'"),
+        (["--op", "Convolve"], "unknown operator 'Convolve'"),
         (["--target", "cuda"], "unknown target"),
         (["--target", "upstream"], "upstream:DIR"),
         (["--target", "git:main"], "--base"),

@@ -16,6 +16,10 @@ from kernelproof.run.settings import Settings
 from kernelproof.run.triage.triage import Triage
 from kernelproof.targets.spec import TargetSpec
 
+LACKING = ("Expm1", "Log1p", "SwiGLU")
+MOSTLY_LACKING = ("GlobalLpPool", "CausalConvWithState")
+"""It declines their newest version, which most cases have."""
+
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
@@ -27,7 +31,9 @@ def run(tmp_path_factory):
 def test_onnxruntime_agrees_outside_its_known_faults(run, op):
     section = run.section(op)
     assert not section["votes"].get("disagreed"), f"see {KNOWN_FAULTS.name}"
-    assert section["counts"]["passed"] >= 10
+    if op in LACKING and not section["counts"].get("passed"):
+        pytest.skip("this onnxruntime lacks the operator")
+    assert section["counts"]["passed"] >= (5 if op in MOSTLY_LACKING else 10)
     assert section["counts"].get("failed", 0) <= section["votes"].get("known fault", 0)
 
 

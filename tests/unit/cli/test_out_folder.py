@@ -61,7 +61,7 @@ def stored_fault():
 
 @pytest.mark.parametrize(
     "words",
-    ["check --target cuda", "check --op Conv", "check absent.onnx", "gate --base nonsense"],
+    ["check --target cuda", "check --op Convolve", "check absent.onnx", "gate --base nonsense"],
 )
 def test_a_setup_error_leaves_no_verdict(out, words):
     assert main(words.split()) == 2
@@ -86,13 +86,13 @@ def test_a_command_that_is_not_about_those_results_leaves_them(out, words):
 
 def test_bench_leaves_the_results_of_check(out):
     shutil.copy(REPOSITORY / "reports/bench.json", out)
-    assert main(["bench", "--op", "Conv"]) == 2
+    assert main(["bench", "--op", "Convolve"]) == 2
     assert content(out).keys() == FIRST_RELEASES.keys()
 
 
 def test_mutate_removes_its_earlier_score(tmp_path):
     shutil.copy(REPOSITORY / "reports/mutation.json", tmp_path)
-    assert main(["mutate", "--op", "Conv", f"--out={tmp_path}"]) == 2
+    assert main(["mutate", "--op", "Convolve", f"--out={tmp_path}"]) == 2
     assert not content(tmp_path)
 
 

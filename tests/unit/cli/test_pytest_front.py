@@ -31,7 +31,7 @@ def options(tmp_path, monkeypatch):
 
 
 def test_a_setup_error_leaves_no_verdict(options, tmp_path):
-    assert pytest.main([*options, "--kernelproof-op=Conv"]) == 2
+    assert pytest.main([*options, "--kernelproof-op=Convolve"]) == 2
     assert not list((tmp_path / "out").iterdir())
 
 

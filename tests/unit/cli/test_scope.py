@@ -76,7 +76,7 @@ def test_a_target_that_says_gets_what_it_has(tmp_path, monkeypatch):
 
 def test_a_crate_gets_the_operators_of_its_files(tmp_path):
     (tmp_path / "window.rs").touch()
-    assert scope(f"upstream:{tmp_path}").ops == family("signal")
+    assert scope(f"upstream:{tmp_path}").ops == [op for op in family("signal") if op.endswith("Window")]
 
 
 @pytest.mark.parametrize(
@@ -122,7 +122,7 @@ def test_a_chosen_check_that_cannot_run_is_not_green(tmp_path, check):
 @pytest.mark.parametrize(
     ("options", "status"),
     [
-        (["target=ort", "op=binary", "check=agreement"], 0),
+        (["target=ort", "op=Add", "op=Xor", "check=agreement"], 0),
         (["op=Add"], 1),
         (["target=ort", "op=Add", "check=compile"], 1),
     ],

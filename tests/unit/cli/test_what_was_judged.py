@@ -59,14 +59,14 @@ def test_a_model_whose_only_grid_sample_is_too_large_fails(tmp_path):
 def test_a_models_run_lists_what_it_left_out(tmp_path):
     body = """
         a = Pad (x, p) b = Pad (x, p) c = Pad (image, wide) nothing = ConstantOfShape (zero)
-        d = Relu (a) e = Relu (b) y = Add (d, e)
+        d = Bernoulli (a) e = Bernoulli (b) y = Add (d, e)
     """
     run = check_model(tmp_path, body, ", int64[1] zero = {0}, int64[8] wide = {0, 0, 0, 0, 0, 0, 0, 1}")
     assert run.expect(0).read()["model_coverage"] == {
         "nodes": 7,
         "judged": 2,
         "not_judged": {
-            "Relu": {"count": 2, "reason": "kernelproof has no reference for the operator"},
+            "Bernoulli": {"count": 2, "reason": "kernelproof has no reference for the operator"},
             "Add": {"count": 1, "reason": "the operator was not chosen with --op"},
             "ConstantOfShape": {"count": 1, "reason": "the model makes its output empty"},
             "Pad": {"count": 1, "reason": "a tensor has over 33,554,432 elements"},
@@ -74,7 +74,7 @@ def test_a_models_run_lists_what_it_left_out(tmp_path):
     }
     assert run.stdout.splitlines()[-2].endswith("1 of 2 operators, 2 of 7 nodes")
     for text in texts(run):
-        for fact in ("2 of 7 nodes", "Relu", "has no reference", "makes its output empty"):
+        for fact in ("2 of 7 nodes", "Bernoulli", "has no reference", "makes its output empty"):
             assert fact in text
 
 

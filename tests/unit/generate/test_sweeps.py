@@ -135,3 +135,10 @@ def test_the_axis_that_is_searched_is_long_under_each_switch(seed):
     cases = [case for _, case in sweep_cases("TopK", Sweep(1024, "axes", ("float32",), True), seed)]
     searched = [case for case in cases if case.input_shapes[0][case.attributes.get("axis", -1)] > 1024]
     assert {case.attributes.get("largest", 1) for case in searched} == {0, 1}
+
+
+def test_a_failure_stays_tiled_if_the_reference_stops_short_of_its_size():
+    inputs = (np.ones((7, 1, 40, 1), "f4"),) * 3
+    case = Case("Attention", 23, {}, inputs).with_placement(tiles=((200, 1, 1, 1),) * 3)
+    small = shortened(case, lambda case: case.input_shapes[0][0] > 1000)
+    assert small.input_shapes[0] == (1001, 1, 40, 1)

@@ -122,3 +122,32 @@ def test_onnxruntime_votes_on_dtypes_that_it_lacks_through_element_numbers():
 def test_a_disagreement_outside_the_known_faults_is_reported():
     oracle = Oracle(Scripted(PLAIN.case, floats(9, 9, 9), None))
     assert oracle.vote(SolvedTrial(PLAIN), traits_of(PLAIN))[0] == "disagreed"
+
+
+def test_a_sum_whose_order_varies_may_need_another_reading_on_a_later_run_only():
+    case = Case("ReduceSum", 13, {"keepdims": 0}, (np.ones(3000, np.float16),)).with_placement(run_again=True)
+
+    class Stalling(Scripted):
+        prepares_models = True
+
+        def run(self, call):
+            exact = [
+                Output((np.asarray(one.inputs[0].sum(dtype="f4"), "f2"),)) for one in (call.case, *call.later)
+            ]
+            last = [Output((np.asarray(self.answer, "f2"),))][: len(call.later)]
+            return replace(exact[0], later=(*exact[1:-1], *last))
+
+    verdicts = [
+        Judge(Stalling(case, got, None), False)(SolvedTrial(Trial("agreement", case))).verdict
+        for got in (2048, np.nan)
+    ]
+    assert verdicts == ["disputed", "failed"]
+
+
+def test_a_pass_says_how_much_of_it_shows_little():
+    case = Case("TopK", 11, {}, (np.float32([[1, np.nan], [3, 4]]), np.array([1])), outputs=(True, True))
+    answer = Output((np.float32([[7], [4]]), np.array([[9], [1]])))
+    assert judged(Trial("agreement", case), answer).loose == 0.5
+    cancelling = Case("ReduceSum", 13, {}, (np.float32([1e8, 0.5, -1e8]),))
+    assert judged(Trial("agreement", cancelling), floats(0)).loose == 1
+    assert judged(PLAIN, floats(0, 1, 2)).loose == 0

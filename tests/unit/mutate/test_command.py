@@ -107,7 +107,7 @@ def test_a_timeout_that_the_right_kernels_miss_gives_no_score(tmp_path, capsys):
         ("--target=ort", "use builtin or kernels:DIR"),
         ("--target=kernels:no-such-folder", "no-such-folder is not a copy"),
         ("--device=cuda", "host device"),
-        ("--op=Relu", "unknown operator 'Relu'"),
+        ("--op=Rectify", "unknown operator 'Rectify'"),
     ],
 )
 def test_wrong_usage(option, message, tmp_path, capsys):

@@ -171,6 +171,16 @@ PROOF = Proof(
     ],
     inference=[
         Differs(
+            "ConstantOfShape",
+            "it takes a value of rank 1 only, and the text asks for one element",
+            lambda case: np.ndim(case.attributes.get("value", [0])) != 1,
+        ),
+        Differs(
+            "Pad",
+            "it cannot read int32 axes",
+            lambda case: case.input(3) is not None and case.given(3).dtype == np.int32,
+        ),
+        Differs(
             "Squeeze",
             "version 1's inference takes its axes to be sorted",
             lambda case: case.opset < 11 and (axes := case.attributes.get("axes", [])) != sorted(axes),

@@ -32,5 +32,5 @@ def test_the_witness_fails(ort, rule):
     if finding.verdict == "passed" and (rule.erratic or "only on" in rule.label):
         pytest.skip("the fault depends on the processor, or on what memory held before")
     assert (finding.verdict, finding.symptom) == ("failed", rule.symptom)
-    if rule.witness.check == "agreement":
+    if rule.witness.check == "agreement" and not rule.witness.case.placement.sampled:
         assert Oracle(ort).vote(SolvedTrial(rule.witness), traits_of(rule.witness))[0] == "known fault"

@@ -100,7 +100,7 @@ def test_invalid_calls_name_their_cause(case, house):
 @pytest.mark.parametrize(
     "call",
     [
-        ("Relu", 14, {}, [IMAGE]),
+        ("Bernoulli", 15, {}, [IMAGE]),
         ("HannWindow", defs.onnx_opset_version() + 1, {}, [FOUR]),
         ("GridSample", 20, {}, [IMAGE.astype(bool), GRID]),
         (

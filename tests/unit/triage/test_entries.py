@@ -5,6 +5,7 @@ import pytest
 from command_line import QUICK, kernelproof, python_target
 
 from kernelproof.judge.finding import Finding
+from kernelproof.operators.families import FIRST_SEVEN
 from kernelproof.run.record import Record
 from kernelproof.run.triage.predicates import without_implied
 
@@ -26,7 +27,7 @@ def run(tmp_path_factory):
     source = folder / "mine.py"
     lenient = "    node.attributes.pop('stride', 0)\n    inputs = node.inputs"
     source.write_text(source.read_text().replace("    inputs = node.inputs", lenient))
-    ops = [word for op in ("ConstantOfShape", "Pad", "OneHot", "signal") for word in ("--op", op)]
+    ops = [word for op in FIRST_SEVEN if op != "GridSample" for word in ("--op", op)]
     return kernelproof(folder, "check", "--target", target, *ops, *QUICK).expect(1)
 
 

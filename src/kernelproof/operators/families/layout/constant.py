@@ -14,20 +14,23 @@ from ...record import CaseKind, Operator
 from ...tensors import FLOAT32, any_bits, counting, has_nan
 
 _SHORT_FORMS = {"float32": "value_float", "int64": "value_int", "string": "value_string"}
+_FORMS = ("tensor", "list", "scalar")
 _TEXTS = ["", "two words", "é漢🙂"]
 
 
 def _valid(choices: Choices, kind: CaseKind) -> Case:
     name = _SHORT_FORMS.get(dtype_name(kind.dtype))
-    if not (name and kind.version >= 12 and choices.rarely(2)):
+    # The plain cases take turns, since few others are of strings.
+    form = _FORMS[kind.version % 3] if choices.plain else choices.pick(["tensor", *_FORMS])
+    if not name or kind.version < 12 or form == "tensor":
         return kind.case(value=any_bits(choices, kind.dtype, choices.usual_shape()))
     array = any_bits(choices, kind.dtype, (choices.length(300),))
     # A saved case has its attributes in JSON, where every number is finite.
     values = (np.where(np.isfinite(array), array, 0.1) if kind.dtype == FLOAT32 else array).tolist()
     if name == "value_string" and choices.one_in(2):
         values[0] = choices.pick(_TEXTS)
-    form: dict[str, Attribute] = {name: values[0]} if choices.one_in(2) else {name + "s": values}
-    return kind.case().with_attributes(**form)
+    given: dict[str, Attribute] = {name: values[0]} if form == "scalar" else {name + "s": values}
+    return kind.case().with_attributes(**given)
 
 
 def _traits(case: Case) -> Traits:

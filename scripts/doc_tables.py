@@ -70,10 +70,15 @@ def onnxruntime() -> str:
         lines = _LONGEST_LIST.sub(r"\1...]", case_text(rule.witness.case)).splitlines()
         return f"`{'; '.join(map(str.strip, lines))}`"
 
-    rules = (rule for family in _FAMILIES for rule in oracle_rules(family))
-    return _table(
-        ["Fault", "Symptom", "Witness"], ([rule.reason, rule.symptom, shown(rule)] for rule in rules)
+    alike = defaultdict(list)
+    for rule in (rule for family in _FAMILIES for rule in oracle_rules(family)):
+        if "mended by" not in rule.label:
+            alike[rule.reason].append(rule)
+    rows = (
+        [", ".join(dict.fromkeys(one.op for one in rules)), reason, shown(rules[0])]
+        for reason, rules in alike.items()
     )
+    return _table(["Operators", "Fault", "Witness"], rows)
 
 
 def refreshed(text: str) -> str:

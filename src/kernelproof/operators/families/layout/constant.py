@@ -21,7 +21,7 @@ _TEXTS = ["", "two words", "é漢🙂"]
 def _valid(choices: Choices, kind: CaseKind) -> Case:
     name = _SHORT_FORMS.get(dtype_name(kind.dtype))
     # The plain cases take turns, since few others are of strings.
-    form = _FORMS[kind.version % 3] if choices.plain else choices.pick(["tensor", *_FORMS])
+    form = _FORMS[kind.version % 2] if choices.plain else choices.pick(["tensor", *_FORMS])
     if not name or kind.version < 12 or form == "tensor":
         return kind.case(value=any_bits(choices, kind.dtype, choices.usual_shape()))
     array = any_bits(choices, kind.dtype, (choices.length(300),))

@@ -17,6 +17,11 @@ from .grid_sample_data import image
 _BINS = ("output_width", "output_height")
 
 
+def _needs_whole_pixels(choices: Choices, dtype: DType) -> bool:
+    """Under 16-bit arithmetic a rounded coordinate excuses nearly anything, so the plain cases round none."""
+    return choices.plain and dtype.itemsize == 2
+
+
 def _regions(choices: Choices, node: Case | ModelNode, dtype: DType, lengths: Shape, count: int) -> Array:
     rng, scale, size = choices.rng(), attribute_of(node, "spatial_scale"), np.array(lengths[::-1])
     # Bins of a few pixels, as the number of samples may follow their size.
@@ -29,7 +34,7 @@ def _regions(choices: Choices, node: Case | ModelNode, dtype: DType, lengths: Sh
     if choices.rarely(6):
         extent *= rng.choice([1, 0, 0.1, -0.5], extent.shape, p=[0.7, 0.1, 0.1, 0.1])
     end = start + extent
-    if steps := choices.pick([0, 1, 4]):
+    if steps := 1 if _needs_whole_pixels(choices, dtype) else choices.pick([0, 1, 4]):
         start, end = np.floor(start * steps) / steps, np.ceil(end * steps) / steps
     rois = cast(np.concatenate([start, end], axis=1) / scale, dtype)
     # Far along an axis, 16 bits can make a region huge or infinite, which a kernel may never finish.
@@ -58,6 +63,8 @@ def _valid(choices: Choices, kind: CaseKind) -> Case:
         sampling_ratio=[0, 2, 1, 3],
         spatial_scale=[0.5, 0.0625, 0.3, 2.0],
     )
+    if _needs_whole_pixels(choices, kind.dtype):
+        case = kind.case(mode=kind.mode, output_height=2, output_width=2, sampling_ratio=1)
     each = shape[1] * attribute_of(case, _BINS[0]) * attribute_of(case, _BINS[1])
     count = 0 if choices.rarely(30) else choices.length(max(3, choices.room(cheap=False) // each))
     count = max(count, 34_000 // each + 1) if is_bulky and each < 4000 else count

@@ -44,7 +44,7 @@ def measured(arguments: list[str], keep: Path | None) -> tuple[dict[str, Any], f
         while run.poll() is None:
             peak = max(peak, largest_job(run))
             with contextlib.suppress(subprocess.TimeoutExpired, psutil.TimeoutExpired):
-                run.wait(0.5)
+                run.wait(1)
         seconds = time.monotonic() - started
         return json.loads(Path(out, "results.json").read_text()), seconds, peak
 

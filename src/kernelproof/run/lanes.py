@@ -8,6 +8,7 @@ from collections import deque
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 
 from ..core.results import Section
+from ..operators.registry import OPERATORS
 from .progress import FEW_OPERATORS
 from .runner import Runner
 
@@ -17,7 +18,9 @@ _OPERATORS_FOR_EACH_JOB = 8
 
 def run_steps(runner: Runner, sections: list[Section]) -> None:
     """Adds each section as it is done. After an interruption, also what was found in the unfinished ones."""
-    lanes = runner.lanes() if _suits_lanes(runner) else [runner]
+    # The light ones come last, so that the jobs end together.
+    order = sorted(runner.scope.ops, key=lambda op: -OPERATORS[op].effort)
+    lanes = runner.lanes(order) if _suits_lanes(runner) else [runner]
     try:
         if len(lanes) > 1:
             _side_by_side(runner, lanes, sections)
@@ -34,7 +37,7 @@ def _suits_lanes(runner: Runner) -> bool:
 
 
 def _side_by_side(runner: Runner, lanes: list[Runner], sections: list[Section]) -> None:
-    steps, waiting = runner.scope.steps, deque(runner.scope.ops)
+    steps, waiting = runner.scope.steps, deque(lanes[0].order)
 
     def work(lane: Runner) -> None:
         while op := _next(waiting):

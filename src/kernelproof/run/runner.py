@@ -37,6 +37,8 @@ _PACKAGES = ("kernelproof", "onnx", "numpy", "hypothesis")
 class Runner:
     def __init__(self, scope: Scope, progress: Progress | None = None) -> None:
         self.scope = scope
+        self.order = scope.ops
+        """That in which the operators are taken, which the progress counts by."""
         self.settings = settings = scope.settings
         self.profile, self.progress = PROFILES[settings.profile], progress or Progress()
         self.known = _known_of(settings)
@@ -74,11 +76,12 @@ class Runner:
             return self.info.device not in ("host", "cpu")
         return self.settings.device != "host" and not gpu_obstacle()
 
-    def lanes(self) -> "list[Runner]":
+    def lanes(self, order: list[str]) -> "list[Runner]":
         """A runner for each job. They may work side by side, on different operators."""
         lanes = [copy.copy(self) for _ in range(len(self.pool))]
         for lane, pool in zip(lanes, self.pool.split(), strict=True):
             lane.pool, lane.triage = pool, replace(self.triage, pool=pool, witnesses={})
+            lane.order = order
         return lanes
 
     def close(self) -> None:
@@ -96,7 +99,7 @@ class Runner:
         else:
             command = self.settings.command(self.device, "", op)
             section = compile_section(op, self.compiled(self.settings.target, op), command)
-        self.progress.step(op, self.scope.ops, f"{op} {check}: {counts_text(section.counts)}", section.failed)
+        self.progress.step(op, self.order, f"{op} {check}: {counts_text(section.counts)}", section.failed)
         return section
 
     def _cases_section(self, op: str, check: Check) -> Section:

@@ -21,7 +21,7 @@ from ..record import Record
 from ..settings import Settings
 from ..visibility import as_seen
 
-_HYPOTHESIS_SHARE = 0.6
+_HYPOTHESIS_SHARE, _SHARE_BEFORE_TRIMMING = 0.6, 0.35
 _REPEAT_COST, _DEATH_COST, _HANG_COST = 0.2, 10, 150
 """In attempts on a small case."""
 CUT_SHORT = "Shrinking was cut short, so a smaller case may show this too."
@@ -96,13 +96,12 @@ def smallest(
     start = as_seen(recall(record), settings)
     search = _Search(examiner, settings, record, avoid, (start, record))
     with examiner.persisting():
-        is_done = True
-        if isinstance(draws := record.origin, Draws):
-            is_done = search.finishes(
-                attempts * _HYPOTHESIS_SHARE, lambda: shrink(draws, record.id, search.fails)
-            )
         # A model fixes dimensions and constants, which trimming would not keep.
-        if not settings.models and start.check != "rejection":
+        is_done, trims = True, not settings.models and start.check != "rejection"
+        if isinstance(draws := record.origin, Draws):
+            share = _SHARE_BEFORE_TRIMMING if trims else _HYPOTHESIS_SHARE
+            is_done = search.finishes(attempts * share, lambda: shrink(draws, record.id, search.fails))
+        if trims:
             is_done = search.finishes(attempts, lambda: trim(search.best[0], search.fails))
     for trial, seen in {trial.id: (trial, seen) for trial, seen in (search.best, (start, record))}.values():
         if confirmed := _confirmed(examiner, settings, trial, seen):

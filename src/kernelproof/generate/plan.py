@@ -125,7 +125,9 @@ def plan(op: str, check: Check, profile: Profile, seed: int, giants: bool = Fals
             for cell in cells(op)
         ]
     if check == "agreement":
-        sweeps = _sweeps(op) * profile.sweeps + (_giant_sweeps(op) if giants else [])
+        sweeps = _sweeps(op, math.inf if profile.deep else operator.effort) * profile.sweeps + (
+            _giant_sweeps(op) if giants else []
+        )
         runs += [Draws(op, sweep, _seed(key, "sweep", n), 0, heavy=True) for n, sweep in enumerate(sweeps)]
     if check == "agreement" and profile.deep:
         runs += _runs(op, partial(recipes.long_axis, op), operator.long_count, (key, "long"), heavy=True)
@@ -136,12 +138,15 @@ def _modes(op: str) -> list[str]:
     return list(dict.fromkeys(cell.mode for cell in cells(op) if cell.role == MAIN_ROLE))
 
 
-def _sweeps(op: str) -> list[Sweep]:
+def _sweeps(op: str, effort: float) -> list[Sweep]:
     """The limits are those of a fixed-size array, a block, a grid's y and z, an image, and a capped grid."""
     return [
         *(Sweep(1 << 24, "output", ("float32",), mode=mode) for mode in reversed(_modes(op))),
-        Sweep(1 << 20, "axes", ("float32",)),
-        *(Sweep(65_535, "axes", _EVERYDAY, every_rank=not n, mode=mode) for n, mode in enumerate(_modes(op))),
+        Sweep(1 << 20, "axes", ("float32",), most_untiled=4 * effort),
+        *(
+            Sweep(65_535, "axes", _EVERYDAY, not n, mode, most_untiled=(6 if n else 24) * effort)
+            for n, mode in enumerate(_modes(op))
+        ),
         *(Sweep(1 << 20, "output", _EVERYDAY, every_rank=True, mode=mode) for mode in _modes(op)),
         Sweep(1024, "axes", _EVERYDAY, every_rank=True),
         Sweep(64, "axes", _EVERYDAY, every_rank=True),

@@ -47,6 +47,8 @@ class Sweep:
     """Drawn from these, as far as the operator has them."""
     every_rank: bool = False
     mode: str | None = None
+    most_untiled: float = math.inf
+    """Of a sweep over axes. Such a case costs ten to a hundred times what a tiled one does."""
 
     @property
     def text(self) -> str:
@@ -63,6 +65,7 @@ def sweep_cases(
         ranks = ranks[:1]
     elif sweep.of != "axes":
         ranks = tuple(choices.shuffled(ranks))
+    untiled = 0
     for rank in ranks:
         barren = 0
         while _WHOLE not in met and barren < (_PATIENCE if met else _TRIES):
@@ -71,13 +74,13 @@ def sweep_cases(
                 return
             barren += 1
             if sweep.of == "axes":
-                goals, large = _along_axes(case, sweep.past, met, choices)
+                goals, large = _along_axes(case, sweep.past, met, untiled < sweep.most_untiled, choices)
             else:
                 goals, large = {_WHOLE}, _as_a_whole(case, sweep, barren > _TRIES // 2, choices)
             if large is None or (barren < _PATIENCE // 2 and _keeps_size(large) and not _keeps_size(case)):
                 continue
             met |= goals
-            barren = 0
+            barren, untiled = 0, untiled + (not large.placement.tiles)
             yield goals, placed(choices, large).with_placement(max_blocks=None, path=0, wide_indices=False)
 
 
@@ -117,7 +120,9 @@ def _spans(case: Case, dimensions: list[Dimension]) -> dict[Span, tuple[Dimensio
     return spans
 
 
-def _along_axes(case: Case, past: int, met: set[Goal], choices: Choices) -> tuple[set[Goal], Case | None]:
+def _along_axes(
+    case: Case, past: int, met: set[Goal], untiled_will_do: bool, choices: Choices
+) -> tuple[set[Goal], Case | None]:
     dimensions = choices.shuffled(dimensions_of(case))
     if operator_of(case).shape_from_data:
         dimensions = [_without_outputs(case, dimension) for dimension in dimensions if dimension.axes]
@@ -141,6 +146,8 @@ def _along_axes(case: Case, past: int, met: set[Goal], choices: Choices) -> tupl
     if largest(predicted(case, lengths)) > min(4 * room, MOST_ELEMENTS):
         return set(), None
     tiled = [one for one in lengths if past >= _TILED_FROM and can_tile(case, one, choices)]
+    if not (tiled or untiled_will_do):
+        return set(), None
     if not tiled and room > _ROOM:  # Every element of it costs time.
         case = narrowed(case, lengths, others, room // 2)
     # What is small anyway grows a little, so that a long image is read at more than a few points.

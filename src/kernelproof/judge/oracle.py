@@ -33,14 +33,15 @@ class Oracle:
         self._still_fails: dict[str, bool] = {}
 
     def vote(self, solved: SolvedTrial, traits: Traits, own: Finding | None = None) -> tuple[Vote, Finding]:
-        """`own` is onnxruntime's verdict as the target. A pass there need not be asked for again."""
+        """`own` is onnxruntime's verdict as the target. Only a failure there is asked for again."""
         if solved.objection is not None:
             return "abstained", Finding("not run", message="there is no reference")
         if solved.case.placement.sampled:
             return "abstained", Finding("not run", message="the case is too large to be worth a second run")
-        finding = (
-            own if own and own.verdict == "passed" else self._judge.assess(solved, self._outcome(solved))
-        )
+        if own and own.verdict != "failed" and (own.graded or not solved.operator.numbered(solved.case)):
+            finding = own
+        else:
+            finding = self._judge.assess(solved, self._outcome(solved))
         if finding.verdict != "failed":
             return ("agreed" if finding.verdict == "passed" else "abstained"), finding
         for entry in oracle_rules(FAMILY_OF[solved.operator.name]):

@@ -26,7 +26,7 @@ _FROM_MODELS = (
     "...ij,...jk->...ik",
     "i,j->ij",
     "ij->j",
-    "bi,oij,bj->bo",
+    "bi,bij,bj->b",  # No order of contraction needs more room than an operand has.
 )
 _LABELS = "ijZaKb"
 """The alphabet orders them otherwise than ASCII, by which an implicit output is sorted."""

@@ -4,15 +4,19 @@ import contextlib
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import cache
+from random import Random
 from typing import Any
 from unittest import mock
 
 import hypothesis
-from hypothesis import HealthCheck, Phase, strategies
+from hypothesis import HealthCheck, Phase
 from hypothesis.configuration import set_hypothesis_home_dir
 from hypothesis.internal.cache import LRUCache
 from hypothesis.internal.conjecture import engine, providers
+from hypothesis.internal.conjecture.data import ConjectureData
 from hypothesis.internal.constants_ast import Constants
+from hypothesis.internal.escalation import InterestingOrigin
 
 from ..core.errors import OperatorError
 from ..core.trial import Trial
@@ -26,10 +30,7 @@ from .sweeps import Sweep, sweep_cases
 
 _OWN_CONSTANTS: LRUCache[Any, Any] = LRUCache(1024)
 """Hypothesis's own may hold what a user's tests in this process have put there."""
-
-
-class _StillFailsError(Exception):
-    pass
+_FAILURE = InterestingOrigin.from_exception(AssertionError())
 
 
 @contextlib.contextmanager
@@ -40,22 +41,29 @@ def _by_seed_alone() -> Iterator[None]:
         yield
 
 
-@strategies.composite
-def _trials(draw: strategies.DrawFn, draws: Draws) -> Trial:
-    assert not isinstance(draws.recipe, Sweep)
-    # Straight from the engine: a strategy for each number would take a third longer.
-    integer = draw(strategies.data()).conjecture_data.draw_integer
-    trial = draws.recipe(Choices(lambda count: integer(0, count - 1), plain=draws.cell is not None))
-    if trial is None:
-        hypothesis.reject()
-    return replace(trial, case=in_session(trial.case, draws.turn)) if trial.check == "agreement" else trial
+def _explore(draws: Draws, fails: Callable[[Trial], object]) -> None:
+    """Drives the engine itself, as `@given` takes a third longer. A trial that fails is shrunk."""
+    recipe = draws.recipe
+    assert not isinstance(recipe, Sweep)
+
+    def run(data: ConjectureData) -> None:
+        trial = recipe(Choices(lambda count: data.draw_integer(0, count - 1), plain=draws.cell is not None))
+        if trial is None:
+            data.mark_invalid()
+        if trial.check == "agreement":
+            trial = replace(trial, case=in_session(trial.case, draws.turn))
+        if fails(trial):
+            data.mark_interesting(_FAILURE)
+
+    with _by_seed_alone():
+        engine.ConjectureRunner(run, settings=_settings(draws.count), random=Random(draws.seed)).run()
 
 
-def _explore(draws: Draws, visit: Callable[[Trial], None]) -> None:
-    @hypothesis.seed(draws.seed)
-    @hypothesis.settings(
+@cache
+def _settings(count: int) -> hypothesis.settings:
+    return hypothesis.settings(
         hypothesis.settings.get_profile("default"),
-        max_examples=draws.count + 1,
+        max_examples=count + 1,
         phases=[Phase.generate, Phase.shrink],
         database=None,
         deadline=None,
@@ -64,14 +72,6 @@ def _explore(draws: Draws, visit: Callable[[Trial], None]) -> None:
         suppress_health_check=list(HealthCheck),
         verbosity=hypothesis.Verbosity.quiet,
     )
-    @hypothesis.given(_trials(draws))
-    def run(trial: Trial) -> None:
-        visit(trial)
-
-    # Without a key, Hypothesis makes one by parsing the source of `run`, each time.
-    vars(run)["_hypothesis_internal_database_key"] = None
-    with _by_seed_alone(), contextlib.suppress(hypothesis.errors.Unsatisfiable):
-        run()
 
 
 def generate(draws: Draws) -> Iterable[Trial]:
@@ -92,14 +92,14 @@ def shrink(draws: Draws, trial_id: str, fails: Callable[[Trial], bool]) -> Trial
         return redraw(draws, trial_id)  # All that a sweep draws is large, so only trimming helps.
     found: list[Trial] = []
 
-    def visit(trial: Trial) -> None:
-        if (trial.id == found[-1].id or fails(trial)) if found else trial.id == trial_id:
+    def visit(trial: Trial) -> bool:
+        if is_failure := (trial.id == found[-1].id or fails(trial)) if found else trial.id == trial_id:
             found[:] = [trial]
-            raise _StillFailsError
+        return is_failure
 
     with (
         mock.patch.object(engine, "MAX_SHRINKING_SECONDS", math.inf),  # The caller counts attempts.
-        contextlib.suppress(_StillFailsError, hypothesis.errors.Flaky),
+        contextlib.suppress(hypothesis.errors.Flaky),
     ):
         _explore(draws, visit)
     if not found:

@@ -96,7 +96,7 @@ def _pow_traits(case: Case) -> Traits:
             "fractional_exponent": bool((y % 1 > 0).any()),
             "one_exponent": y.size == 1,
             "huge_integers": not _has_floats(case) and (abs(x) ** y > 2**53).any(),
-            "huge_exponent": not is_float(case.given(1).dtype) and (abs(y) >= 2**53).any(),
+            "huge_exponent": not is_float(case.given(1).dtype) and bool((abs(y) >= 2**53).any()),
         }
 
 

@@ -11,7 +11,7 @@ from kernelproof.core.coverage import ModelCoverage, SkippedNodes
 from kernelproof.core.gate_results import Change, GateResults, SpeedComparison
 from kernelproof.core.results import Cell, Evidence, Fault, NodeResult, Reason, Results, RunInfo, Section
 from kernelproof.core.trial import Trial
-from kernelproof.operators.registry import OPERATORS
+from kernelproof.operators.registry import FAMILY_OF, OPERATORS
 
 HOSTILE = (
     "</noscript></pre></script><img src=x onerror=alert(1)> | `a` ``` @octocat #12 [b](c) www.example.com"
@@ -200,7 +200,8 @@ def graded_results():
 
 def large_results(operators=167, faults=100, versions=4):
     """Some operators of the registry, and as many more as it takes that no family holds."""
-    ops = [*list(OPERATORS)[::10], *(f"Custom{number}" for number in range(operators))][:operators]
+    some = [*list(OPERATORS)[:13], *(op for op in OPERATORS if FAMILY_OF[op] == "signal")]
+    ops = [*some, *(f"Custom{number}" for number in range(operators))][:operators]
     dtypes = [f"{kind}{bits}" for kind in ("float", "int", "uint") for bits in (4, 8, 16, 32, 64)]
     sections = {}
     for op in ops:

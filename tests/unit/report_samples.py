@@ -200,8 +200,9 @@ def graded_results():
 
 def large_results(operators=167, faults=100, versions=4):
     """Some operators of the registry, and as many more as it takes that no family holds."""
-    some = [*list(OPERATORS)[:13], *(op for op in OPERATORS if FAMILY_OF[op] == "signal")]
-    ops = [*some, *(f"Custom{number}" for number in range(operators))][:operators]
+    signal = [op for op in OPERATORS if FAMILY_OF[op] == "signal"]
+    # Only the first 40 get faults.
+    ops = [*list(OPERATORS)[:13], *(f"Custom{number}" for number in range(148)), *signal][:operators]
     dtypes = [f"{kind}{bits}" for kind in ("float", "int", "uint") for bits in (4, 8, 16, 32, 64)]
     sections = {}
     for op in ops:

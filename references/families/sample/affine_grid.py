@@ -63,6 +63,8 @@ class AffineGridResult(Result):
 
     def _position(self, arithmetic: Arithmetic, index: Array, length: int) -> Inexact:
         index, error = index.astype(arithmetic.precision.wide), _POSITION_ROUNDINGS * arithmetic.precision.u
+        if 2 * length > arithmetic.precision.largest:  # In float16 arithmetic the length itself overflows.
+            error = np.nan
         if not self._align_corners:
             return Inexact(arithmetic, (2 * index + 1) / length - 1, error)
         if length == 1:  # The one pixel is at both -1 and 1, so its position is lost.

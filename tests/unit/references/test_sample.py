@@ -3,6 +3,7 @@ import pytest
 from generated import trials
 from proofs import assess
 
+from kernelproof import references
 from kernelproof.core.case import Case
 from kernelproof.core.outcomes import Output
 from kernelproof.operators.solving import solve
@@ -115,3 +116,9 @@ def test_chosen_elements_are_judged_as_in_the_whole(op):
         part = solution.expect(0, frozenset(), at)
         assert not part.wrong(whole.value.take(at)).any()
         assert (part.graded is None) == (whole.graded is None or whole.graded.take(at).all())
+
+
+def test_a_float16_affine_grid_may_overflow_its_length():
+    inputs = [np.float16([[[1, 0, 0], [0, 1, 0]]]), np.array([1, 1, 1, 65_520])]
+    stuck = np.tile(np.float16([-1, 0]), (1, 1, 65_520, 1))
+    assert references.defensible("AffineGrid", 20, {}, inputs, stuck) == "half-precision arithmetic"

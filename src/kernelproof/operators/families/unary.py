@@ -1,6 +1,7 @@
 """Elementwise operators of one input."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 from ...core.case import Case
@@ -20,10 +21,14 @@ _POSITIVE = Arguments(0, 8, near=(0, 1, 2, 4))
 _EXPONENTS = Arguments(near=(0, 1), exponential=True)
 
 
-def _near_half(case: Case) -> Traits:
-    """Where implementations change their formula, and are least accurate."""
-    sizes = abs(cast(case.given(0), FLOAT32))
-    return {"near_half": bool(((sizes >= 0.5) & (sizes < 0.625)).any())}
+def _within(name: str, least: float, most: float) -> Callable[[Case], Traits]:
+    """A flag for arguments where implementations change their formula, and are least accurate."""
+
+    def traits(case: Case) -> Traits:
+        sizes = abs(cast(case.given(0), FLOAT32))
+        return {name: bool(((sizes >= least) & (sizes < most)).any())}
+
+    return traits
 
 
 def _unary(op: str, data: Data, **fields: Any) -> Operator:
@@ -49,14 +54,14 @@ OPERATORS = [
     _unary("Reciprocal", Arguments(near=(0, 1))),
     _unary("Sqrt", _POSITIVE),
     _unary("Exp", _EXPONENTS),
-    _unary("Log", _POSITIVE),
+    _unary("Log", _POSITIVE, more_traits=_within("near_three_quarters", 0.7, 0.8)),
     _unary("Expm1", _EXPONENTS),
     _unary("Log1p", Arguments(-1, 6, near=(0, 1))),
     _unary("Sin", _ANGLES),
     _unary("Cos", _ANGLES),
     _unary("Tan", _ANGLES),
     _unary("Asin", _UP_TO_ONE),
-    _unary("Acos", _UP_TO_ONE, more_traits=_near_half),
+    _unary("Acos", _UP_TO_ONE, more_traits=_within("near_half", 0.5, 0.625)),
     _unary("Atan", Arguments(near=(0, 1))),
     _unary("Sinh", _EXPONENTS),
     _unary("Cosh", _EXPONENTS),

@@ -9,7 +9,7 @@ import numpy as np
 from .arrays import Array, is_integer
 from .expectation import ComplexParts, Expectation
 from .interval import around
-from .precision import Precision, precision_of
+from .precision import Precision, is_power_of_two, precision_of
 from .rulings import INTEGER_OVERFLOW, SUBNORMALS, Readings, Ruling, touched
 from .ulps import ULPS
 
@@ -66,7 +66,7 @@ def float_product(terms: Array, gather: Gather, precision: Precision) -> Expecta
     special = (sizes == 0) | ~np.isfinite(sizes)
     powers = np.log2(np.where(special, 1, sizes))
     # A real power of two changes no digit. A complex product rounds its two terms and their sum.
-    rounds = is_complex | (np.frexp(sizes)[0] != 0.5)
+    rounds = is_complex | ~is_power_of_two(sizes)
     roundings = np.maximum(gather(np.add, rounds.astype(np.float64)) - 1, 0) * (3 if is_complex else 1)
     spread = np.expm1(roundings * np.log1p(precision.u))
     graded = gather(np.add, np.maximum(powers, 0)) + np.log2(1 + spread) < np.log2(precision.largest)

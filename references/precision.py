@@ -113,3 +113,7 @@ def spacing(values: Array, dtype: DType) -> Array:
     precision = precision_of(dtype)
     _, exponent = np.frexp(np.maximum(np.abs(values), precision.smallest_normal))
     return np.asarray(np.ldexp(1.0, exponent - precision.digits))
+
+
+def is_power_of_two(number: Array | float) -> Array:
+    return np.asarray(np.frexp(number)[0] == 0.5)

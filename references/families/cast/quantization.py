@@ -13,7 +13,7 @@ from ...arrays import Array, DType, is_float, is_half
 from ...errors import Undefined
 from ...expectation import Expectation
 from ...node import CheckedNode
-from ...precision import precision_of, spacing
+from ...precision import is_power_of_two, precision_of, spacing
 from ...result import Result
 from ...rulings import HALF_ARITHMETIC, SUBNORMALS, Readings, Ruling, touched
 from ...ulps import ULPS
@@ -57,8 +57,8 @@ def quotients(x: Array, scale: Array, working: DType) -> tuple[list[Array], Arra
     """Results of x / scale that span all right ones, and where the scale has a usable reciprocal."""
     divisor = rounded(scale, working)
     usual, exact = rounded(x, working) / divisor, x / scale
-    is_power_of_two = np.abs(np.frexp(divisor)[0]) == 0.5
-    slack = np.where(is_power_of_two | (x == 0), 0, ULPS["divide"] * spacing(usual, working))
+    divides_exactly = is_power_of_two(np.abs(divisor))
+    slack = np.where(divides_exactly | (x == 0), 0, ULPS["divide"] * spacing(usual, working))
     ends = np.minimum(usual, exact) - slack, np.maximum(usual, exact) + slack
     size, normal = np.abs(scale), precision_of(working).smallest_normal
     is_usable = (size == 0) | ((size >= normal) & (size <= 1 / normal))

@@ -11,8 +11,8 @@ from ...accumulation import float_sum, wrapped
 from ...arrays import Array, is_half, is_integer, positions
 from ...errors import Undefined
 from ...expectation import Expectation
+from ...inexact import Arithmetic
 from ...node import CheckedNode
-from ...precision import precision_of, working_precision
 from ...result import Result
 from ...rulings import HALF_ARITHMETIC, INTEGER_OVERFLOW, SUBNORMALS, Readings, Ruling, touched
 from .moved import ZERO_STRING, zero
@@ -65,7 +65,7 @@ class Col2ImResult(Result):
             return Expectation(terms[..., 0])
         if is_integer(self.dtype):
             return wrapped(terms, _along_last, np.add, readings)
-        precision = (precision_of if HALF_ARITHMETIC in readings else working_precision)(self.dtype)
+        precision = Arithmetic(self.dtype, readings).precision
         return float_sum(terms, _along_last, precision, readings)
 
     def rulings(self) -> list[Ruling]:

@@ -11,7 +11,7 @@ from ...expectation import Expectation
 from ...inexact import Arithmetic
 from ...interval import Interval
 from ...node import CheckedNode
-from ...precision import FLOAT32, precision_of, spacing
+from ...precision import FLOAT32, is_power_of_two, precision_of, spacing
 from ...result import Result, Whole
 from ...rulings import HALF_ARITHMETIC, Readings, touched
 from ...ulps import ULPS
@@ -75,7 +75,7 @@ def q_linear_mat_mul(node: CheckedNode) -> Result:
             factor.squeeze(-1 if b.ndim == 1 else -2) if factor.ndim and 1 in (a.ndim, b.ndim) else factor
         )
         value, error, zero = total.value * factor, total.error * abs(factor), y_zero.astype(np.float64).item()
-        if not all((np.frexp(abs(scale))[0] == 0.5).all() for scale in scales):
+        if not all(is_power_of_two(abs(scale)).all() for scale in scales):
             # Each element may be scaled first, and the zero point be added before the rounding.
             size = np.matmul(*map(magnitudes, factors)) * abs(factor) + abs(zero)
             error = (a.shape[-1] + _SCALE_ROUNDINGS) * FLOAT32.u * size

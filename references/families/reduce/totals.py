@@ -14,7 +14,6 @@ from ...elementwise import FLOAT32, LONG_DOUBLE, between_whole_numbers, fits, un
 from ...expectation import Expectation
 from ...inexact import Arithmetic, Inexact
 from ...interval import Interval
-from ...precision import precision_of, working_precision
 from ...result import Result, Whole, exactly
 from ...rulings import FLOAT64_ACCURACY, HALF_ARITHMETIC, INTEGER_OVERFLOW, Readings, touched
 from .axes import Rows
@@ -25,7 +24,7 @@ def accumulated(terms: Array, shape: Shape, gather: Gather, combine: np.ufunc, m
     def expect(readings: Readings) -> Expectation:
         if is_integer(terms.dtype):
             return wrapped(terms, gather, combine, readings)
-        precision = (precision_of if HALF_ARITHMETIC in readings else working_precision)(terms.dtype)
+        precision = Arithmetic(terms.dtype, readings).precision
         if combine is np.multiply:
             return float_product(terms, gather, precision)
         return float_sum(terms, gather, precision, readings, mean)

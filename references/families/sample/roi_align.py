@@ -13,10 +13,10 @@ from ...errors import Undefined
 from ...expectation import Expectation
 from ...interval import around
 from ...node import CheckedNode
-from ...precision import Precision
+from ...precision import Precision, is_power_of_two
 from ...result import Result
 from ...rulings import Readings, Ruling, touched
-from .rounding import arithmetic_rulings, is_power_of_two, never_round, precision_for, underflow
+from .rounding import arithmetic_rulings, never_round, precision_for, underflow
 
 WEIGHTED_MAXIMUM = Ruling(
     "maximum of weighted pixels",

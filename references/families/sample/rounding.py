@@ -44,7 +44,3 @@ def never_round(terms: Iterable[Array | float], most: Array | float, precision: 
     """Whether all sums of whole multiples of the terms are representable, up to a magnitude of `most`."""
     step = np.ldexp(1.0, np.frexp(most)[1] - precision.digits)
     return np.asarray(sum(np.fmod(term, step) != 0 for term in terms) == 0)
-
-
-def is_power_of_two(number: Array | float) -> Array:
-    return np.asarray(np.frexp(number)[0] == 0.5)

@@ -48,7 +48,7 @@ class Sweep:
     every_rank: bool = False
     mode: str | None = None
     most_untiled: float = math.inf
-    """Of a sweep over axes. Such a case costs ten to a hundred times what a tiled one does."""
+    """Of a sweep over axes. The reference has to compute all of such a case, and not one tile."""
 
     @property
     def text(self) -> str:

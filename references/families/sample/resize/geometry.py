@@ -12,8 +12,8 @@ import numpy as np
 from ....arrays import Array
 from ....errors import Undefined
 from ....node import CheckedNode
-from ....precision import Precision
-from ..rounding import is_power_of_two, never_round
+from ....precision import Precision, is_power_of_two
+from ..rounding import never_round
 
 Coordinates = Sequence[tuple[Array, Array]]
 """For each axis, where the output's pixels lie, and how far off a kernel may be."""

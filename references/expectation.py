@@ -114,15 +114,16 @@ class AnyOf(Expectation):
     def __init__(self, options: Sequence[Expectation]) -> None:
         super().__init__(options[0].value, options[0].graded)
         self._options = options
-        self.low = np.min([option.low for option in options if option.low is not None], axis=0)
-        self.high = np.max([option.high for option in options if option.high is not None], axis=0)
+        if options[0].low is not None:
+            self.low = np.min([option.low for option in options if option.low is not None], axis=0)
+            self.high = np.max([option.high for option in options if option.high is not None], axis=0)
 
     def _misses(self, got: Array) -> Array:
         return np.asarray(np.all([option.wrong(got) for option in self._options], axis=0))
 
     def _shares(self, got: Array) -> Array | None:
-        shares = [option._shares(got) for option in self._options]
-        return np.asarray(np.min([share for share in shares if share is not None], axis=0))
+        shares = [share for option in self._options if (share := option._shares(got)) is not None]
+        return np.asarray(np.min(shares, axis=0)) if shares else None
 
 
 class ComplexParts(Expectation):

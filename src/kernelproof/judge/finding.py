@@ -43,3 +43,7 @@ class Finding:
     @property
     def plain_symptom(self) -> str:
         return self.symptom.removesuffix(OF_PARENT)
+
+    @property
+    def is_refusal(self) -> bool:
+        return self.verdict in ("declined", "disputed") and not self.graded

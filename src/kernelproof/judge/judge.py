@@ -1,10 +1,10 @@
 """Puts a trial to a target, and gives the verdict."""
 
-import re
 from collections.abc import Container
 from dataclasses import replace
 
 from .. import references
+from ..core.case import Placement
 from ..core.outcomes import Misbehaviour, NotRun, Outcome, Output, Refusal
 from ..core.results import Evidence
 from ..core.text import case_text
@@ -196,7 +196,6 @@ class Judge:
         self, solved: SolvedTrial, defect: str, was_accepted: bool, before: Finding | None
     ) -> Finding:
         """The valid case runs after the invalid one, to show that the refusal left the target whole."""
-        case = solved.case
         outcome = self.caller.run(solved.call)
         finding = self.assess(solved, outcome)
         if finding.verdict == "passed":
@@ -206,6 +205,8 @@ class Judge:
         if (fresh := before) is None or fresh.verdict != "failed":
             self.target.restart()
             fresh = self._once(solved)
+        # The invalid case shows the placement. Here it would make equal runs look different.
+        case = replace(solved.case, placement=Placement())
         if fresh.verdict != "failed":
             message = f"on the valid {case_text(case)}\n{finding.message}"
             return Finding(
@@ -227,9 +228,8 @@ def differs(solved: SolvedTrial, first: Finding, second: Finding) -> bool:
     """Whether two runs of one trial went in different ways."""
     if (first.verdict, first.symptom) != (second.verdict, second.symptom):
         return True
-    # A message may show the valid parent, with a placement that the target does not see.
-    one, other = (re.sub(r"\n  called with .*", "", finding.message) for finding in (first, second))
-    return first.plain_symptom == "wrong values" and solved.operator.repeats and one != other
+    is_repeatable = first.plain_symptom == "wrong values" and solved.operator.repeats
+    return is_repeatable and first.message != second.message
 
 
 def _refusal_due(solved: SolvedTrial) -> str | None:

@@ -4,11 +4,12 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from ..core.case import Placement
-from ..core.outcomes import Outcome, Output, Refusal
+from ..core.case import Case, Placement
+from ..core.outcomes import Output
 from ..core.predicates import Traits
 from ..core.results import Vote
 from ..operators.blame import blamed
+from ..operators.record import Operator
 from ..operators.registry import FAMILY_OF
 from ..operators.solving import call_of
 from ..targets.base import Target
@@ -38,10 +39,7 @@ class Oracle:
             return "abstained", Finding("not run", message="there is no reference")
         if solved.case.placement.sampled:
             return "abstained", Finding("not run", message="the case is too large to be worth a second run")
-        if own and own.verdict != "failed" and (own.graded or not solved.operator.numbered(solved.case)):
-            finding = own
-        else:
-            finding = self._judge.assess(solved, self._outcome(solved))
+        finding = self._finding(solved, own)
         if finding.verdict != "failed":
             return ("agreed" if finding.verdict == "passed" else "abstained"), finding
         for entry in oracle_rules(FAMILY_OF[solved.operator.name]):
@@ -56,18 +54,24 @@ class Oracle:
             self._still_fails[entry.label] = self._judge(SolvedTrial(entry.witness)).symptom == entry.symptom
         return self._still_fails[entry.label]
 
-    def _outcome(self, solved: SolvedTrial) -> Outcome:
-        """Of one tile, since that is all that the reference computes."""
+    def _finding(self, solved: SolvedTrial, own: Finding | None) -> Finding:
+        """On one tile, since that is all that the reference computes."""
         plain = replace(solved.case, placement=Placement())
-        outcome = self._judge.target.run(replace(solved.call, case=plain, tiles=()))
-        with blamed(solved.operator, "numbered", solved.case):
-            numbered = isinstance(outcome, Refusal) and solved.operator.numbered(plain)
-        if not numbered:
-            return outcome
-        case, elements = numbered
-        numbers = self._judge.target.run(call_of(case))
+        if own is None or own.verdict == "failed":
+            outcome = self._judge.target.run(replace(solved.call, case=plain, tiles=()))
+            own = self._judge.assess(solved, outcome)
+        output = self._through_numbers(solved.operator, plain) if own.is_refusal else None
+        return self._judge.assess(solved, output) if output else own
+
+    def _through_numbers(self, operator: Operator, case: Case) -> Output | None:
+        """onnxruntime can still say where elements go, if it lacks their dtype."""
+        with blamed(operator, "numbered", case):
+            if not (numbered := operator.numbered(case)):
+                return None
+        stand_in, elements = numbered
+        numbers = self._judge.target.run(call_of(stand_in))
         if not isinstance(numbers, Output):
-            return outcome
+            return None
         return Output(
             tuple(elements.take(at.reshape(-1), mode="clip").reshape(at.shape) for at in numbers.arrays)
         )

@@ -17,7 +17,7 @@ def sweep_records(examiner: Examiner, draws: Draws, sweep: Sweep, vote: bool) ->
     refused = False
     for goals, case in sweep_cases(draws.op, sweep, draws.seed):
         yield (record := examiner.record(Trial("agreement", case), draws, vote))
-        if _was_refused(record):
+        if record.finding.is_refusal:
             refused = True
         else:
             met |= goals
@@ -27,7 +27,7 @@ def sweep_records(examiner: Examiner, draws: Draws, sweep: Sweep, vote: bool) ->
     def runs(case: Case) -> bool:
         trial = Trial("agreement", case)
         probes.append(examiner.record(trial, trial))
-        return not _was_refused(probes[-1])
+        return not probes[-1].finding.is_refusal
 
     if refused:
         for _, case in sweep_cases(draws.op, sweep, draws.seed, met, runs):
@@ -37,7 +37,3 @@ def sweep_records(examiner: Examiner, draws: Draws, sweep: Sweep, vote: bool) ->
     elif not met and sweep.of != "input":
         finding = Finding("not run", message=f"no case of {draws.op} could be grown to {sweep.text}")
         yield Record(f"{draws.seed:012x}"[:12], {"version": 0}, 0, finding, base=finding, origin=draws)
-
-
-def _was_refused(record: Record) -> bool:
-    return record.verdict in ("declined", "disputed") and not record.finding.graded

@@ -1,7 +1,10 @@
 """The large cases of `ci` and `deep`, and the means by which they are cheap."""
 
 import math
+import string
+from dataclasses import replace
 from functools import cache
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -13,9 +16,11 @@ from kernelproof.core.sampling import judged_positions
 from kernelproof.generate.draws import generate
 from kernelproof.generate.plan import PROFILES, batches, plan
 from kernelproof.generate.shortening import shortened
+from kernelproof.generate.small_cases import ranks_of
 from kernelproof.generate.sweeps import Sweep, sweep_cases
 from kernelproof.operators.dimensions import dimensions_of
 from kernelproof.operators.families import FIRST_SEVEN
+from kernelproof.operators.registry import OPERATORS
 from kernelproof.operators.solving import call_of, objection_to
 from kernelproof.operators.traits import traits_of
 from kernelproof.references import Undefined
@@ -142,3 +147,14 @@ def test_a_failure_stays_tiled_if_the_reference_stops_short_of_its_size():
     case = Case("Attention", 23, {}, inputs).with_placement(tiles=((200, 1, 1, 1),) * 3)
     small = shortened(case, lambda case: case.input_shapes[0][0] > 1000)
     assert small.input_shapes[0] == (1001, 1, 40, 1)
+
+
+def test_a_sweep_ends_though_an_attribute_is_free_text(monkeypatch):
+    def with_any_labels(choices, kind):
+        a, b, c = choices.shuffled(string.ascii_letters)[:3]
+        inputs = np.ones((2, 3), "f4"), np.ones((3, 2), "f4")
+        return Case("Einsum", 12, {"equation": f"{a}{b},{b}{c}->{a}{c}"}, inputs)
+
+    ranks_of("Einsum")  # Cached, so it must not see the stand-in strategy.
+    monkeypatch.setitem(OPERATORS, "Einsum", replace(OPERATORS["Einsum"], valid=with_any_labels))
+    assert 20 < len(list(islice(sweep_cases("Einsum", Sweep(64, "axes", ("float32",)), 0), 200))) < 200

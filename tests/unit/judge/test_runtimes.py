@@ -16,7 +16,7 @@ from kernelproof.core.errors import SetupError
 from kernelproof.core.onnx_form import from_node
 from kernelproof.core.outcomes import Misbehaviour, Refusal
 from kernelproof.core.trial import Trial
-from kernelproof.judge.judge import Judge
+from kernelproof.judge.judge import Judge, differs
 from kernelproof.judge.solved import SolvedTrial
 from kernelproof.targets.ort import OrtTarget
 from kernelproof.targets.python import BackendTarget, FunctionTarget
@@ -198,6 +198,17 @@ def test_the_valid_parent_of_a_rejection_is_judged(judge_of):
     assert judge_of(Right)(INVALID).graded == 12
     assert judge_of(Wrong)(INVALID).symptom == "wrong values in the valid parent"
     assert judge_of(WrongOnceAfterARefusal)(INVALID).symptom.startswith("wrong values after a refusal")
+
+
+def test_a_placement_does_not_make_a_parents_fault_erratic(judge_of):
+    class Wrong(Right):
+        def pad(self, data, pads):
+            return super().pad(data + 1, pads)
+
+    placed = Trial("rejection", INVALID.case, PAD.with_placement(input_offset=1), INVALID.defect)
+    first, second = judge_of(Wrong)(placed), judge_of(Wrong)(INVALID)
+    assert first.verdict == "failed"
+    assert not differs(SolvedTrial(INVALID), first, second)
 
 
 @pytest.mark.parametrize("trouble", [Fail("CUDA failure 35"), RuntimeError("no libcudnn.so.9"), None])

@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 
 from ....arrays import Array, gather, strides
-from ....expectation import Expectation
+from ....expectation import AnyOf, Expectation
 from ....result import copied
 from ....rulings import Readings
 
@@ -20,21 +20,6 @@ ROUNDINGS: dict[str, Callable[[Array], Array]] = {
 }
 _MOST_CANDIDATES = 4
 """Along one axis. A coordinate that may round to more pixels is not graded."""
-
-
-class FirstOrOthers(Expectation):
-    """Each element must meet one of several expectations. The first gives the values and the bounds."""
-
-    def __init__(self, first: Expectation, others: Sequence[Expectation]) -> None:
-        super().__init__(first.value, first.graded)
-        self.low, self.high, self._options = first.low, first.high, [first, *others]
-
-    def _misses(self, got: Array) -> Array:
-        return np.asarray(np.all([option.wrong(got) for option in self._options], axis=0))
-
-    def _shares(self, got: Array) -> Array | None:
-        shares = self._options[0]._shares(got)
-        return None if shares is None else np.where(self._options[0].wrong(got) == self.wrong(got), shares, 0)
 
 
 def nearest(
@@ -53,4 +38,4 @@ def nearest(
         candidates.append([(first + (best - first + n) % (last - first + 1)) * stride for n in turns])
     values = [gather(image, np.asarray(sum(places))) for places in product(*candidates)]
     value, *others = (copied(one, readings, np.broadcast_to(graded, one.shape)) for one in values)
-    return FirstOrOthers(value, others) if others else value
+    return AnyOf([value, *others]) if others else value

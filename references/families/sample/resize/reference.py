@@ -9,7 +9,7 @@ import numpy as np
 
 from ....arrays import Array, is_float, is_integer, positions
 from ....errors import Undefined
-from ....expectation import AnyNaN, ComplexParts, Either, Expectation
+from ....expectation import AnyNaN, AnyOf, ComplexParts, Either, Expectation
 from ....node import CheckedNode
 from ....precision import FLOAT32
 from ....result import Result, has_half_nan
@@ -26,7 +26,7 @@ from ..rounding import arithmetic_rulings, is_wide, precision_for
 from .filters import Filter
 from .geometry import CROP, Coordinates, resized_axes
 from .interpolation import INTEGER_PASSES, Interpolation
-from .nearest import ROUNDINGS, FirstOrOthers, nearest
+from .nearest import ROUNDINGS, nearest
 
 RESIZE_SCALE = Ruling(
     "scale of a rounded length",
@@ -104,4 +104,4 @@ class ResizeResult(Result):
         else:
             value = np.float64(self._fill).astype(self.dtype)
             fill = Expectation(np.full(shape, value), np.full(shape, float(value) == self._fill))
-        return FirstOrOthers(Either(~surely, inside, fill), [Either(~maybe, inside, fill)])
+        return AnyOf([Either(~surely, inside, fill), Either(~maybe, inside, fill)])

@@ -44,7 +44,7 @@ def float_sum(
     total, size = gather(np.add, wide), gather(np.add, np.abs(finite))
     count = gather(np.add, np.ones(terms.shape))
     # Whole numbers add up without rounding in any order, as long as every partial sum fits.
-    is_exact = (gather(np.add, np.abs(finite - np.trunc(finite))) == 0) & (size <= 2.0**precision.digits)
+    is_exact = (gather(np.add, np.abs(finite - np.rint(finite))) == 0) & (size <= 2.0**precision.digits)
     roundings = np.maximum(gather(np.add, (wide != 0).astype(np.float64)) - 1, 0)
     # Those of a mean may be scaled first, and are then whole no more.
     error = np.where(is_exact & (not mean), 0, roundings * precision.u * size)

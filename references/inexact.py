@@ -279,7 +279,8 @@ class Inexact:
 
     @cached_property
     def _is_whole(self) -> Array:
-        return np.asarray((self.error == 0) & (self.value == np.trunc(self.value)))
+        is_exact = np.asarray(self.error == 0)
+        return np.asarray(is_exact & (self.value == np.rint(self.value))) if is_exact.any() else is_exact
 
     def _flushes(self) -> bool:
         return self.arithmetic.takes(SUBNORMALS)

@@ -43,20 +43,22 @@ def _integer_power(elements: Elements) -> Expectation:
     """Exact for a whole exponent from 0 up. Any other takes floating point, for which float32 will do."""
     base, exponent = elements.arrays
     x, y = base.astype(LONG_DOUBLE), exponent.astype(LONG_DOUBLE)
-    real, is_natural = x**y, (y >= 0) & (y % 1 == 0)
+    is_whole = np.isfinite(y) & (y == np.rint(y))
+    real, is_natural = x**y, is_whole & (y >= 0)
     small = np.where(is_natural, np.minimum(y, _BEYOND_64_BITS + y % 2), 0).astype(base.dtype)
     exact = base**small
     # Where `exact` has wrapped round, it is far from `real`.
     whole = Expectation(exact, fits(real, base.dtype) & (abs(exact - real) <= abs(real) / 2**32))
+    if is_natural.all():
+        return whole
     # Rounding the base and the exponent moves the result by so many roundings.
     roundings = np.where(real == 0, 0, abs(y) + abs(np.log(abs(real))))
     error = ULPS["pow"] * spacing(real, FLOAT32) + roundings * precision_of(FLOAT32).u * abs(real)
     # A negative whole exponent gives a fraction below 1, or 1 or -1 itself.
-    is_whole = y % 1 == 0
     inexact = between_whole_numbers(
         np.where(is_whole, np.trunc(real), real), np.where(is_whole, 0, error), base.dtype
     )
-    return whole if is_natural.all() else Either(~is_natural, unless(is_natural, inexact), whole)
+    return Either(~is_natural, unless(is_natural, inexact), whole)
 
 
 power = by_type(flushable(_float_power), _integer_power)

@@ -13,6 +13,7 @@ DType = np.dtype[Any]
 STRING: DType = np.dtype(object)
 
 
+@cache
 def dtype_name(dtype: DType) -> str:
     return "string" if dtype == STRING else dtype.name
 

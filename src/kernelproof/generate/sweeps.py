@@ -148,8 +148,10 @@ def _along_axes(
     tiled = [one for one in lengths if past >= _TILED_FROM and can_tile(case, one, choices)]
     if not (tiled or untiled_will_do):
         return set(), None
-    if not tiled and room > _ROOM:  # Every element of it costs time.
+    if not tiled and room > _ROOM:  # Every element of it costs time and memory.
         case = narrowed(case, lengths, others, room // 2)
+        if largest(predicted(case, lengths)) > 2 * room:
+            return set(), None
     # What is small anyway grows a little, so that a long image is read at more than a few points.
     for other in others if not tiled else ():
         if all(other.tensors.isdisjoint(one.tensors) for one in lengths):

@@ -102,4 +102,4 @@ def _longer(array: Array, axis: int) -> Array:
     length = array.shape[axis]
     if not length:
         return counting(array.dtype, (*array.shape[:axis], 1, *array.shape[axis + 1 :]))
-    return array.take(range(length + 1), axis, mode="wrap")
+    return array.take(np.arange(length + 1), axis, mode="wrap")

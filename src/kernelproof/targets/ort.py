@@ -43,9 +43,9 @@ def _value(array: Array) -> Any:
     if array.dtype == STRING:
         return _strings(array)
     # onnxruntime reads packed types from the front of a buffer that has the unpacked shape.
-    carrier = np.zeros(array.shape, array.dtype if array.dtype.kind == "c" else f"u{array.dtype.itemsize}")
-    raw = to_storage(array)
-    carrier.reshape(-1).view(np.uint8)[: raw.size] = raw
+    if (raw := to_storage(array)).size < array.nbytes:
+        raw = np.pad(raw, (0, array.nbytes - raw.size))
+    carrier = raw.view(array.dtype if array.dtype.kind == "c" else f"u{array.itemsize}").reshape(array.shape)
     return onnxruntime.OrtValue.ortvalue_from_numpy_with_onnx_type(carrier, CODES[array.dtype])
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from ....core.case import Array, Case
 from ....core.dtypes import DType, is_integer
 from ....core.predicates import Traits
+from ....references.arrays import strides
 from ....references.families import REFERENCES
 from ....references.families.index.scatter import reductions
 from ...choices import Choices
@@ -83,14 +84,15 @@ def _inputs_for(choices: Choices, node: ModelNode) -> Inputs:
 
 def _traits(case: Case) -> Traits:
     data, indices, updates = map(case.given, range(3))
-    depth, count = indices.shape[-1], math.prod(indices.shape[:-1])
-    rows = (indices % np.maximum(np.array(data.shape[:depth], INT64), 1)).reshape(count, depth)
+    depth = indices.shape[-1]
+    lengths = np.array(data.shape[:depth], INT64)
+    places = np.sort(indices % np.maximum(lengths, 1) @ np.array(strides(data.shape[:depth]), INT64), None)
     return {
         "mode": str(case.attributes.get("reduction", "none")),
         "slices": depth < data.ndim,
         "whole_tensor": depth == 0,
         "negative_index": bool((indices < 0).any()),
-        "repeated_index": len({row.tobytes() for row in rows}) < count,
+        "repeated_index": bool((places[1:] == places[:-1]).any()),
         "nan_data": has_nan(data) or has_nan(updates),
     }
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import math
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -186,7 +186,7 @@ class Call:
         inputs = zip(self.case.inputs, self.case.input_shapes, strict=True)
         return [*(OutputSpec(shape, a.dtype) for a, shape in inputs if a is not None), *self.full_outputs]
 
-    @property
+    @cached_property
     def elements(self) -> int:
         return sum(math.prod(tensor.shape) for tensor in self.tensors)
 
@@ -205,6 +205,12 @@ def changed_fields(record: Placement | Case, *names: str) -> dict[str, Any]:
     return {item.name: value for item in chosen if (value := getattr(record, item.name)) != item.default}
 
 
+@cache
+def _name_of(dtype: np.dtype[Any]) -> str:
+    """NumPy works it out anew each time."""
+    return dtype.name
+
+
 def _fingerprint(value: Attribute | None) -> object:
     if isinstance(value, list):
         return list(map(_fingerprint, value))
@@ -214,4 +220,4 @@ def _fingerprint(value: Attribute | None) -> object:
     if not isinstance(value, np.ndarray):
         return value
     content = repr(value.tolist()).encode() if value.dtype == object else value.tobytes()
-    return value.dtype.name, value.shape, hashlib.sha256(content).hexdigest()
+    return _name_of(value.dtype), value.shape, hashlib.sha256(content).hexdigest()

@@ -37,6 +37,8 @@ class Refusal:
     message: str
     raised: str = ""
     """The exception's type and where it was raised, if it was one."""
+    ran_nothing: bool = False
+    """Known to have come before any kernel ran, so that it cannot have done harm."""
 
 
 @dataclass(frozen=True)

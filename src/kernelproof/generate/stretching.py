@@ -1,17 +1,21 @@
 """Makes a small valid case large along some of its dimensions, whatever its operator."""
 
+import contextlib
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import product
 
 from ..core.case import Case
+from ..core.errors import OperatorError
 from ..operators.blame import blamed
 from ..operators.choices import Choices
 from ..operators.dimensions import Dimension, shapes_of
 from ..operators.model_node import KnownInput, ModelNode, fitting_inputs
 from ..operators.registry import operator_of
+from ..operators.solving import objection_to
 from ..operators.tensors import Shape
+from ..references import Undefined
 
 Lengths = Mapping[Dimension, int]
 
@@ -42,7 +46,15 @@ def resized(case: Case, dimension: Dimension, lengths: Iterable[int]) -> Case | 
         outputs = shapes_of(other)[len(case.inputs) :]
         if list(map(len, outputs)) == ranks and largest(outputs) and dimension.length(other) == length:
             return other
+        if not outputs and _is_beyond_the_reference(other):
+            break
     return None
+
+
+def _is_beyond_the_reference(case: Case) -> bool:
+    with contextlib.suppress(OperatorError):
+        return isinstance(objection_to(case), Undefined)
+    return False
 
 
 def narrowed(case: Case, lengths: Lengths, others: Iterable[Dimension], room: int) -> Case:

@@ -58,7 +58,7 @@ class Caller:
 
     def _doubted(self, outcome: Outcome) -> Outcome:
         """A device fault in any words leaves the target unable to do what it did before."""
-        if not isinstance(outcome, Refusal) or self._target.is_guarded:
+        if not isinstance(outcome, Refusal) or outcome.ran_nothing or self._target.is_guarded:
             return outcome
         if self._canary is None:
             self.unchecked_refusals += 1

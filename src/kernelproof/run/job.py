@@ -14,10 +14,11 @@ from ..generate.plan import Draws
 from ..generate.sweeps import Sweep
 from ..judge.caller import with_constants
 from ..operators.registry import load_plugins
-from ..targets.base import TargetInfo
+from ..targets.base import WITHOUT_GPU, TargetInfo
 from .compile_check import compile_variants
 from .examiner import Examiner
 from .record import Record
+from .right_of_way import RightOfWay
 from .settings import Settings
 from .sweeping import sweep_records
 from .triage.damage import culprit
@@ -40,7 +41,10 @@ class Job:
         self._examiner = Examiner(self._settings, device, has)
         _favour_speed()
         versions = self._examiner.second_opinion.info().versions
-        infos = (target.info() for target in self._examiner.targets)
+        infos = [target.info() for target in self._examiner.targets]
+        for target, info in zip(self._examiner.targets, infos, strict=True):
+            if self._settings.jobs > 1 and info.device not in WITHOUT_GPU:
+                target.right_of_way = RightOfWay()
         return [replace(info, versions=versions | info.versions) for info in infos]
 
     def build(self, op: str, part: int, parts: int) -> None:

@@ -12,6 +12,7 @@ from ..core.outcomes import CaptureScript, Misbehaviour, NotRun, Outcome
 from ..targets.base import Target, TargetInfo
 from ..targets.spec import TargetSpec
 from .limits import is_giant, lack_of_memory, memory_limit, time_limit
+from .right_of_way import RightOfWay
 from .workers.log import last_words
 from .workers.worker import RemoteError, Worker, WorkerDied
 
@@ -57,6 +58,7 @@ class RemoteTarget(Target):
         """Whether to stop running an operator whose crashes and hangs have cost too much time."""
         self.life, self.is_fresh = 0, True
         """How many processes have ended, and whether the present one has yet to run a case."""
+        self.right_of_way: RightOfWay | None = None
         self._device, self._sanitize = device, sanitize
         self._limit = seconds * (_SANITIZER_SLOWDOWN if sanitize else 1)
         self._slowest, self._has_hung = 0.0, False
@@ -136,11 +138,13 @@ class RemoteTarget(Target):
         # After one hang, more are likely: wait only several times as long as any answer has taken.
         seconds = min(self._limit, max(2.0, 10 * self._slowest)) if self._has_hung else self._limit
         seconds = time_limit(call, seconds, self.spec.is_ours)
-        started, self.is_fresh = time.monotonic(), False
-        for worker in self._workers:
-            outcome = self._ask_worker(worker, method, request, seconds, memory_limit(call))
-            if isinstance(outcome, Misbehaviour):
-                break
+        with self.right_of_way.turn() if self.right_of_way else contextlib.nullcontext() as claim:
+            started, self.is_fresh = time.monotonic(), False
+            limits = {"seconds": seconds, "memory": memory_limit(call), "when_late": claim}
+            for worker in self._workers:
+                outcome = self._ask_worker(worker, method, request, **limits)
+                if isinstance(outcome, Misbehaviour):
+                    break
         if isinstance(outcome, Misbehaviour) and outcome.symptom == "exhausted memory" and is_giant(call):
             return NotRun(
                 f"the device has no room for {call.nbytes / 2**30:.0f} GiB of tensors: {outcome.message}"
@@ -162,12 +166,10 @@ class RemoteTarget(Target):
         patience = 5 if others_answered or len(self._losses) == 1 else 2
         return losses.deaths >= patience and losses.seconds > _LOST_SECONDS_WITHOUT_ANSWER
 
-    def _ask_worker(
-        self, worker: Worker, method: str, request: object, seconds: float, memory: int
-    ) -> Outcome:
+    def _ask_worker(self, worker: Worker, method: str, request: object, **limits: object) -> Outcome:
         outcome: Outcome
         try:
-            outcome = worker.call(method, request, seconds=seconds, memory=memory)
+            outcome = worker.call(method, request, **limits)
         except WorkerDied as death:
             outcome = Misbehaviour(death.symptom, f"the target's process: {death}", fatal=True)
         except RemoteError as error:

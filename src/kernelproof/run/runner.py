@@ -13,7 +13,7 @@ from ..core.results import Fault, Reason, RunInfo, Section, counts_text
 from ..core.trial import CHECKS, Check
 from ..generate.plan import PROFILES, Draws, Profile, batches, plan, plan_for_nodes
 from ..judge.known import Known, load_known
-from ..targets.base import TargetInfo
+from ..targets.base import WITHOUT_GPU, TargetInfo
 from ..targets.spec import TargetSpec
 from .compile_check import Compiled, compile_section
 from .device_choice import choose_device, gpu_obstacle
@@ -73,7 +73,7 @@ class Runner:
     def on_gpu(self) -> bool:
         """A target that does not say where it computes is taken to use a GPU if there is one."""
         if self.info.device != "external":
-            return self.info.device not in ("host", "cpu")
+            return self.info.device not in WITHOUT_GPU
         return self.settings.device != "host" and not gpu_obstacle()
 
     def lanes(self, order: list[str]) -> "list[Runner]":

@@ -8,6 +8,8 @@ from ..core.outcomes import CaptureScript, NotRun, Outcome
 from .large_calls import run_at_full_size
 
 NO_CAPTURE = NotRun("the target offers no way to capture")
+WITHOUT_GPU = ("host", "cpu")
+"""The devices that are known to use none."""
 
 
 @dataclass(frozen=True)

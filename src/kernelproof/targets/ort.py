@@ -28,6 +28,7 @@ _STRINGS_MODEL = (
 _SOURCE_PLACE = re.compile(
     r"/\S+\.(?:cc|h):\d+ [^(]*\((?:[^()]|\([^()]*\))*\)(?: const)?(?: \[with [^]]*\])? "
 )
+_NO_KERNEL = "NOT_IMPLEMENTED : Could not find an implementation for"
 STATUS_ERRORS = (
     status.Fail,
     status.InvalidArgument,
@@ -113,7 +114,7 @@ class OrtTarget(ModelTarget):
     def meaning_of(self, error: Exception) -> Refusal | Misbehaviour:
         name, message = type(error).__name__, _SOURCE_PLACE.sub("", str(error))
         if isinstance(error, STATUS_ERRORS):
-            return unless_fault(Refusal("unspecified", message, name))
+            return unless_fault(Refusal("unspecified", message, name, ran_nothing=_NO_KERNEL in message))
         stray = Misbehaviour("stray exception", "".join(traceback.format_exception(error)), fatal=True)
         return device_fault(message) or stray
 

@@ -2,6 +2,7 @@ import math
 import shlex
 import sys
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import onnxruntime
@@ -9,6 +10,7 @@ import pytest
 from command_line import python_target
 
 from kernelproof.core.case import Case
+from kernelproof.core.dtypes import BY_NAME
 from kernelproof.core.outcomes import Misbehaviour, Output, Refusal
 from kernelproof.operators.solving import call_of
 from kernelproof.run import limits, remote
@@ -79,3 +81,11 @@ def test_a_provider_gets_no_credit_for_what_the_cpu_would_run():
         pytest.skip("needs a provider that implements none of the operators")
     assert isinstance(OrtTarget().run(hann(4)), Output)
     assert isinstance(OrtTarget("Azure").run(hann(4)), Refusal)
+
+
+def test_only_a_missing_kernel_is_known_to_have_done_no_harm():
+    target = OrtTarget()
+    missing = target.run(call_of(Case("Tan", 22, {}, (np.ones(2, BY_NAME["bfloat16"]),))))
+    valid = call_of(Case("Gather", 13, {}, (np.ones(2, "f4"), np.array([1]))))
+    at_work = target.run(replace(valid, case=valid.case.with_input(1, np.array([2]))))
+    assert (missing.ran_nothing, at_work.ran_nothing) == (True, False)

@@ -7,6 +7,7 @@ import select
 import socket
 import time
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -33,6 +34,16 @@ class WorkerDied(Exception):
 
 class RemoteError(Exception):
     """The service raised. The message is its traceback."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Of one call."""
+
+    seconds: float = math.inf
+    memory: float = math.inf
+    when_late: Callable[[], None] | None = None
+    """If given, it is called when the time is up, and the call then has as long again."""
 
 
 class Worker:
@@ -67,7 +78,7 @@ class Worker:
             with theirs:
                 socket.send_fds(self._control, [b"+"], [theirs.fileno()])
             self._process = psutil.Process(self._receive_number())
-            self._exchange(connection, self._recipe, START_SECONDS, math.inf)
+            self._exchange(connection, self._recipe, Limits(START_SECONDS))
         except (WorkerDied, OSError, psutil.Error) as error:
             raise SetupError(f"a worker process could not start: {error}\n{self.take_log()}") from error
         except (SetupError, RemoteError):
@@ -75,8 +86,9 @@ class Worker:
             raise
         return connection
 
-    def call(self, method: str, *args: object, seconds: float = math.inf, memory: float = math.inf) -> Any:
-        return self._exchange(self.start(), (method, args), seconds, memory)
+    def call(self, method: str, *args: object, **limits: Any) -> Any:
+        """`limits` are the fields of `Limits`."""
+        return self._exchange(self.start(), (method, args), Limits(**limits))
 
     def replace(self, factory: Callable[..., object], *args: object) -> None:
         """Serve another object from now on, without paying for the imports again."""
@@ -153,14 +165,14 @@ class Worker:
             raise ConnectionError("its parent process has gone")
         return int(NUMBER.unpack(data)[0])
 
-    def _exchange(self, connection: Connection, request: object, seconds: float, memory: float) -> Any:
+    def _exchange(self, connection: Connection, request: object, limits: Limits) -> Any:
         try:
             connection.send(request)
-            kind, payload = self._receive(connection, seconds, memory)
+            kind, payload = self._receive(connection, limits)
             pauses = 0
             while kind == "clock":
                 pauses += 1 if payload else -1
-                kind, payload = self._receive(connection, math.inf if pauses else seconds, memory)
+                kind, payload = self._receive(connection, Limits(memory=limits.memory) if pauses else limits)
         except (EOFError, OSError):
             raise WorkerDied("crash", describe_exit(self.stop())) from None
         except WorkerDied:
@@ -172,7 +184,8 @@ class Worker:
             raise RemoteError(payload)
         return payload
 
-    def _receive(self, connection: Connection, seconds: float, memory: float) -> tuple[str, Any]:
+    def _receive(self, connection: Connection, limits: Limits) -> tuple[str, Any]:
+        seconds, memory = limits.seconds, limits.memory
         started, used_before = time.monotonic(), math.inf
         while not self._has_sent(connection):
             try:
@@ -190,6 +203,9 @@ class Worker:
             # On a busy machine, a process that is at work gets its time on the processor.
             is_starved = waited / _BUSIEST < used - used_before < seconds
             if waited > seconds and not is_starved:
+                if limits.when_late:
+                    limits.when_late()
+                    return self._receive(connection, replace(limits, when_late=None))
                 raise WorkerDied("hang", f"no answer within {seconds:.3g} s")
         message: tuple[str, Any] = connection.recv()
         return message

@@ -139,7 +139,7 @@ def addends(choices: Choices, dtype: DType, shape: Shape) -> Array:
     require_room(shape)
     sparse, rng = np.zeros(math.prod(shape)), choices.rng()
     places = [0, -1, *rng.integers(0, sparse.size, _FEW_ADDENDS)]
-    sparse[places] = rng.integers(1, 4, len(places))
+    sparse[places] = rng.choice([1, 2, 3] if dtype.kind in "ub" else [1, 2, 3, -1, -2], len(places))
     return cast(sparse.reshape(shape), dtype)
 
 

@@ -103,9 +103,18 @@ def every_maximum(node):
     return (x == in_float32(x).max(rows.axes, keepdims=True, initial=-np.inf)).astype(x.dtype)
 
 
-def squares_unless_noop(node):
-    squares = by_rows(lambda x: (x * x).sum(1))(node)
-    return squares if reduced_rows(node).axes else node.array(0)
+def copies_without_axes(node):
+    data, right = node.array(0), by_rows(partial(SUMS[node.signature.op], partial(np.sum, axis=1)), False)
+    return (
+        data
+        if data.ndim and data.itemsize <= 4 and is_float(data) and not reduced_rows(node).axes
+        else right(node)
+    )
+
+
+def long_16_bit_norm_with_signs(node):
+    is_hit = node.array(0).itemsize == 2 and reduced_rows(node).length > 1024
+    return by_rows(lambda x: np.abs(x.sum(1)) if is_hit else np.abs(x).sum(1), integers=False)(node)
 
 
 def top_k_preferring_later(node):
@@ -171,7 +180,11 @@ PROOF = Proof(
             "ReduceProd", "drops the last of many", lambda x: x[:, : -1 if x.shape[1] > 256 else None].prod(1)
         ),
         on_floats("ReduceLogSumExp", "does not subtract the maximum", lambda x: np.log(np.exp(x).sum(1))),
-        Kernel("ReduceSumSquare", "skips the squaring too without axes", squares_unless_noop),
+        *(
+            Kernel(op, "only copies without axes", copies_without_axes)
+            for op in ("ReduceL1", "ReduceL2", "ReduceSumSquare", "ReduceLogSum")
+        ),
+        Kernel("ReduceL1", "takes the size of a long 16-bit sum", long_16_bit_norm_with_signs),
         Kernel(
             "CumSum", "does not flip a reverse sum back", scanning(lambda x: x.cumsum(1), flips_back=False)
         ),

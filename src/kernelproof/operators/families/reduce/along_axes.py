@@ -86,7 +86,8 @@ def _rows(node: Case | ModelNode, shape: Shape, listed: list[int]) -> Rows:
 def _valid(data: RowData, choices: Choices, kind: CaseKind) -> Case:
     shape = choices.usual_shape()
     case, rank = with_some(choices, kind.case(), keepdims=FLAG, noop_with_empty_axes=FLAG), len(shape)
-    if rank and not choices.rarely(5):
+    # Without axes the flag makes another operator of it, which still squares or takes logarithms.
+    if rank and not choices.rarely(2 if case.attributes.get("noop_with_empty_axes") else 5):
         axes = choices.shuffled(range(rank)[::-1])[: 1 if choices.plain else choices.between(1, rank)]
         case = _with_axes(case, [choices.spelled(axis, rank) for axis in axes])
     elif len(kind.signature.inputs) > 1 and choices.one_in(2):

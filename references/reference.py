@@ -14,7 +14,7 @@ from kernelproof.core.signature import Signature, signature_at, signatures
 
 from .arrays import Array, Readable
 from .errors import Invalid, Undefined
-from .expectation import Expectation
+from .expectation import Expectation, Part
 from .node import CheckedNode
 from .result import Answer, OneOfSeveral, Result, exactly
 from .rulings import Readings, Ruling
@@ -88,7 +88,11 @@ class Solution:
                     f"{self.node.signature.op}: `at` reaches outside the output's {size} elements"
                 )
         shape = result.shape if at is None else at.shape
-        return Expectation(np.empty(shape, result.dtype)) if 0 in shape else result.expect(at, readings)
+        if 0 in shape:
+            return Expectation(np.empty(shape, result.dtype))
+        if at is not None and not result.shape:  # A scalar has no axis whose indices would give `at`'s shape.
+            return Part(result.expect(None, readings), at)
+        return result.expect(at, readings)
 
     @np.errstate(all="ignore")
     def rulings(self, index: int | None = None) -> list[Ruling]:

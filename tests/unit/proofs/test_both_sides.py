@@ -1,5 +1,6 @@
 """Plain implementations pass, and those with a planted fault do not."""
 
+import numpy as np
 import pytest
 from generated import every_operator, trials
 
@@ -48,3 +49,13 @@ def test_a_planted_fault_is_not_wrong_everywhere(kernel):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_each_family_has_five_planted_faults(family):
     assert len(proof_of(family).planted) >= 5
+
+
+@every_operator
+def test_some_elements_are_judged_as_in_the_whole(op):
+    for solved in map(SolvedTrial, trials(op, profile="quick")):
+        for index, whole in enumerate(solved.expectations(house=False)):
+            if size := whole.value.size:
+                at = np.array([size - 1, 0])
+                part = solved.solution.expect(index, frozenset(), at)
+                assert not part.wrong(whole.value.take(at)).any()

@@ -22,7 +22,7 @@ WITHOUT_EFFECT = {
     **dict.fromkeys(["Conv", "ConvInteger", "ConvTranspose"], ("kernel_shape",)),
     **dict.fromkeys(["RNN", "GRU", "LSTM"], ("hidden_size",)),
     # The exact result meets every precision.
-    **dict.fromkeys(["Range", "RMSNormalization"], ("stash_type",)),
+    **dict.fromkeys(["Range", "RMSNormalization", "GroupNormalization"], ("stash_type",)),
     "Attention": ["softmax_precision"],
 }
 

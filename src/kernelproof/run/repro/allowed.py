@@ -119,7 +119,7 @@ def _ranges(accepts: Accepts, best: Array, seeds: list[Array], ungraded: Array) 
     ranges = []
     for low, high in zip(_in_turn(starts, nothing), _in_turn(stops, nothing), strict=True):
         # A range cannot tell the zeros apart.
-        one_zero = (low == 0) & (high == 0) & ~(accepts(low) & accepts(-low))
+        one_zero = (low == 0) & (high == 0) & ~(accepts(low) & accepts((-low).astype(low.dtype)))
         low, high = np.where(one_zero, nothing, low), np.where(one_zero, nothing, high)
         if ((low < high) | ((low == high) & ((low != best) | (low == 0)))).any():
             ranges.append((low, high))

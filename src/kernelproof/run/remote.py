@@ -3,7 +3,7 @@
 import contextlib
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from ..core.case import Call
@@ -140,9 +140,8 @@ class RemoteTarget(Target):
         seconds = time_limit(call, seconds, self.spec.is_ours)
         with self.right_of_way.turn() if self.right_of_way else contextlib.nullcontext() as claim:
             started, self.is_fresh = time.monotonic(), False
-            limits = {"seconds": seconds, "memory": memory_limit(call), "when_late": claim}
             for worker in self._workers:
-                outcome = self._ask_worker(worker, method, request, **limits)
+                outcome = self._ask_worker(worker, method, request, seconds, memory_limit(call), claim)
                 if isinstance(outcome, Misbehaviour):
                     break
         if isinstance(outcome, Misbehaviour) and outcome.symptom == "exhausted memory" and is_giant(call):
@@ -166,10 +165,18 @@ class RemoteTarget(Target):
         patience = 5 if others_answered or len(self._losses) == 1 else 2
         return losses.deaths >= patience and losses.seconds > _LOST_SECONDS_WITHOUT_ANSWER
 
-    def _ask_worker(self, worker: Worker, method: str, request: object, **limits: object) -> Outcome:
+    def _ask_worker(
+        self,
+        worker: Worker,
+        method: str,
+        request: object,
+        seconds: float,
+        memory: int,
+        when_late: Callable[[], None] | None,
+    ) -> Outcome:
         outcome: Outcome
         try:
-            outcome = worker.call(method, request, **limits)
+            outcome = worker.call(method, request, seconds=seconds, memory=memory, when_late=when_late)
         except WorkerDied as death:
             outcome = Misbehaviour(death.symptom, f"the target's process: {death}", fatal=True)
         except RemoteError as error:

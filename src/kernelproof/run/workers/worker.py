@@ -86,9 +86,15 @@ class Worker:
             raise
         return connection
 
-    def call(self, method: str, *args: object, **limits: Any) -> Any:
-        """`limits` are the fields of `Limits`."""
-        return self._exchange(self.start(), (method, args), Limits(**limits))
+    def call(
+        self,
+        method: str,
+        *args: object,
+        seconds: float = math.inf,
+        memory: float = math.inf,
+        when_late: Callable[[], None] | None = None,
+    ) -> Any:
+        return self._exchange(self.start(), (method, args), Limits(seconds, memory, when_late))
 
     def replace(self, factory: Callable[..., object], *args: object) -> None:
         """Serve another object from now on, without paying for the imports again."""

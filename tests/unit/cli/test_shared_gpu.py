@@ -25,7 +25,7 @@ def test_a_late_case_gets_the_device_to_itself(tmp_path, quiet, status):
     target = python_target(tmp_path, CROWDED_OUT.format(quiet=quiet))
     options = "--op", "HannWindow", "--check", "agreement", "--jobs", "2", "--timeout", "2"
     run = kernelproof(tmp_path, "check", "--target", target, *options, *QUICK).expect(status)
-    assert len(run.faults) == status
+    assert ["no answer within 4 s" in fault["message"] for fault in run.faults] == [True] * status
 
 
 def test_no_turn_starts_while_another_has_the_right_of_way(tmp_path, monkeypatch):

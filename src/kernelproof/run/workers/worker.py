@@ -190,7 +190,7 @@ class Worker:
             raise RemoteError(payload)
         return payload
 
-    def _receive(self, connection: Connection, limits: Limits) -> tuple[str, Any]:
+    def _receive(self, connection: Connection, limits: Limits, spent: float = 0) -> tuple[str, Any]:
         seconds, memory = limits.seconds, limits.memory
         started, used_before = time.monotonic(), math.inf
         while not self._has_sent(connection):
@@ -211,7 +211,7 @@ class Worker:
             if waited > seconds and not is_starved:
                 if limits.when_late:
                     limits.when_late()
-                    return self._receive(connection, replace(limits, when_late=None))
-                raise WorkerDied("hang", f"no answer within {seconds:.3g} s")
+                    return self._receive(connection, replace(limits, when_late=None), seconds)
+                raise WorkerDied("hang", f"no answer within {spent + seconds:.3g} s")
         message: tuple[str, Any] = connection.recv()
         return message

@@ -38,7 +38,11 @@ def _in_inputs(solved: SolvedTrial, finding: Finding, house: bool) -> tuple[str,
                 # An unsigned input that is read as signed makes the output so too.
                 signed = [cast(one, spec.dtype) for one, spec in zip(got, narrowed.call.outputs, strict=True)]
                 other = compare(narrowed, signed, house, house)
-                is_progress = other.verdict != "failed" or (other.causes and not finding.causes)
+                # Wrapping makes a negative number huge, and any small output then looks cut short.
+                is_circular = name == "32-bit integers" and name in other.causes
+                is_progress = other.verdict != "failed" or (
+                    other.causes and not finding.causes and not is_circular
+                )
                 if is_progress and other.graded >= finding.graded:
                     return (name, *other.causes)
     return ()

@@ -90,6 +90,12 @@ def test_an_unsigned_input_that_is_read_as_signed_is_named():
     assert finding(case, **signed).causes == ("32-bit integers",)
 
 
+@pytest.mark.parametrize("negative", [-5, -500])
+def test_a_lost_sign_is_not_taken_for_a_cut(negative):
+    assert finding(pad([negative, 3]), output=abs).causes == ()
+    assert finding(pad([negative, 3]), output=through("u4")).causes == ("32-bit integers",)
+
+
 def test_the_control_keeps_elements_apart():
     case = Case("OneHot", 11, {}, (np.array([0]), np.array(1), np.array([1, -(2**63)])))
     assert finding(case, inputs=lambda array: array + 1 if array.shape == (1,) else array).causes == ()

@@ -32,7 +32,13 @@ class Program:
     entries: tuple[str, ...]
     """Name expressions such as `fill<unsigned>`. The host builds them together, NVRTC one at a time."""
     include_dir: Path | None = None
-    """Where the text's includes are looked for."""
+    """Where the text's includes are looked for. The text counts as lying at `label` below it."""
+    search_path: tuple[Path, ...] = ()
+    """More folders to look in, as `-I` gives them."""
+    defines: tuple[tuple[str, str], ...] = ()
+    """Names and values, as `-D` gives them."""
+    has_host_code: bool = False
+    """It is an ordinary `.cu` file. Its host code, and that of its headers, is left out of the build."""
 
 
 class Function(Protocol):

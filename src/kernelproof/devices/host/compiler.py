@@ -13,26 +13,12 @@ from ..base import Program
 from ..cache import Patience, build_once, cache_path, needing_disk
 from ..errors import CannotRunOnHost, CompileError, DeviceUnavailable
 from ..headers import include_root, reachable_headers
+from .flags import CHECK_FLAGS, COMMON_FLAGS, KERNEL_FLAGS, LIBRARY_FLAGS, MODULE_FLAGS, Checks
 from .source import INLINE_PTX, entry_table, translate
 
 _HERE = Path(__file__).parent
+INCLUDE_FOLDER = _HERE / "include"
 _REMEDY = "install g++ (Debian and Ubuntu: apt install g++), or set CXX to a C++17 compiler"
-_COMMON_FLAGS = (
-    *("-std=c++17", "-shared", "-fPIC", "-pipe", "-w", "-fvisibility=hidden", "-fno-exceptions", "-fno-rtti"),
-    *("-fno-threadsafe-statics", "-fno-strict-aliasing", "-fno-stack-protector", "-U_FORTIFY_SOURCE"),
-)
-# Without the default libraries, the checks link to the handlers of reports.h and not to libubsan's.
-_PROGRAM_FLAGS = (
-    *("-O1", "-fsigned-char", "-ffp-contract=off", "-fno-math-errno", "-Wno-narrowing", "-fno-plt"),
-    *("-fno-asynchronous-unwind-tables", "-fno-sanitize-recover=all", "-nodefaultlibs", "-Wl,-Bsymbolic"),
-    # CUDA is written for a compiler that inlines and unrolls. These gain what -O2 does, and build sooner.
-    *("-finline-functions", "-finline-small-functions", "-fpeel-loops"),
-)
-_PLAIN_FLAGS = ("-fwrapv", "-fsanitize=alignment,bounds")
-_SANITIZED_FLAGS = (
-    *("-g1", "-DKP_SANITIZE", "-fsanitize=address,alignment,null,float-cast-overflow"),
-    "-fsanitize=signed-integer-overflow,integer-divide-by-zero,shift,bounds,bool,enum,return",
-)
 # Everything that these declare is there already, and the system's own would clash with it.
 _EMPTY_HEADERS = (
     *("cuda.h", "cuda_runtime.h", "cuda_runtime_api.h", "device_launch_parameters.h", "vector_types.h"),
@@ -98,14 +84,22 @@ class Compiler:
                 f"{_REMEDY}"
             ) from error
 
-    @needing_disk()
     def runtime(self, patience: Patience) -> Path:
-        flags = [*_COMMON_FLAGS, "-O2", "-fcf-protection=none", "-pthread"]
-        path = cache_path([*self._identity, *flags], ".so")
+        """The library that launches kernels."""
+        flags = [*LIBRARY_FLAGS, "-O2", "-fcf-protection=none", "-pthread"]
+        return self.own_library(sorted((_HERE / "runtime").glob("*.cpp")), flags, patience)
+
+    @needing_disk()
+    def own_library(self, sources: list[Path], flags: list[str], patience: Patience) -> Path:
+        """A shared library of kernelproof's own C++. `flags` may name libraries to link to."""
+        path = cache_path(
+            [*self._identity, *COMMON_FLAGS, *flags, [source.name for source in sources]], ".so"
+        )
 
         def build(partial: Path) -> None:
-            source = str(_HERE / "runtime" / "runtime.cpp")
-            answer = self._build(*flags, f"-Wl,-soname,{path.name}", source, "-o", str(partial))
+            answer = self.build(
+                *(*COMMON_FLAGS, f"-Wl,-soname,{path.name}", *map(str, sources), *flags, "-o", str(partial))
+            )
             if answer.returncode:
                 raise DeviceUnavailable(
                     f"{self.version} cannot build the host device: {_REMEDY}\n{answer.stderr[:2000]}"
@@ -115,9 +109,9 @@ class Compiler:
         return path
 
     @needing_disk()
-    def library(self, program: Program, sanitize: bool, patience: Patience) -> Path:
-        flags = [*_COMMON_FLAGS, *_PROGRAM_FLAGS, *(_SANITIZED_FLAGS if sanitize else _PLAIN_FLAGS)]
-        flags += self._saturating_casts()
+    def library(self, program: Program, checks: Checks, patience: Patience) -> Path:
+        flags = [*COMMON_FLAGS, *LIBRARY_FLAGS, *KERNEL_FLAGS, *MODULE_FLAGS, *CHECK_FLAGS[checks]]
+        flags += self.saturating_casts()
         headers = reachable_headers(program)
         # The compiler finds these by itself.
         variables = (os.environ.get(name, "") for name in ("CPATH", "CPLUS_INCLUDE_PATH"))
@@ -130,8 +124,8 @@ class Compiler:
         def build(partial: Path) -> None:
             with tempfile.TemporaryDirectory(prefix="kernelproof-") as scratch:
                 folder = _write_sources(Path(scratch), files, include_root(program))
-                answer = self._build(
-                    *(*flags, f"-fdebug-prefix-map={folder}=.", "-I.", f"-I{_HERE / 'include'}"),
+                answer = self.build(
+                    *(*flags, f"-fdebug-prefix-map={folder}=.", "-I.", f"-I{INCLUDE_FOLDER}"),
                     *("-include", "kp/cuda.h", "program.cpp", "-o", str(partial)),
                     *(str(self.runtime(patience)), "-lm", "-lc", "-lgcc"),
                     folder=str(folder),
@@ -143,7 +137,7 @@ class Compiler:
         build_once(path, build, patience)
         return path
 
-    def _build(self, *arguments: str, folder: str | None = None) -> subprocess.CompletedProcess[str]:
+    def build(self, *arguments: str, folder: str | None = None) -> subprocess.CompletedProcess[str]:
         """Raises for a failure that is the machine's, and not the source's."""
         answer = self.run(*arguments, folder=folder)
         if answer.returncode:
@@ -157,7 +151,7 @@ class Compiler:
                 )
         return answer
 
-    def _saturating_casts(self) -> list[str]:
+    def saturating_casts(self) -> list[str]:
         """See saturating_casts.h."""
         if self.is_clang:
             return ["-fno-strict-float-cast-overflow"]

@@ -7,21 +7,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 from onnx import TensorProto
 
 from ..base import PORTABLE_SHARED_BYTES, Argument, Device, Dim3, Function, Program
-from ..errors import CaptureError, CompileError
+from ..errors import CaptureError
 from ..tensor import Tensor
 from .compiler import Compiler
+from .flags import Checks
+from .functions import Functions, HostFunction
 from .memory import Allocation
-from .native import LAUNCH, NativeEntry, Parameter, Runtime
+from .native import LAUNCH
 
 _ORDERS = {"forward": 0, "reversed": 1, "shuffled": 2}
-_MAX_PARAMETER_BYTES = 4096
 
 
 @dataclass(frozen=True)
@@ -33,15 +33,6 @@ class Schedule:
     seed: int = 0
     shared_poison: int = 0xFF
     """The byte that fills shared memory when a block starts."""
-
-
-class HostFunction:
-    def __init__(self, program: Program, entry: str, native: NativeEntry) -> None:
-        self.entry = entry
-        self.name = f"{entry} of {program.label}"
-        self.native = native
-        self.parameters: tuple[Parameter, ...] = native.parameters
-        self.sizes = [parameter.size for parameter in self.parameters]
 
 
 _Launch = tuple[HostFunction, Dim3, Dim3, int, bytes]
@@ -94,8 +85,7 @@ class HostDevice(Device):
         self.sanitize = False
         """Build with sanitizers. Set it before the first build, in a process that has preloaded ASan."""
         self.compiler = Compiler()
-        self._runtime: Runtime | None = None
-        self._built: WeakKeyDictionary[Program, dict[str, HostFunction]] = WeakKeyDictionary()
+        self._functions = Functions(self.compiler)
         self._entered = _Entered()
 
     @property
@@ -130,12 +120,8 @@ class HostDevice(Device):
             raise RuntimeError("cannot synchronise a stream during capture; the capture is now invalid")
 
     def function(self, program: Program, entry: str) -> HostFunction:
-        functions = self._built.get(program)
-        if functions is None:
-            functions = self._built[program] = self._build(program)
-        if entry not in functions:
-            raise CompileError(f"{entry} is not among the entries listed for {program.label}")
-        return functions[entry]
+        checks: Checks = "address" if self.sanitize else "plain"
+        return self._functions.get(program, entry, checks, self.while_building)
 
     def launch(
         self, function: Function, grid: Dim3, block: Dim3, args: tuple[Argument, ...], shared_bytes: int = 0
@@ -171,18 +157,6 @@ class HostDevice(Device):
         stream = self.current_stream
         return stream.recording if stream else None
 
-    def _build(self, program: Program) -> dict[str, HostFunction]:
-        self._runtime = self._runtime or Runtime(self.compiler.runtime(self.while_building))
-        library = self.compiler.library(program, self.sanitize, self.while_building)
-        natives = zip(program.entries, self._runtime.load(library, program), strict=True)
-        functions = {entry: HostFunction(program, entry, native) for entry, native in natives}
-        for function in functions.values():
-            if sum(function.sizes) > _MAX_PARAMETER_BYTES:
-                raise CompileError(
-                    f"{function.name} takes more than {_MAX_PARAMETER_BYTES} bytes of parameters"
-                )
-        return functions
-
     def _submit(self, launch: _Launch) -> None:
         if graph := self._recording():
             if graph.invalidated:
@@ -192,8 +166,7 @@ class HostDevice(Device):
         function, grid, block, shared_bytes, arguments = launch
         order, seed, poison = _ORDERS[self.schedule.order], self.schedule.seed, self.schedule.shared_poison
         packed = LAUNCH.pack(function.native.address, seed, *grid, *block, shared_bytes, order, poison)
-        assert self._runtime
-        self._runtime.launch(function.name, packed, arguments)
+        function.runtime.launch(function.name, packed, arguments)
 
 
 def _check_limits(function: HostFunction, grid: Dim3, block: Dim3, shared_bytes: int) -> None:

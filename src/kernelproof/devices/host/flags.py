@@ -1,0 +1,33 @@
+"""How CUDA source is compiled for the host."""
+
+from typing import Literal
+
+Checks = Literal["plain", "address"]
+"""What a build watches for as it runs."""
+
+COMMON_FLAGS = (
+    *("-fPIC", "-pipe", "-w", "-fvisibility=hidden", "-fno-strict-aliasing", "-fno-stack-protector"),
+    "-U_FORTIFY_SOURCE",
+)
+LIBRARY_FLAGS = ("-std=c++17", "-shared", "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics")
+"""For a library that needs nothing of C++'s own."""
+KERNEL_FLAGS = (
+    *("-O1", "-fsigned-char", "-ffp-contract=off", "-fno-math-errno", "-Wno-narrowing", "-fno-plt"),
+    # CUDA is written for a compiler that inlines and unrolls. These gain what -O2 does, and build sooner.
+    *("-finline-functions", "-finline-small-functions", "-fpeel-loops"),
+)
+# Without the default libraries, the checks link to the handlers of reports.h and not to libubsan's.
+MODULE_FLAGS = (
+    "-fno-asynchronous-unwind-tables",
+    "-fno-sanitize-recover=all",
+    "-nodefaultlibs",
+    "-Wl,-Bsymbolic",
+)
+"""For kernels that are loaded into a running process."""
+CHECK_FLAGS: dict[Checks, tuple[str, ...]] = {
+    "plain": ("-fwrapv", "-fsanitize=alignment,bounds"),
+    "address": (
+        *("-g1", "-DKP_SANITIZE", "-fsanitize=address,alignment,null,float-cast-overflow"),
+        "-fsanitize=signed-integer-overflow,integer-divide-by-zero,shift,bounds,bool,enum,return",
+    ),
+}

@@ -19,6 +19,24 @@ _INTERRUPTED = 130
 
 
 def _run(arguments: argparse.Namespace) -> int:
+    match arguments.command:
+        case "init":
+            from .init import init
+
+            return init(arguments.folder)
+        case "cxx":
+            from .cxx import cxx
+
+            return cxx(arguments.words)
+        case "run":
+            from .run import run
+
+            words = arguments.words
+            return run(words[1:] if words[:1] == ["--"] else words, arguments.sanitize)
+    return _run_with_settings(arguments)
+
+
+def _run_with_settings(arguments: argparse.Namespace) -> int:
     settings = settings_from(vars(arguments))
     match arguments.command:
         case "check":

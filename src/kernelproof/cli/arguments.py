@@ -84,10 +84,21 @@ def _parser() -> argparse.ArgumentParser:
     mutate.add_argument(
         "--sample", type=positive(int), default=300, metavar="N", help="mutants to try (default: 300)"
     )
+
+    init = command("init", "write a small kernel, its launch rule and its tests, to start from", "")
+    init.add_argument("folder", type=Path, metavar="DIR")
+
+    command("cxx", "build a CUDA program for the host device", "")
+
+    run = command("run", "run a program with the host device as its GPU", "")
+    run.add_argument("--sanitize", action="store_true", help="also look for races and undefined behaviour")
+    run.add_argument("words", nargs=argparse.REMAINDER, metavar="-- COMMAND")
     return parser
 
 
 def parsed(argv: Sequence[str]) -> argparse.Namespace:
+    if argv and argv[0] == "cxx":  # It reads its words as a compiler does.
+        return argparse.Namespace(command="cxx", words=list(argv[1:]), out=None)
     try:
         return _parser().parse_args(argv)
     except SystemExit as ending:

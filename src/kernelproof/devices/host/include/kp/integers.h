@@ -25,8 +25,8 @@ int abs(int) noexcept;
 long labs(long) noexcept;
 long long llabs(long long) noexcept;
 }
-inline long abs(long x) { return labs(x); }
-inline long long abs(long long x) { return llabs(x); }
+KP_OVERLOAD long abs(long x) { return labs(x); }
+KP_OVERLOAD long long abs(long long x) { return llabs(x); }
 
 inline int __mulhi(int a, int b) { return int((long long)a * b >> 32); }
 inline unsigned __umulhi(unsigned a, unsigned b) { return unsigned(kp::u64(a) * b >> 32); }

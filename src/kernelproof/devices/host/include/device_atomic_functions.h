@@ -1,0 +1,1 @@
+// kp/cuda.h, which precedes every CUDA source, has all of this.

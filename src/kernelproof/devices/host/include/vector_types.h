@@ -1,0 +1,2 @@
+#include "kp/abi.h"
+#include "kp/vectors.h"

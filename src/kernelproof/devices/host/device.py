@@ -12,14 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import TensorProto
 
-from ..base import PORTABLE_SHARED_BYTES, Argument, Device, Dim3, Function, Program
+from ..base import Argument, Device, Dim3, Function, Program
 from ..errors import CaptureError
 from ..tensor import Tensor
 from .compiler import Compiler
 from .flags import Checks
 from .functions import Functions, HostFunction
 from .memory import Allocation
-from .native import LAUNCH
+from .native import LAUNCH, MAX_SHARED_BYTES
 
 _ORDERS = {"forward": 0, "reversed": 1, "shuffled": 2}
 
@@ -165,8 +165,9 @@ class HostDevice(Device):
             return
         function, grid, block, shared_bytes, arguments = launch
         order, seed, poison = _ORDERS[self.schedule.order], self.schedule.seed, self.schedule.shared_poison
-        packed = LAUNCH.pack(function.native.address, seed, *grid, *block, shared_bytes, order, poison)
-        function.runtime.launch(function.name, packed, arguments)
+        options = (seed, order, poison, MAX_SHARED_BYTES, False, 0, 0)
+        packed = LAUNCH.pack(*options, *grid, *block, shared_bytes)
+        function.runtime.launch(function.name, function.native, packed, arguments)
 
 
 def _check_limits(function: HostFunction, grid: Dim3, block: Dim3, shared_bytes: int) -> None:
@@ -174,8 +175,8 @@ def _check_limits(function: HostFunction, grid: Dim3, block: Dim3, shared_bytes:
         problem = f"grid {grid} is not within (1, 1, 1) to (2147483647, 65535, 65535)"
     elif min(block) < 1 or block[2] > 64 or math.prod(block) > 1024:
         problem = f"block {block} must have 1 to 1024 threads, and at most 64 along z"
-    elif not 0 <= shared_bytes <= PORTABLE_SHARED_BYTES:
-        problem = f"{shared_bytes} bytes of dynamic shared memory are not within 0 to {PORTABLE_SHARED_BYTES}"
+    elif not 0 <= shared_bytes <= MAX_SHARED_BYTES:
+        problem = f"{shared_bytes} bytes of dynamic shared memory are not within 0 to {MAX_SHARED_BYTES}"
     else:
         return
     raise RuntimeError(f"cannot launch {function.name}: {problem}")

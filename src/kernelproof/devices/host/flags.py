@@ -2,17 +2,17 @@
 
 from typing import Literal
 
-Checks = Literal["plain", "address"]
-"""What a build watches for as it runs."""
+Checks = Literal["plain", "address", "traced"]
+"""What a build watches for as it runs. In a `traced` one, every load and store calls the runtime."""
 
 COMMON_FLAGS = (
     *("-fPIC", "-pipe", "-w", "-fvisibility=hidden", "-fno-strict-aliasing", "-fno-stack-protector"),
-    "-U_FORTIFY_SOURCE",
+    *("-U_FORTIFY_SOURCE", "-fno-omit-frame-pointer"),  # The runtime walks the stack to find a fault's line.
 )
 LIBRARY_FLAGS = ("-std=c++17", "-shared", "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics")
 """For a library that needs nothing of C++'s own."""
 KERNEL_FLAGS = (
-    *("-O1", "-fsigned-char", "-ffp-contract=off", "-fno-math-errno", "-Wno-narrowing", "-fno-plt"),
+    *("-O1", "-g1", "-fsigned-char", "-ffp-contract=off", "-fno-math-errno", "-Wno-narrowing", "-fno-plt"),
     # CUDA is written for a compiler that inlines and unrolls. These gain what -O2 does, and build sooner.
     *("-finline-functions", "-finline-small-functions", "-fpeel-loops"),
 )
@@ -27,7 +27,12 @@ MODULE_FLAGS = (
 CHECK_FLAGS: dict[Checks, tuple[str, ...]] = {
     "plain": ("-fwrapv", "-fsanitize=alignment,bounds"),
     "address": (
-        *("-g1", "-DKP_SANITIZE", "-fsanitize=address,alignment,null,float-cast-overflow"),
+        *("-DKP_SANITIZE", "-fsanitize=address,alignment,null,float-cast-overflow"),
         "-fsanitize=signed-integer-overflow,integer-divide-by-zero,shift,bounds,bool,enum,return",
+    ),
+    "traced": (
+        *("-fwrapv", "-DKP_TRACED", "-fsanitize=alignment,bounds,thread"),
+        *("--param=tsan-distinguish-volatile=1", "--param=tsan-instrument-func-entry-exit=0"),
+        *("-fno-builtin-memcpy", "-fno-builtin-memmove", "-fno-builtin-memset"),
     ),
 }

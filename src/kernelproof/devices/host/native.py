@@ -11,8 +11,10 @@ from typing import NamedTuple
 from ..base import Program
 from ..errors import CompileError
 
-LAUNCH = struct.Struct("PQ9I0Q")
-"""runtime.cpp's `Launch`."""
+MAX_SHARED_BYTES = 227 * 1024
+"""What a block can have on Hopper."""
+LAUNCH = struct.Struct("Q3I?PP7I")
+"""launch.h's `Options`, and then its `Shape`."""
 
 
 class KernelFault(RuntimeError):
@@ -41,8 +43,8 @@ class _Entry(ctypes.Structure):
 class _Fault(ctypes.Structure):
     _fields_ = (
         ("symptom", ctypes.c_char * 64),
-        ("detail", ctypes.c_char * 256),
-        ("site", ctypes.c_ubyte * 1024),
+        ("detail", ctypes.c_char * 1024),
+        ("site", ctypes.c_char * 512),
         ("address", ctypes.c_void_p),
         ("block", ctypes.c_uint * 3),
         ("thread", ctypes.c_uint * 3),
@@ -65,7 +67,7 @@ class Runtime:
         except OSError:
             self._library = ctypes.CDLL(str(path))
         self._launch = self._library.kp_launch
-        self._launch.argtypes = (ctypes.c_char_p, ctypes.c_char_p)
+        self._launch.argtypes = (ctypes.c_void_p, ctypes.c_char_p, ctypes.c_char_p)
         self._launch.restype = ctypes.c_void_p
 
     def load(self, path: Path, program: Program) -> Iterator[NativeEntry]:
@@ -83,18 +85,13 @@ class Runtime:
         library.kp_entries(table)
         return map(NativeEntry, table)
 
-    def launch(self, name: str, launch: bytes, arguments: bytes) -> None:
-        if report := self._launch(launch, arguments):
+    def launch(self, name: str, entry: NativeEntry, launch: bytes, arguments: bytes) -> None:
+        if report := self._launch(entry.address, launch, arguments):
             raise _describe(name, _Fault.from_address(report))
 
 
 def _describe(name: str, fault: _Fault) -> KernelFault:
-    # A sanitizer lists the inlined frames, innermost first. Our own headers are of no interest.
-    frames = bytes(fault.site).decode(errors="replace").split("\0")
-    sites = [
-        site.removeprefix("./") for site in frames if site and "/kp/" not in site and "<null>" not in site
-    ]
-    where = f"{sites[0]}: " if sites else ""
+    where = f"{fault.site.decode(errors='replace')}: " if fault.site else ""
     return KernelFault(
         f"{where}{fault.detail.decode(errors='replace')}, in {name}, "
         f"block {tuple(fault.block)}, thread {tuple(fault.thread)}",

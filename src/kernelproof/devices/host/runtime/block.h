@@ -9,7 +9,7 @@
 
 namespace kp {
 
-constexpr unsigned max_threads = 1024;
+constexpr unsigned max_threads = 1024, max_parameters = 4096;
 
 struct Thread {
     enum Wait { none, block, warp } wait;
@@ -22,7 +22,8 @@ struct Thread {
 
 struct Block {
     const Entry* entry;
-    void* const* arguments;
+    void* arguments[max_parameters];
+    alignas(256) char argument_bytes[64 << 10];
     unsigned char poison;
     unsigned size;
     unsigned order[max_threads], turn_of[max_threads];
@@ -145,6 +146,7 @@ inline Block block;
 
 inline void start_threads() {
     block.running->arrive();
+    block.running->outermost_frame = __builtin_frame_address(0);
     while (block.started < block.size) {
         block.select(block.order[block.started++]);
         block.entry->call(block.entry->function, block.arguments);

@@ -1,12 +1,7 @@
 // Stacks on which a GPU thread can be suspended at a barrier.
 #pragma once
 
-#include <sys/mman.h>
-#include <unistd.h>
-
-#include <cstddef>
-#include <cstdio>
-#include <cstdlib>
+#include "mapping.h"
 
 #if defined(__x86_64__) && !defined(KP_PORTABLE_FIBERS)
 #define KP_OWN_SWITCH 1
@@ -19,7 +14,6 @@
 extern "C" {
 [[gnu::weak]] void __sanitizer_start_switch_fiber(void**, const void* bottom, size_t size);
 [[gnu::weak]] void __sanitizer_finish_switch_fiber(void*, const void** old_bottom, size_t* old_size);
-[[gnu::weak]] void __sanitizer_symbolize_pc(const void* code, const char* format, char* text, size_t size);
 [[gnu::weak]] void __asan_poison_memory_region(const void*, size_t);
 [[gnu::weak]] void __asan_unpoison_memory_region(const void*, size_t);
 }
@@ -51,23 +45,13 @@ namespace kp {
 }
 #endif
 
-// The end of at least `bytes` of memory that lies between two guard pages.
-inline char* map_guarded(size_t bytes) {
-    const size_t page = sysconf(_SC_PAGESIZE), usable = (bytes + page - 1) / page * page;
-    void* start = mmap(nullptr, usable + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (start == MAP_FAILED || mprotect(static_cast<char*>(start) + page, usable, PROT_READ | PROT_WRITE)) {
-        perror("kernelproof: the host device is out of memory");
-        abort();
-    }
-    return static_cast<char*>(start) + page + usable;
-}
-
 class Fiber {
 public:
     // `body` must call `arrive` first, and never return.
     void prepare(void (*body)(), unsigned number) {
         if (!bottom) {
             bottom = map_guarded(stack_bytes) - stack_bytes;
+            own_stack = size_t(bottom);
             size = stack_bytes - number % 64 * 320;  // Staggered, or all stack tops share one cache set.
         }
 #ifdef KP_OWN_SWITCH
@@ -84,6 +68,7 @@ public:
 
     [[gnu::always_inline]] void switch_to(Fiber& next) {
         previous = this;
+        running_stack = next.own_stack;
         if (__sanitizer_start_switch_fiber) __sanitizer_start_switch_fiber(&fake_stack, next.bottom, next.size);
 #ifdef KP_OWN_SWITCH
         switch_stack(&saved, next.saved);
@@ -98,6 +83,13 @@ public:
             __sanitizer_finish_switch_fiber(fake_stack, &previous->bottom, &previous->size);
     }
 
+    bool holds(const void* address) const { return size_t(address) - own_stack < stack_bytes; }
+
+    // Whether `address` lies on the stack of the kernel's running thread. Any thread of the process may ask.
+    static bool is_running(const void* address) { return size_t(address) - running_stack < stack_bytes; }
+
+    const void* outermost_frame = nullptr;
+
     // Frames that never returned leave their red zones behind.
     void abandon() {
         if (bottom && __asan_unpoison_memory_region) __asan_unpoison_memory_region(bottom, size);
@@ -105,7 +97,10 @@ public:
 
 private:
     static constexpr size_t stack_bytes = 256 << 10;
+    static constexpr size_t no_stack = size_t(1) << 63;  // The scheduler's, which runs on its caller's.
     static inline Fiber* previous;
+    static inline size_t running_stack = no_stack;
+    size_t own_stack = no_stack;
     const void* bottom = nullptr;
     size_t size = 0;
     void* fake_stack = nullptr;

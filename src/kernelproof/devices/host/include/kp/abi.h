@@ -44,14 +44,16 @@ struct Site {
 
 // One __shared__ variable. Its memory ends at a guard page.
 struct SharedVariable {
-    SharedVariable(u64 bytes, u64 alignment);
-    void poison();
+    SharedVariable(u64 bytes, u64 alignment, const char* name);
+    void use();  // Once for each block, or once at load outside a function.
     void* data;
     u64 bytes;
-    u64 poisoned_for = 0;
+    u64 used_by = 0;  // A block's serial.
     SharedVariable* next = nullptr;
 };
-void follow_dynamic_shared(void** pointer);
+void use_dynamic_shared(void** pointer);
+bool is_shared(const void* address);
+bool is_local(const void* address);
 
 struct Votes {
     unsigned yes, voters;
@@ -64,9 +66,11 @@ struct Lanes {
 };
 const Lanes& warp_exchange(unsigned mask, u64 value, Site site);
 
-// Ends the launch. Without a site, a sanitized build takes it from `code`.
-[[noreturn]] void fault(const char* symptom, const char* detail, Site site, const void* address = nullptr,
-                        const void* code = nullptr);
+// False in host code, even while another thread of the process runs a kernel.
+bool in_kernel();
+
+// Ends the launch, or in host code the process. Without a site of the user's, the line comes from the stack.
+[[noreturn]] void fault(const char* symptom, const char* detail, Site site, const void* address = nullptr);
 
 }  // namespace kp
 #pragma GCC visibility pop

@@ -38,20 +38,18 @@ namespace kp {
 // Constructed where a __shared__ variable is declared: by every thread, or once at load outside a function.
 struct SharedUse {
     explicit SharedUse(SharedVariable& variable) {
-        if (!position.block_serial || variable.poisoned_for != position.block_serial) variable.poison();
+        if (!position.block_serial || variable.used_by != position.block_serial) variable.use();
     }
-    template <class T> explicit SharedUse(T*& dynamic) {
-        dynamic = static_cast<T*>(position.dynamic_shared);
-        if (!position.block_serial) follow_dynamic_shared((void**)&dynamic);
-    }
+    template <class T> explicit SharedUse(T*& dynamic) { use_dynamic_shared((void**)&dynamic); }
 };
 
 }  // namespace kp
 
 // The build renames a variable `name` to `kp_like_name`, which only lends its type, and appends one of these.
-#define KP_STATIC_SHARED(name)                                                                    \
-    static kp::SharedVariable kp_memory_##name(sizeof kp_like_##name, __alignof__(kp_like_##name)); \
-    static auto& name = *static_cast<decltype(kp_like_##name)*>(kp_memory_##name.data);           \
+#define KP_STATIC_SHARED(name)                                                                             \
+    static_assert(sizeof kp_like_##name <= 48 << 10, "static shared memory is limited to 48 KiB");         \
+    static kp::SharedVariable kp_memory_##name(sizeof kp_like_##name, __alignof__(kp_like_##name), #name); \
+    static auto& name = *static_cast<decltype(kp_like_##name)*>(kp_memory_##name.data);                    \
     kp::SharedUse kp_use_##name(kp_memory_##name);
 #define KP_DYNAMIC_SHARED(name)                 \
     static decltype(&kp_like_##name[0]) name; \

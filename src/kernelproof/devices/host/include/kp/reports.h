@@ -2,7 +2,7 @@
 // the process; these end the launch, every time.
 #pragma once
 
-#define KP_REPORT extern "C" __attribute__((no_sanitize("address", "undefined"), noinline, used)) void
+#define KP_REPORT extern "C" __attribute__((no_sanitize("address", "thread", "undefined"), noinline, used, weak)) void
 
 // Each check's data starts with its source position.
 KP_REPORT __ubsan_handle_type_mismatch_v1_abort(void* check, void* address) {
@@ -15,6 +15,11 @@ KP_REPORT __ubsan_handle_type_mismatch_v1_abort(void* check, void* address) {
 KP_REPORT __ubsan_handle_out_of_bounds_abort(void* check, void*) {
     kp::fault("index out of bounds", "an index lies outside its array", *static_cast<kp::Site*>(check));
 }
+
+#ifdef KP_TRACED
+// GCC traces no access of these three, and leaves that to its sanitizer's library.
+asm("memcpy = __tsan_memcpy; memmove = __tsan_memmove; memset = __tsan_memset");
+#endif
 
 #ifdef KP_SANITIZE
 #define KP_UNDEFINED(handler, name, detail, ...)                             \
@@ -34,10 +39,9 @@ KP_REPORT __ubsan_handle_missing_return(void* check) {
     kp::fault("sanitizer: return", "a function ends without returning a value", *static_cast<kp::Site*>(check));
 }
 
-#define KP_ADDRESS(access, verb, suffix, amount, ...)                                                       \
-    KP_REPORT __asan_report_##access##suffix(void* address, ##__VA_ARGS__) {                                \
-        kp::fault("sanitizer: out-of-bounds " verb, verb " of " amount " outside any live buffer", {}, address, \
-                  static_cast<char*>(__builtin_return_address(0)) - 1);                                     \
+#define KP_ADDRESS(access, verb, suffix, amount, ...)                                                            \
+    KP_REPORT __asan_report_##access##suffix(void* address, ##__VA_ARGS__) {                                     \
+        kp::fault("sanitizer: out-of-bounds " verb, verb " of " amount " outside any live buffer", {}, address); \
     }
 #define KP_ADDRESSES(...) KP_ADDRESS(load, "read", __VA_ARGS__) KP_ADDRESS(store, "write", __VA_ARGS__)
 KP_ADDRESSES(1, "1 byte")

@@ -1,0 +1,95 @@
+// From a code address to a source line, through binutils' addr2line.
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <link.h>
+#include <pthread.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "faults.h"
+
+namespace kp {
+namespace {
+
+struct Known {
+    const void* code;
+    const char* line;
+    const Known* next;
+};
+
+// addr2line prints "file:line", perhaps with a remark after it, and "??:0" or "file:?" where it does not know.
+const char* first_users(FILE* frames) {
+    for (char text[4096]; fgets(text, sizeof text, frames);) {
+        char* colon = strrchr(text, ':');
+        if (!colon || !strtoul(colon + 1, nullptr, 10) || !is_users(text)) continue;
+        colon[1 + strspn(colon + 1, "0123456789")] = 0;
+        const char* file = text;
+        while (!strncmp(file, "./", 2)) file += 2;
+        return strdup(file);
+    }
+    return "";
+}
+
+const char* ask_addr2line(const char* binary, size_t offset) {
+    char address[32];
+    snprintf(address, sizeof address, "%#zx", offset);
+    const char* command[] = {"addr2line", "-i", "-e", binary, address, nullptr};
+    char* no_variables[] = {nullptr};  // Above all, no preloaded sanitizer.
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC)) return "";
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+    pid_t child;
+    const bool started = !posix_spawnp(&child, *command, &actions, nullptr, const_cast<char**>(command), no_variables);
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    FILE* frames = fdopen(ends[0], "r");
+    const char* line = first_users(frames);
+    fclose(frames);
+    if (started) waitpid(child, nullptr, 0);
+    return line;
+}
+
+const link_map* binary_of(const void* code) {
+    Dl_info symbol;
+    link_map* binary;
+    return dladdr1(code, &symbol, reinterpret_cast<void**>(&binary), RTLD_DL_LINKMAP) ? binary : nullptr;
+}
+
+const char* look_up(const void* code) {
+    const link_map* binary = binary_of(code);
+    if (!binary || !is_users(binary->l_name)) return "";
+    if (*binary->l_name && binary == binary_of(reinterpret_cast<void*>(look_up))) return "";  // The runtime's library.
+    char executable[64];
+    snprintf(executable, sizeof executable, "/proc/%d/exe", getpid());
+    return ask_addr2line(*binary->l_name ? binary->l_name : executable, size_t(code) - binary->l_addr);
+}
+
+}  // namespace
+
+bool is_users(const char* path) {
+    static constexpr const char* system_folders[] = {"/usr/include/", "/usr/lib/", "/usr/lib64/", "/lib/", "/lib64/"};
+    for (const char* folder : system_folders)
+        if (!strncmp(path, folder, strlen(folder))) return false;
+    return !strstr(path, "/kernelproof/devices/host/") && !strstr(path, "/include/c++/");
+}
+
+const char* source_line(const void* code) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static const Known* latest;
+    pthread_mutex_lock(&lock);
+    const Known* known = latest;
+    while (known && known->code != code) known = known->next;
+    if (!known) known = latest = &(*static_cast<Known*>(malloc(sizeof(Known))) = {code, look_up(code), latest});
+    pthread_mutex_unlock(&lock);
+    return known->line;
+}
+
+}  // namespace kp

@@ -10,7 +10,7 @@ extern "C" [[noreturn]] void __assert_fail(const char*, const char*, unsigned, c
 
 namespace kp {
 [[noreturn]] inline void assertion_failed(const char* condition, const char* function, Site site) {
-    if (position.block_serial) fault("assertion failed", condition, site);
+    if (in_kernel()) fault("assertion failed", condition, site);
     __assert_fail(condition, site.file, site.line, function);
 }
 }  // namespace kp

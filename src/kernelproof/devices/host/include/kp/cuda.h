@@ -74,6 +74,7 @@ void free(void*) noexcept;
 #include "../assert.h"
 #include "saturating_casts.h"
 #include "reports.h"
+#include "tracing.h"
 #include "vectors.h"
 #include "integers.h"
 #include "maths.h"

@@ -16,11 +16,6 @@ KP_REPORT __ubsan_handle_out_of_bounds_abort(void* check, void*) {
     kp::fault("index out of bounds", "an index lies outside its array", *static_cast<kp::Site*>(check));
 }
 
-#ifdef KP_TRACED
-// GCC traces no access of these three, and leaves that to its sanitizer's library.
-asm("memcpy = __tsan_memcpy; memmove = __tsan_memmove; memset = __tsan_memset");
-#endif
-
 #ifdef KP_SANITIZE
 #define KP_UNDEFINED(handler, name, detail, ...)                             \
     KP_REPORT __ubsan_handle_##handler##_abort(void* check, __VA_ARGS__) {   \

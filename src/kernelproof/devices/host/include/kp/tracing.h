@@ -1,0 +1,11 @@
+// Closes the gaps in what GCC's -fsanitize=thread tells the runtime of a `traced` build.
+#pragma once
+
+#ifdef KP_TRACED
+// It leaves these three to its sanitizer's library.
+asm("memcpy = __tsan_memcpy; memmove = __tsan_memmove; memset = __tsan_memset");
+
+// It misses a struct that a call takes from memory or returns to it, as in `y[i] = to_half(x)`, unless that is inlined.
+#undef __global__
+#define __global__ __attribute__((flatten))
+#endif

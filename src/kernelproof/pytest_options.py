@@ -122,5 +122,5 @@ def _parsed(name: str, written: object, folder: Path) -> Any:
     if name == "target":
         spec = TargetSpec.parse(value)
         if spec.uses_device and spec.argument:
-            return f"{spec.kind}:{folder / spec.folder}"
+            return f"{spec.kind}:{folder / spec.path}"
     return folder / value if isinstance(value, Path) else value

@@ -38,8 +38,8 @@ class Briefing:
             return root / path.relative_to(self.root) if has_moved else path
 
         target = self.settings.target
-        if target.uses_device and target.argument and here(target.folder) != target.folder:
-            target = TargetSpec(target.kind, str(here(target.folder)))
+        if target.uses_device and target.argument and here(target.path) != target.path:
+            target = TargetSpec(target.kind, str(here(target.path)))
         return replace(self.settings, target=target, models=tuple(map(here, self.settings.models)))
 
 

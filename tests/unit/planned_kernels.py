@@ -11,7 +11,7 @@ from onnx import TensorProto
 
 from kernelproof.devices.plan import OUTPUT, KernelLaunch, LaunchPlan, OutputAddress, Scratch, TensorSpec
 from kernelproof.references.arrays import strides
-from kernelproof.targets.rules import Measurement, RuleKernels
+from kernelproof.targets.rules import MeasuredPlan, RuleKernels
 
 PROGRAM = program_of((Path(__file__).parent / "guarded" / "planned.cu").read_text(), "planned.cu")
 KERNEL_FAULTS = PROGRAM.text.partition("enum Fault {")[2].partition("}")[0].replace(",", " ").split()
@@ -82,7 +82,9 @@ def non_zero(fault, call):
         return LaunchPlan([TensorSpec((rank, found), TensorProto.INT64)], [unravel])
 
     arguments = listed, x, np.int64(x.size), code(fault)
-    return Measurement([KernelLaunch(PROGRAM, "list_nonzero", (1, 1, 1), (1, 1, 1), arguments)], listed, then)
+    return MeasuredPlan(
+        [KernelLaunch(PROGRAM, "list_nonzero", (1, 1, 1), (1, 1, 1), arguments)], listed, then
+    )
 
 
 def split(fault, call):

@@ -172,6 +172,8 @@ class Call:
     """It is run once where other calls are run twice."""
     later: tuple[Case, ...] = ()
     """What the same prepared model is run on afterwards."""
+    has_reference: bool = True
+    """If not, `outputs` are stand-ins."""
 
     @property
     def full_outputs(self) -> tuple[OutputSpec, ...]:

@@ -13,6 +13,9 @@ from .errors import SetupError
 _PACKAGE = f"{Path(__file__).parents[1]}/"
 _LIBRARIES = {"numpy", "scipy", "ml_dtypes", "onnx", "hypothesis", *sys.stdlib_module_names}
 
+NAMED_PLUGINS: list[str] = []
+"""The `--plugin` modules that this process, or the one that started it, has loaded."""
+
 
 def is_authors(module: str, file: str) -> bool:
     """Whether code is a user's, or in one of our operator families, and not what those are built on."""

@@ -10,7 +10,7 @@ from pathlib import Path
 from ..core.case import Case
 from ..core.errors import SetupError
 from ..core.signature import signatures
-from ..core.user_code import importing
+from ..core.user_code import NAMED_PLUGINS, importing
 from .families import BUILT_IN
 from .model_node import ModelNode
 from .record import Operator
@@ -63,6 +63,7 @@ def load_plugins(modules: Sequence[str], search_path: Sequence[str] = ()) -> Non
         with importing(f"the plugin {name!r} from the Python path or the working folder"):
             module = importlib.import_module(name)
         _register_plugin(name.rpartition(".")[2], module.__file__ or name, getattr(module, "OPERATORS", None))
+        NAMED_PLUGINS.extend({name}.difference(NAMED_PLUGINS))
 
 
 def _register_plugin(family: str, place: str, listed: object) -> None:

@@ -70,6 +70,7 @@ def call_of(case: Case) -> Call:
 def any_call(trial: Trial) -> Call:
     """The trial's case, with the outputs of its valid parent or, failing that, stand-ins."""
     valid = trial.parent or trial.case
-    call = Call(valid, (OutputSpec((), FLOAT32),)) if objection_to(valid) else call_of(valid)
+    stand_in = Call(valid, (OutputSpec((), FLOAT32),), has_reference=False)
+    call = stand_in if objection_to(valid) else call_of(valid)
     count = sum(trial.case.outputs)
     return replace(call, case=trial.case, outputs=(call.outputs + call.outputs[-1:] * count)[:count])

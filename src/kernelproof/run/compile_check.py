@@ -35,7 +35,7 @@ def compile_variants(spec: TargetSpec, op: str, everything: bool, part: int, par
         for program in kernels.programs(op)
         for entry in program.entries
         if everything or entry in chosen
-        for architecture in ARCHITECTURES
+        for architecture in sorted({max(one, kernels.min_architecture(program)) for one in ARCHITECTURES})
     ]
     results = []
     for program, entry, architecture in variants[part::parts]:

@@ -36,8 +36,8 @@ def shard(text: str) -> Shard:
 OPTIONS: dict[str, dict[str, Any]] = {
     "target": {
         "metavar": "T",
-        "help": "builtin (the default), kernels:DIR, upstream:DIR, ort[:PROVIDER], backend:MODULE, "
-        "python:MODULE:FUNCTION or exec:COMMAND",
+        "help": "builtin (the default), cuda:PATH, kernels:DIR, upstream:DIR, ort[:PROVIDER], "
+        "backend:MODULE, python:MODULE:FUNCTION or exec:COMMAND",
     },
     "device": {
         "choices": DEVICES,

@@ -14,7 +14,7 @@ from ..core.trial import CHECKS, Check
 from ..generate.plan import PROFILES, Draws, Profile, batches, plan, plan_for_nodes
 from ..judge.known import Known, load_known
 from ..targets.base import WITHOUT_GPU, TargetInfo
-from ..targets.spec import TargetSpec
+from ..targets.spec import WITH_SOURCE, TargetSpec
 from .compile_check import Compiled, compile_section
 from .device_choice import choose_device, gpu_obstacle
 from .job import Job
@@ -50,9 +50,7 @@ class Runner:
         self._built: set[str] = set()
         specs = list(filter(None, (settings.target, settings.base)))
         if settings.sanitize and not settings.target.uses_device:
-            raise SetupError(
-                "--sanitize needs a target that kernelproof builds: builtin, kernels:DIR or upstream:DIR"
-            )
+            raise SetupError(f"--sanitize needs a target that kernelproof builds: {WITH_SOURCE}")
         self.pool = Pool(settings.jobs, Job, settings, sys.path)
         try:
             needs_choice = settings.device == "cuda" or any(spec.uses_device for spec in specs)

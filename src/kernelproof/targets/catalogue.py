@@ -7,7 +7,7 @@ from .spec import TargetSpec
 
 def runs_users_code(spec: TargetSpec) -> bool:
     """Whether `listed_operators` does."""
-    return spec.kind in ("kernels", "python", "backend")
+    return spec.kind in ("cuda", "kernels", "python", "backend")
 
 
 def listed_operators(spec: TargetSpec, known: Sequence[str]) -> list[str] | None:

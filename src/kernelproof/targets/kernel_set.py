@@ -47,5 +47,9 @@ class KernelSet:
     def programs(self, op: str | None = None) -> list[Program]:
         return list(self.package.programs(op))
 
+    def min_architecture(self, program: Program) -> int:
+        """The oldest GPU that it is written for, as in `sm_80`."""
+        return 0
+
     def representative_entries(self) -> list[tuple[Program, str]]:
         return list(self.package.representative_entries())

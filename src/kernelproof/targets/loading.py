@@ -1,4 +1,4 @@
-"""From a target's name to its kernels: ours, a copy of ours, or the upstream crate's."""
+"""From a target's name to its kernels: ours, a copy of ours, a user's files, or the upstream crate's."""
 
 import itertools
 import sys
@@ -10,7 +10,7 @@ from ..core.errors import SetupError
 from ..core.user_code import load_users_module
 from ..devices import base, errors, tensor
 from .kernel_set import KernelSet
-from .spec import TargetSpec
+from .spec import WITH_SOURCE, TargetSpec
 from .upstream import UpstreamKernels
 
 _REQUIRED_NAMES = (
@@ -31,10 +31,14 @@ _serial = itertools.count()
 
 def load_kernel_set(spec: TargetSpec, device_name: str) -> KernelSet:
     """The device is not opened until it is used."""
+    if spec.kind == "cuda":
+        from .cuda_files import FileKernels  # It imports every operator, which takes time.
+
+        return FileKernels(spec.path, device_name)
     if spec.kind == "upstream":
         return UpstreamKernels(spec.folder, device_name)
     if not spec.is_ours:
-        raise SetupError(f"{spec} has no CUDA source of its own: use builtin, kernels:DIR or upstream:DIR")
+        raise SetupError(f"{spec} has no CUDA source of its own: use {WITH_SOURCE}")
     return KernelSet(kernels if spec.kind == "builtin" else _load_copy(spec.folder), device_name)
 
 

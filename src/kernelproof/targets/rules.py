@@ -1,6 +1,7 @@
 """Kernels without host code: a rule in Python turns each call into a launch plan."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -16,11 +17,8 @@ from ..core.onnx_form import attribute_value
 from ..devices import Device, Program
 from ..devices.plan import BoundPlan, InputAddress, KernelLaunch, LaunchPlan, Scratch, TensorSpec
 from ..devices.tensor import ONNX_DTYPES, Tensor, to_storage
+from ..rules import Decline
 from .kernel_set import KernelSet
-
-
-class Decline(Exception):
-    """The kernels do not take this call."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +30,8 @@ class Operand(InputAddress):
     """An `onnx.TensorProto` data type."""
     read: Callable[[], Array]
     """Fetches its values."""
+    pointer: int | None = None
+    """None for a host value."""
 
     @property
     def size(self) -> int:
@@ -59,16 +59,16 @@ class NodeCall:
 
 
 @dataclass(frozen=True)
-class Measurement:
+class MeasuredPlan:
     """Launches that have to run before the outputs' shapes are known."""
 
     launches: Sequence[KernelLaunch]
     result: Scratch
-    then: Callable[[Array], LaunchPlan]
+    then: Callable[[Array], "LaunchPlan | MeasuredPlan"]
     """Is given the bytes that the launches left in `result`. Its own may go on using their scratch memory."""
 
 
-Rule = Callable[[NodeCall], LaunchPlan | Measurement]
+Rule = Callable[[NodeCall], LaunchPlan | MeasuredPlan]
 
 
 class WrongOutput(Exception):
@@ -79,11 +79,11 @@ class WrongOutput(Exception):
         self.symptom = symptom
 
 
-class RuleKernel:
+class PlannedKernel(ABC):
     """After one eager call, the same call can be captured: nothing is read or copied again."""
 
-    def __init__(self, rule: Rule, node: NodeProto, opset: int, device: Device) -> None:
-        self._rule, self._device, self._op = rule, device, node.op_type
+    def __init__(self, node: NodeProto, opset: int, device: Device) -> None:
+        self._device, self._op = device, node.op_type
         attributes = {attribute.name: attribute_value(attribute) for attribute in node.attribute}
         self._call = partial(NodeCall, node.op_type, opset, attributes, outputs=tuple(map(bool, node.output)))
         self._plans: list[tuple[object, BoundPlan]] = []
@@ -92,12 +92,17 @@ class RuleKernel:
     def execute(self, inputs: Sequence[Any], out: Any = None) -> Any:
         addresses = [given.pointer if isinstance(given, Tensor) else 0 for given in inputs]
         signature, held = [_signature(given) for given in inputs], dict[Scratch, Tensor]()
+        outs = [] if out is None else list(out) if isinstance(out, tuple) else [out]
         if not (self._plans and self._plans[-1][0] == signature and self._device.is_capturing()):
-            plan = self._plan(inputs)
-            if isinstance(plan, Measurement):
-                self._bind(LaunchPlan((), plan.launches), inputs).run(addresses, held)
-                plan = plan.then(self._device.read(held[plan.result].pointer, plan.result.nbytes))
-                signature = []  # The plan is good for this data only.
+            try:
+                plan = self._plan(self._call([self._operand(*item) for item in enumerate(inputs)]), outs)
+                while isinstance(plan, MeasuredPlan):
+                    self._bind(LaunchPlan((), plan.launches), inputs).run(addresses, held)
+                    result = held.get(plan.result) or self._device.scratch(plan.result.nbytes)
+                    plan = plan.then(self._device.read(result.pointer, result.nbytes))
+                    signature = []  # The plan is good for this data only.
+            except Decline as reason:
+                raise kernels.Unsupported(f"{self._op}: {reason}") from None
             has_elements = any(math.prod(shape) for shape, _ in plan.outputs)
             self._plans.append(
                 (signature, self._bind(plan if has_elements else replace(plan, launches=()), inputs))
@@ -107,16 +112,13 @@ class RuleKernel:
             outs = [self._device.empty(*spec) for spec in bound.outputs]
             out = outs[0] if len(outs) == 1 else tuple(outs)
         else:
-            outs = list(out) if isinstance(out, tuple) else [out]
             _check_outputs(bound.outputs, outs)
         bound.run(addresses + [tensor.pointer for tensor in outs], held)
         return out
 
-    def _plan(self, inputs: Sequence[Any]) -> LaunchPlan | Measurement:
-        try:
-            return self._rule(self._call([self._operand(*item) for item in enumerate(inputs)]))
-        except Decline as reason:
-            raise kernels.Unsupported(f"{self._op}: {reason}") from None
+    @abstractmethod
+    def _plan(self, call: NodeCall, outs: Sequence[Tensor]) -> LaunchPlan | MeasuredPlan:
+        """`outs` are those that the caller brought, if any."""
 
     def _operand(self, position: int, given: Any) -> Operand | None:
         if given is None:
@@ -125,7 +127,9 @@ class RuleKernel:
             return Operand(position, given.shape, ONNX_DTYPES[given.dtype], partial(np.asarray, given))
         if not given.contiguous:
             raise Decline(f"input {position} is not contiguous")
-        return Operand(position, given.shape, given.dtype, partial(self._device.download, given))
+        return Operand(
+            position, given.shape, given.dtype, partial(self._device.download, given), given.pointer
+        )
 
     def _bind(self, plan: LaunchPlan, inputs: Sequence[Any]) -> BoundPlan:
         """An input that was given as a host value is copied to the device."""
@@ -136,6 +140,17 @@ class RuleKernel:
 
         launches = [replace(one, arguments=tuple(map(on_device, one.arguments))) for one in plan.launches]
         return BoundPlan(replace(plan, launches=launches), self._device, len(inputs))
+
+
+class RuleKernel(PlannedKernel):
+    """Its rule works out the outputs' shapes."""
+
+    def __init__(self, rule: Rule, node: NodeProto, opset: int, device: Device) -> None:
+        super().__init__(node, opset, device)
+        self._rule = rule
+
+    def _plan(self, call: NodeCall, outs: Sequence[Tensor]) -> LaunchPlan | MeasuredPlan:
+        return self._rule(call)
 
 
 class RuleKernels(KernelSet):

@@ -7,6 +7,7 @@ from ..core.errors import SetupError
 
 _FORMS = {
     "builtin": "builtin",
+    "cuda": "cuda:PATH",
     "kernels": "kernels:DIR",
     "upstream": "upstream:DIR",
     "ort": "ort[:PROVIDER]",
@@ -15,6 +16,8 @@ _FORMS = {
     "exec": "exec:COMMAND",
     "git": "git:REF",
 }
+WITH_SOURCE = "builtin, cuda:PATH, kernels:DIR or upstream:DIR"
+"""The forms of the targets that use a device, for messages."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ class TargetSpec:
 
     @property
     def uses_device(self) -> bool:
-        return self.is_ours or self.kind == "upstream"
+        return self.is_ours or self.kind in ("cuda", "upstream")
 
     @property
     def prepares_models(self) -> bool:
@@ -56,6 +59,11 @@ class TargetSpec:
     @property
     def folder(self) -> Path:
         """Where the CUDA source of a target that uses a device lies."""
+        return self.path.parent if self.kind == "cuda" and self.path.is_file() else self.path
+
+    @property
+    def path(self) -> Path:
+        """Its folder, or the one rules file that it names."""
         if self.kind == "builtin":
             from .. import kernels
 

@@ -15,6 +15,7 @@ import psutil
 
 from ...core.errors import SetupError
 from ...core.text import describe_exit
+from ...core.user_code import NAMED_PLUGINS
 from .log import Log
 from .spawn import start_zygote
 from .zygote import NUMBER
@@ -44,6 +45,12 @@ class Limits:
     memory: float = math.inf
     when_late: Callable[[], None] | None = None
     """If given, it is called when the time is up, and the call then has as long again."""
+
+
+def _made(plugins: list[str], factory: Callable[..., object], args: Sequence[object]) -> object:
+    """Runs in the worker, which loads the plugins only if it needs them."""
+    NAMED_PLUGINS[:] = plugins
+    return factory(*args)
 
 
 class Worker:
@@ -78,7 +85,7 @@ class Worker:
             with theirs:
                 socket.send_fds(self._control, [b"+"], [theirs.fileno()])
             self._process = psutil.Process(self._receive_number())
-            self._exchange(connection, self._recipe, Limits(START_SECONDS))
+            self._exchange(connection, (_made, (NAMED_PLUGINS, *self._recipe)), Limits(START_SECONDS))
         except (WorkerDied, OSError, psutil.Error) as error:
             raise SetupError(f"a worker process could not start: {error}\n{self.take_log()}") from error
         except (SetupError, RemoteError):

@@ -8,5 +8,10 @@ __all__ = ["CrateTarget", "DeviceCodeTarget", "PackageTarget", "open_guarded_tar
 
 
 def open_guarded_target(spec: TargetSpec, device_name: str) -> DeviceCodeTarget:
+    if spec.kind == "cuda":
+        from ..cuda_files import FileKernels
+        from .files_target import FilesTarget
+
+        return FilesTarget(FileKernels(spec.path, device_name))
     kind = PackageTarget if spec.is_ours else CrateTarget
     return kind(load_kernel_set(spec, device_name))

@@ -65,6 +65,8 @@ class GuardedMemory:
     def __init__(self, device: Device, sanitized: bool) -> None:
         self._device = device
         self._regions = Regions(device, sanitized)
+        self.alignment = 1
+        """Every buffer starts at a multiple of it, even one that then stops short of its guard page."""
         self._buffers: list[Buffer] = []
         self._scratch: dict[tuple[int, int, Setting], Buffer] = {}
 
@@ -112,7 +114,8 @@ class GuardedMemory:
         self, name: str, nbytes: int, offset: int, setting: Setting, exactly_flush: bool = False
     ) -> Buffer:
         region = self._regions.take(nbytes + offset)
-        buffer = Buffer(name, region, region.start_for(nbytes, offset, setting.flush, exactly_flush), nbytes)
+        start = region.start_for(nbytes, offset, setting.flush, exactly_flush)
+        buffer = Buffer(name, region, start - start % self.alignment, nbytes)
         self._buffers.append(buffer)
         return buffer
 

@@ -57,7 +57,7 @@ class ReplayTest:
         guarded, final = self._guarded, self._script.final
         graph = self._record(kernel, binding, "after an eager call", first)
         self._entries = tuple(dict.fromkeys(guarded.launched))
-        self._eager(kernel, other)
+        self._run_other(kernel, other)
         churned = self._churn()
         binding.load(final.case)
         results = []
@@ -75,6 +75,9 @@ class ReplayTest:
         occasion = "between the replay and an eager call on the new inputs"
         self._runs.alike(final, results[0], self._eager(kernel, binding), "replay differs", occasion)
         return results[0]
+
+    def _run_other(self, kernel: Any, other: Binding) -> None:
+        self._eager(kernel, other)
 
     def _record(
         self, kernel: Any, binding: Binding, occasion: str, first: Callable[[], None] | None = None

@@ -7,7 +7,8 @@ from pathlib import Path
 from ...core.errors import SetupError
 from ...devices import Program
 from ...devices.plan import KernelLaunch, LaunchPlan, TensorSpec
-from ..rules import Decline, NodeCall, Rule, RuleKernels
+from ...rules import Decline
+from ..rules import NodeCall, Rule, RuleKernels
 from .crate import STEMS, CrateFile, kernels_folder, load_file, present_stems
 from .launch import POINTER
 

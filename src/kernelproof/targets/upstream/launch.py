@@ -9,7 +9,8 @@ from onnx import TensorProto
 from ...devices.base import Dim3
 from ...devices.plan import OUTPUT
 from ...devices.tensor import BITS
-from ..rules import Decline, NodeCall, Operand
+from ...rules import Decline
+from ..rules import NodeCall, Operand
 
 __all__ = [
     "OUTPUT",

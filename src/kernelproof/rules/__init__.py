@@ -1,0 +1,23 @@
+"""Launch rules: how the kernels in your own CUDA files compute an operator. See docs/cuda-files.md."""
+
+from .arguments import struct
+from .declaring import Decline, RuleCall, rule
+from .launches import Measurement, Plan, Source, blocks, copy, fill
+from .tensors import ANY_DTYPE, DeviceTensor, ctype, scratch
+
+__all__ = [
+    "ANY_DTYPE",
+    "Decline",
+    "DeviceTensor",
+    "Measurement",
+    "Plan",
+    "RuleCall",
+    "Source",
+    "blocks",
+    "copy",
+    "ctype",
+    "fill",
+    "rule",
+    "scratch",
+    "struct",
+]

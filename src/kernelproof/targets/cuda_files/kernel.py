@@ -1,0 +1,76 @@
+"""One node, run by whichever of its operator's rules takes the call."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from onnx import NodeProto
+
+from ...core.case import Call
+from ...core.signature import signature_at
+from ...devices import Device, Program
+from ...devices.plan import BoundPlan, KernelLaunch, LaunchPlan
+from ...devices.tensor import Tensor
+from ...rules import Source
+from ..rules import MeasuredPlan, NodeCall, PlannedKernel, WrongOutput
+from .claims import RuleClaim, claim_for
+from .offer import Offer
+from .planning import Planning
+
+
+class FileKernel(PlannedKernel):
+    """`execute` needs `out`, whose shapes are offered to the rule."""
+
+    def __init__(
+        self,
+        claims: Sequence[RuleClaim],
+        programs: Mapping[Source, Program],
+        node: NodeProto,
+        opset: int,
+        device: Device,
+    ) -> None:
+        super().__init__(node, opset, device)
+        signature = signature_at(node.op_type, opset, node.domain)
+        assert signature is not None
+        self._claims, self._programs, self._signature = claims, programs, signature
+        self._has_measured = False
+
+    def claim_for(self, call: Call) -> RuleClaim:
+        """Raises `Decline` if no rule takes the call's version and dtypes."""
+        inputs = {position: one.dtype for position, one in enumerate(call.case.inputs) if one is not None}
+        outputs = zip(call.case.output_positions, call.outputs, strict=True)
+        return claim_for(self._claims, self._signature, inputs, {at: spec.dtype for at, spec in outputs})
+
+    def capture_obstacle(self, on_host: set[int]) -> str:
+        """What the latest call fetched from the device, if a runtime has only these inputs on the host."""
+        if self._has_measured:
+            return "the rule waits for a Measurement, which host code cannot do during capture"
+        if read := self._offer.read - on_host:
+            name = self._offer.input_name(min(read))
+            return f"the rule reads the values of {name}, which host code cannot do during capture"
+        return ""
+
+    def _plan(self, call: NodeCall, outs: Sequence[Tensor]) -> LaunchPlan | MeasuredPlan:
+        self._offer = Offer(self._signature, call, outs)
+        self._claim = self._offer.taken_by(self._claims)
+        plan = Planning(self._claim, self._programs, self._offer).plan()
+        self._has_measured = isinstance(plan, MeasuredPlan)
+        return plan
+
+    def _bind(self, plan: LaunchPlan, inputs: Sequence[Any]) -> BoundPlan:
+        for launch in plan.launches:
+            if problem := _beyond_limits(launch, self._device):
+                raise WrongOutput("invalid launch", f"{self._claim.rule.place}: {launch.entry}: {problem}")
+        return super()._bind(plan, inputs)
+
+
+def _beyond_limits(launch: KernelLaunch, device: Device) -> str:
+    """The same words on both devices, where a GPU would say only that an argument is invalid."""
+    grid, block, most = launch.grid, launch.block, device.max_shared_bytes
+    if min(grid) < 1 or grid[0] >= 1 << 31 or max(grid[1:]) > 65535:
+        return f"the grid {grid} is not within (1, 1, 1) to (2147483647, 65535, 65535)"
+    if min(block) < 1 or block[2] > 64 or math.prod(block) > 1024:
+        return f"the block {block} must have 1 to 1024 threads, and at most 64 along z"
+    if not 0 <= launch.shared_bytes <= most:
+        return f"{launch.shared_bytes:,} bytes of dynamic shared memory are not within 0 to {most:,}"
+    return ""

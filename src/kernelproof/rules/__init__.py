@@ -3,7 +3,7 @@
 from .arguments import struct
 from .declaring import Decline, RuleCall, rule
 from .launches import Measurement, Plan, Source, blocks, copy, fill
-from .tensors import ANY_DTYPE, DeviceTensor, ctype, scratch
+from .tensors import ANY_DTYPE, DeviceTensor, ctype, scratch, upload
 
 __all__ = [
     "ANY_DTYPE",
@@ -20,4 +20,5 @@ __all__ = [
     "rule",
     "scratch",
     "struct",
+    "upload",
 ]

@@ -24,7 +24,7 @@ def as_argument(given: object, position: int) -> Any:
         return to_storage(given).tobytes() if given.ndim else given[()]
     if given is None or isinstance(given, int | float | bytes | np.generic | Pointing):
         return given
-    advice = ": for an array on the device, pass np.array(values, dtype)" * isinstance(given, list | tuple)
+    advice = ": for an array on the device, pass upload(values, dtype)" * isinstance(given, list | tuple)
     raise TypeError(f"argument {position + 1} is a {type(given).__name__}, which no kernel takes{advice}")
 
 

@@ -118,7 +118,7 @@ def fill(tensor: DeviceTensor, value: object = 0) -> SourceLaunch:
 def copy(target: DeviceTensor, source: DeviceTensor) -> SourceLaunch:
     """Copy all bytes, where host code would call `cudaMemcpyAsync` on the device."""
     if not isinstance(source, DeviceTensor):
-        raise TypeError(f"copy takes an input, an output or scratch memory, not a {type(source).__name__}")
+        raise TypeError(f"copy takes a tensor, such as an input or an upload, not a {type(source).__name__}")
     if target.nbytes != source.nbytes:
         raise ValueError(
             f"cannot copy {source.name} ({source.nbytes:,} bytes) to {target.name} ({target.nbytes:,} bytes)"

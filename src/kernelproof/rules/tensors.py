@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from ..core.case import Array
 from ..core.dtypes import BY_NAME, CODES, STRING, DType, dtype_name
 from ..devices.plan import Address, Scratch
-from ..devices.tensor import BITS, storage_bytes
+from ..devices.tensor import BITS, storage_bytes, to_storage
 
 _CTYPES = {
     "bool": "bool",
@@ -117,6 +117,12 @@ def scratch(shape: int | Sequence[int], dtype: DTypeLike = "uint8") -> DeviceTen
     """Unset memory that the launches of one call share."""
     lengths, element = as_shape(shape), as_dtype(dtype)
     return DeviceTensor("scratch memory", element, lengths, Scratch(storage_bytes(lengths, CODES[element])))
+
+
+def upload(values: ArrayLike, dtype: DTypeLike) -> DeviceTensor:
+    """A small array, such as a shape, copied to the device for kernels to read."""
+    array = np.array(values, as_dtype(dtype))
+    return DeviceTensor("an uploaded array", array.dtype, array.shape, to_storage(array).tobytes())
 
 
 def as_shape(given: int | Sequence[int]) -> tuple[int, ...]:

@@ -70,7 +70,9 @@ class Scope:
                 raise SetupError(f"there is no {word} node in the model")
             demands[word] = [op for op in present if op in ops] or present
         ops.update(*demands.values())
-        lacking = [op for op in (wanted if demands or nodes else FIRST_SEVEN) if op not in ops]
+        # Users' own files never had the first seven.
+        expected = wanted if demands or nodes or settings.target.kind == "cuda" else FIRST_SEVEN
+        lacking = [op for op in expected if op not in ops]
         left_out = _left_out(settings, has, lacking, usual)
         shards = _shards(in_order(ops), nodes, settings.shard.count if settings.shard else 1)
         return cls(settings, shards, demands, has, base_has, nodes, left_out, others)

@@ -59,7 +59,21 @@ class FilesTarget(DeviceCodeTarget):
             if isinstance(self._twice(call), Output):
                 self._guarded.memory.alignment = rule.alignment
                 return self._twice(replace(call, repeats=False))
+        if isinstance(outcome, Misbehaviour) and outcome.symptom == "write out of bounds":
+            return replace(outcome, message="\n".join([outcome.message, *self._stray_access(call)]))
         return outcome
+
+    def _stray_access(self, call: Call) -> list[str]:
+        """A guard band cannot tell who wrote to it. A guard page in its place names line and thread."""
+        if self._guarded.device.name != "host":
+            return []
+        flush = replace(call, case=call.case.with_placement(input_offset=0, out_offset=0))
+        self._guarded.memory.all_flush = True
+        # A costly call begins with the guard pages after its buffers, and another with those before them.
+        outcomes = [self._twice(replace(flush, is_costly=after)) for after in (True, False)]
+        self._guarded.memory.all_flush = False
+        faults = (one for one in outcomes if isinstance(one, Misbehaviour) and one.symptom == "memory fault")
+        return [one.message for one in faults][:1]
 
     def _twice(self, call: Call) -> Outcome:
         return self._guarded.attempt(lambda: run_twice(self._guarded, call, house_rules=False))

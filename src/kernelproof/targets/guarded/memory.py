@@ -9,7 +9,7 @@ from onnx import TensorProto
 from ...core.case import Call, Case
 from ...devices import Device
 from ...devices.tensor import Tensor
-from .buffers import FIRST, Buffer, Setting, element_bytes, onnx_dtype, stored_bytes, stored_form
+from .buffers import FIRST, SECOND, Buffer, Setting, element_bytes, onnx_dtype, stored_bytes, stored_form
 from .failure import require
 from .regions import Bytes, HostRegion, Regions
 
@@ -26,7 +26,8 @@ class Binding:
     outs: list[Tensor]
     out_buffers: list[Buffer]
     scratch: Collection[Buffer]
-    """All that has been lent so far."""
+    constants: Collection[Buffer]
+    """Each holds all that has been lent so far."""
 
     def poison_outputs(self, setting: Setting) -> None:
         """And the scratch memory, which holds nothing from one call to the next."""
@@ -57,6 +58,10 @@ class Binding:
             else:
                 unchanged = given is None or given.tobytes() == self.call.case.given(position).tobytes()
             require(unchanged, "input modified", f"input {position} changed during the call")
+        for buffer in self.constants:
+            require(
+                buffer.is_unchanged(), "input modified", f"{buffer.name} changed: only scratch memory may"
+            )
 
 
 class GuardedMemory:
@@ -67,11 +72,15 @@ class GuardedMemory:
         self._regions = Regions(device, sanitized)
         self.alignment = 1
         """Every buffer starts at a multiple of it, even one that then stops short of its guard page."""
+        self.all_flush = False
+        """Outputs and scratch memory end exactly at a guard page too, and so are aligned otherwise."""
         self._buffers: list[Buffer] = []
+        self._constants: list[Buffer] = []
         self._scratch: dict[tuple[int, int, Setting], Buffer] = {}
 
     def release(self) -> None:
         self._scratch.clear()
+        self._constants.clear()
         while self._buffers:
             self._buffers.pop().region.release()
 
@@ -92,7 +101,9 @@ class GuardedMemory:
             for spec, name in zip(call.outputs, names, strict=True)
         ]
         outs, out_buffers = [out for out, _ in outputs], [buffer for _, buffer in outputs]
-        return Binding(call, setting, inputs, buffers, outs, out_buffers, self._scratch.values())
+        return Binding(
+            call, setting, inputs, buffers, outs, out_buffers, self._scratch.values(), self._constants
+        )
 
     def output(
         self, shape: tuple[int, ...], dtype: int, offset: int = 0, setting: Setting = FIRST, name: str = "out"
@@ -110,11 +121,18 @@ class GuardedMemory:
             self._scratch[key] = buffer
         return self._tensor(self._scratch[key], (nbytes,), TensorProto.UINT8)
 
+    def constant(self, raw: Bytes) -> Tensor:
+        """A plan's own array. It is kept from run to run, so its guard page is always the one after it."""
+        buffer = self.buffer("an uploaded array", raw.size, 0, SECOND)
+        buffer.fill(SECOND.input_poison, raw)
+        self._constants.append(buffer)
+        return self._tensor(buffer, raw.shape, TensorProto.UINT8)
+
     def buffer(
         self, name: str, nbytes: int, offset: int, setting: Setting, exactly_flush: bool = False
     ) -> Buffer:
         region = self._regions.take(nbytes + offset)
-        start = region.start_for(nbytes, offset, setting.flush, exactly_flush)
+        start = region.start_for(nbytes, offset, setting.flush, exactly_flush or self.all_flush)
         buffer = Buffer(name, region, start - start % self.alignment, nbytes)
         self._buffers.append(buffer)
         return buffer

@@ -70,16 +70,20 @@ def _parser() -> argparse.ArgumentParser:
         "--base", required=True, metavar="T", help="any target, or git:REF for --target at that commit"
     )
 
-    bench = command("bench", "time the workloads on a GPU", "target op seed out")
+    bench = command("bench", "time the workloads on a GPU", "target op plugin seed out")
     bench.add_argument(
-        "--against", action="append", default=[], metavar="T", help="upstream:DIR, git:REF or torch"
+        "--against",
+        action="append",
+        default=[],
+        metavar="T",
+        help="cuda:PATH, kernels:DIR, upstream:DIR, git:REF or torch",
     )
     bench.add_argument("--sweep", action="store_true", help="also time generated cases of other shapes")
 
     mutate = command(
         "mutate",
         "plant faults in the kernels and count those caught",
-        "target device op seed jobs timeout out",
+        "target device op plugin seed jobs timeout sanitize out",
     )
     mutate.add_argument(
         "--sample", type=positive(int), default=300, metavar="N", help="mutants to try (default: 300)"

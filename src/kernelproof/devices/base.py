@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,10 +41,17 @@ class Program:
     """It is an ordinary `.cu` file. Its host code, and that of its headers, is left out of the build."""
 
 
+class Parameter(NamedTuple):
+    size: int
+    kind: str
+    """NumPy's letter for the kind of type (`V` for a struct), or `p` for a pointer."""
+
+
 class Function(Protocol):
     """A built entry point."""
 
     entry: str
+    parameters: tuple[Parameter, ...]
 
 
 class Graph(Protocol):

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import TensorProto
 
-from .base import PORTABLE_SHARED_BYTES, Argument, Device, Dim3, Function, Graph, Program
+from .base import PORTABLE_SHARED_BYTES, Argument, Device, Dim3, Function, Graph, Parameter, Program
 from .cache import needing_disk
 from .errors import CaptureError, DeviceUnavailable
 from .nvrtc import INSTALL_HINT, compile_entry, nvrtc_version
@@ -22,6 +22,7 @@ from .tensor import Tensor
 @dataclass
 class _CudaFunction:
     entry: str
+    parameters: tuple[Parameter, ...]
     kernel: Any
 
 
@@ -134,7 +135,9 @@ class CudaDevice(Device):
             with self.while_building(), needing_disk():
                 cubin = compile_entry(program, entry, self.architecture)
             module = self.cupy.RawModule(path=str(cubin.path))
-            self._functions[key] = _CudaFunction(entry, module.get_function(cubin.lowered_name))
+            self._functions[key] = _CudaFunction(
+                entry, cubin.parameters, module.get_function(cubin.lowered_name)
+            )
         return self._functions[key]
 
     def launch(

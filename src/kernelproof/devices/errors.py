@@ -15,3 +15,11 @@ class CompileError(RuntimeError):
 
 class CannotRunOnHost(RuntimeError):
     """The source uses a CUDA construct that the host device does not provide."""
+
+
+class ArgumentError(TypeError):
+    """A launch's arguments do not fit the kernel's parameters. The message names the parameter."""
+
+
+class ArgumentOverflow(ArgumentError):
+    """A number lies outside the range of its parameter's type."""

@@ -10,10 +10,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from .base import Program
+from .base import Parameter, Program
 from .cache import build_once, cache_path
 from .errors import CompileError, DeviceUnavailable
-from .headers import reachable_headers
+from .source.files import OWN_INCLUDES, device_files, laid_out, numbered, search_flags
+from .source.includes import STANDARD_HEADERS
+from .source.text import code_of
 
 INSTALL_HINT = "pip install 'kernelproof[cuda12]' (or 'kernelproof[cuda13]' for CUDA 13)"
 
@@ -28,13 +30,15 @@ class Cubin:
     lowered_name: str
     registers: int
     spill_bytes: int
+    parameters: tuple[Parameter, ...]
 
 
 @dataclass(frozen=True)
 class _Toolchain:
     nvrtc: Any
     version: str
-    headers: str
+    folders: tuple[str, ...]
+    """Of CUDA's headers. The runtime's come first, and only they are required."""
     headers_digest: str
     """Of the header that states their version, which need not be NVRTC's."""
 
@@ -46,13 +50,15 @@ def _toolchain() -> _Toolchain:
         from cuda.pathfinder import find_nvidia_header_directory
 
         _, major, minor = nvrtc.nvrtcVersion()
-        headers = find_nvidia_header_directory("cudart")
+        headers, *others = map(find_nvidia_header_directory, ("cudart", "cccl", "nvcc"))
     except (ImportError, RuntimeError) as error:
         raise DeviceUnavailable(f"NVRTC is not installed: {INSTALL_HINT}") from error
     if headers is None:
         raise DeviceUnavailable(f"the CUDA runtime's headers are not installed: {INSTALL_HINT}")
     digest = hashlib.sha256(Path(headers, "cuda_runtime_api.h").read_bytes()).hexdigest()
-    return _Toolchain(nvrtc, f"{major}.{minor}", headers, digest)
+    return _Toolchain(
+        nvrtc, f"{major}.{minor}", tuple(dict.fromkeys(filter(None, (headers, *others)))), digest
+    )
 
 
 def nvrtc_version() -> str:
@@ -62,40 +68,73 @@ def nvrtc_version() -> str:
 def compile_entry(program: Program, entry: str, architecture: int) -> Cubin:
     """Build one entry point for `sm_<architecture>`, or find it in the cache."""
     options = [*_OPTIONS, f"--gpu-architecture=sm_{architecture}"]
-    toolchain, headers = _toolchain(), reachable_headers(program)
-    ingredients = [toolchain.version, toolchain.headers_digest, options, program.label, program.text, entry]
-    path = cache_path([*ingredients, headers], ".cubin")
+    files, toolchain = device_files(program), _toolchain()
+    if program.has_host_code:
+        options += _standard_library("\n".join(map(code_of, files.values())))
+    ingredients = [toolchain.version, toolchain.headers_digest, len(toolchain.folders), _own_headers()]
+    path = cache_path([*ingredients, options, search_flags(program), program.label, files, entry], ".cubin")
 
     def build(partial: Path) -> list[object]:
-        image, lowered_name, log = _compile(program, entry, options)
-        if reachable_headers(program) != headers:
-            raise OSError(f"a header of {program.label} changed while it was being compiled, so run again")
+        with laid_out(program, {name: numbered(name, text) for name, text in files.items()}) as root:
+            image, (lowered_name, described), log = _compile(program, root, entry, options)
         partial.write_bytes(image)
-        return [lowered_name, *_resources(log, lowered_name)]
+        return [
+            lowered_name,
+            *_resources(log, lowered_name),
+            list(map(int, re.findall(r"Li(\d+)E", described))),
+        ]
 
-    return Cubin(path, *build_once(path, build))
+    lowered_name, registers, spill_bytes, codes = build_once(path, build)
+    parameters = tuple(Parameter(code >> 8, chr(code & 255)) for code in codes)
+    return Cubin(path, lowered_name, registers, spill_bytes, parameters)
 
 
-def _compile(program: Program, entry: str, options: list[str]) -> tuple[bytes, str, str]:
-    """The cubin, the entry's name in it, and the compiler's log."""
+def _standard_library(code: str) -> list[str]:
+    """The options that give an ordinary `.cu` file what it takes for granted."""
+    wants = {
+        "KP_USES_STD": r"(?<!::)\bstd\b",
+        "KP_HAS_OWN_INTEGERS": r"\btypedef\b[^;{]*\bu?int\d+_t\s*;|\busing\s+u?int\d+_t\s*=",
+    }
+    return [
+        "--pre-include=kp_standard.h",
+        *(f"-D{name}" for name, sign in wants.items() if re.search(sign, code)),
+    ]
+
+
+@cache
+def _own_headers() -> list[bytes]:
+    return [path.read_bytes() for path in sorted(OWN_INCLUDES.glob("*.h"))]
+
+
+def _compile(program: Program, root: Path, entry: str, options: list[str]) -> tuple[bytes, list[str], str]:
+    """The cubin, the mangled names of the entry and of its description, and the compiler's log."""
     toolchain = _toolchain()
-    nvrtc = toolchain.nvrtc
-    folders = [folder for folder in (program.include_dir, toolchain.headers) if folder]
-    flags = [flag.encode() for flag in options + [f"--include-path={folder}" for folder in folders]]
+    nvrtc, source = toolchain.nvrtc, root / program.label
+    folders = [OWN_INCLUDES, *toolchain.folders]
+    if program.has_host_code:
+        folders.insert(0, empty := root / "kernelproof-standard")
+        empty.mkdir()
+        for name in STANDARD_HEADERS:
+            (empty / name).touch()
+    flags = [
+        flag.encode() for flag in (*options, *search_flags(program, root), *(f"-I{one}" for one in folders))
+    ]
+    expressions = [entry.encode(), f"&kp::described<decltype(kp::codes_of(&{entry}))>".encode()]
     # NVRTC looks beside the source first, and a bare name would put that in the working folder.
-    name = str(Path(folders[0], Path(program.label).name))
-    _, handle = nvrtc.nvrtcCreateProgram(program.text.encode(), name.encode(), 0, [], [])
+    text = b"#include <kp_parameters.h>\n" + source.read_bytes()
+    _, handle = nvrtc.nvrtcCreateProgram(text, bytes(source), 0, [], [])
     try:
-        nvrtc.nvrtcAddNameExpression(handle, entry.encode())
+        for expression in expressions:
+            nvrtc.nvrtcAddNameExpression(handle, expression)
         (status,) = nvrtc.nvrtcCompileProgram(handle, len(flags), flags)
         raw_log = bytes(nvrtc.nvrtcGetProgramLogSize(handle)[1])
         nvrtc.nvrtcGetProgramLog(handle, raw_log)
-        log = raw_log.rstrip(b"\0").decode(errors="replace").replace(name, program.label)
+        log = raw_log.rstrip(b"\0").decode(errors="replace").replace(f"{root}/", "")
         if status != nvrtc.nvrtcResult.NVRTC_SUCCESS:
             raise CompileError(f"{program.label}: NVRTC could not compile {entry}:\n{log}")
         image = bytes(nvrtc.nvrtcGetCUBINSize(handle)[1])
         nvrtc.nvrtcGetCUBIN(handle, image)
-        return image, nvrtc.nvrtcGetLoweredName(handle, entry.encode())[1].decode(), log
+        return image, [nvrtc.nvrtcGetLoweredName(handle, one)[1].decode() for one in expressions], log
     finally:
         nvrtc.nvrtcDestroyProgram(handle)
 

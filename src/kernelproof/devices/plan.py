@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .base import Argument, Device, Dim3, Program
+from .parameters import ADDRESS, fitted
 from .tensor import Tensor
 
 
@@ -51,7 +52,8 @@ class KernelLaunch:
     entry: str
     grid: Dim3
     block: Dim3
-    arguments: tuple[Address | Argument, ...]
+    arguments: tuple[Address | Argument | float | None, ...]
+    """Python's numbers get the types of their parameters, and None is a null pointer."""
     shared_bytes: int = 0
 
 
@@ -100,16 +102,17 @@ class BoundPlan:
             launch([table[slot] for slot in slots])
 
     def _bind(self, launch: KernelLaunch) -> Callable[[list[int]], None]:
-        device, arguments = self._device, list[Any](launch.arguments)
-        function = device.function(launch.program, launch.entry)
-        count = sum(map(_is_address, arguments))
-        if all(map(_is_address, arguments[:count])):
+        device, function = self._device, self._device.function(launch.program, launch.entry)
+        given = [ADDRESS if _is_address(one) else one for one in launch.arguments]
+        arguments: list[Any] = fitted(launch.program, launch.entry, function.parameters, given)
+        count = sum(one is ADDRESS for one in arguments)
+        if all(one is ADDRESS for one in arguments[:count]):
             values = tuple(arguments[count:])
             return device.bind(function, launch.grid, launch.block, count, values, launch.shared_bytes)
 
         def launch_at(addresses: list[int]) -> None:
             pointers = map(np.uint64, addresses)
-            values = tuple(next(pointers) if _is_address(one) else one for one in arguments)
+            values = tuple(next(pointers) if one is ADDRESS else one for one in arguments)
             device.launch(function, launch.grid, launch.block, values, launch.shared_bytes)
 
         return launch_at

@@ -9,8 +9,9 @@ import pytest
 from kernelproof.devices import Program, nvrtc
 from kernelproof.devices.cache import build_once
 from kernelproof.devices.errors import CompileError, DeviceUnavailable
-from kernelproof.devices.headers import reachable_headers
 from kernelproof.devices.host.compiler import Compiler
+from kernelproof.devices.host.modules import ModuleSource
+from kernelproof.devices.source.headers import reachable_headers
 
 KERNEL = '\nextern "C" __global__ void f(int* x) { *x = VALUE; }\n'
 INCLUDES = {
@@ -23,6 +24,13 @@ INCLUDES = {
     "spelled by a macro": ("#define TEXT(x) #x\n#include TEXT(sub/value.h)", "sub/value.h"),
     "absolute": ('#include "{}/../far.h"', "../far.h"),
 }
+
+
+def build_for_host(program):
+    library, output = ModuleSource(Compiler(), program).build("plain", nullcontext)
+    if output:
+        raise CompileError(output)
+    return library
 
 
 def write(path, text):
@@ -45,7 +53,7 @@ def cache(tmp_path_factory):
 def build(request, cache, monkeypatch):
     monkeypatch.setenv("KERNELPROOF_CACHE", str(cache))
     if request.param == "host":
-        return lambda program: Compiler().library(program, False, nullcontext)
+        return build_for_host
     try:
         nvrtc.nvrtc_version()
     except DeviceUnavailable as error:
@@ -91,10 +99,10 @@ def test_a_header_on_the_compilers_search_path_counts(tmp_path, cache, monkeypat
     monkeypatch.setenv("CPATH", str(tmp_path))
     program = Program("f.cu", f"#include <value.h>{KERNEL}", ("f",))
     write(tmp_path / "value.h", "#define VALUE 1")
-    Compiler().library(program, False, nullcontext)
+    build_for_host(program)
     write(tmp_path / "value.h", "#error edited")
     with pytest.raises(CompileError, match="edited"):
-        Compiler().library(program, False, nullcontext)
+        build_for_host(program)
 
 
 def test_a_truncated_build_is_made_again(build):
@@ -142,4 +150,4 @@ def test_the_machines_trouble_is_no_compile_error(tmp_path, cache, monkeypatch, 
           'for last; do :; done; [ "$1" = --version ] && echo stand-in || : > "$last"')  # fmt: skip
     monkeypatch.setenv("CXX", f"sh {tmp_path / 'cxx'}")
     with pytest.raises(DeviceUnavailable, match=remedy):
-        Compiler().library(Program("f.cu", KERNEL, ("f",)), False, nullcontext)
+        build_for_host(Program("f.cu", KERNEL, ("f",)))

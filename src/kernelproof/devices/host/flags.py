@@ -5,6 +5,9 @@ from typing import Literal
 Checks = Literal["plain", "address", "traced"]
 """What a build watches for as it runs. In a `traced` one, every load and store calls the runtime."""
 
+ARCHITECTURE = 90
+"""The GPU that the host device stands for."""
+
 COMMON_FLAGS = (
     *("-fPIC", "-pipe", "-w", "-fvisibility=hidden", "-fno-strict-aliasing", "-fno-stack-protector"),
     *("-U_FORTIFY_SOURCE", "-fno-omit-frame-pointer"),  # The runtime walks the stack to find a fault's line.

@@ -6,9 +6,8 @@ import os
 import struct
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
-from ..base import Program
+from ..base import Parameter, Program
 from ..errors import CompileError
 
 MAX_SHARED_BYTES = 227 * 1024
@@ -24,12 +23,6 @@ class KernelFault(RuntimeError):
         super().__init__(message)
         self.symptom = symptom
         self.address = address
-
-
-class Parameter(NamedTuple):
-    size: int
-    kind: str
-    """NumPy's letter for the kind of type (`V` for a struct), or `p` for a pointer."""
 
 
 class _Entry(ctypes.Structure):

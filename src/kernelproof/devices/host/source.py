@@ -1,41 +1,45 @@
 """The few changes to CUDA text that a header cannot make. Every line keeps its number."""
 
-import json
 import re
 
 from ..base import Program
+from ..source.files import numbered
+from ..source.text import blank, code_of, normalised
 
-INLINE_PTX = "kp_inline_ptx"
-
-_INERT = re.compile(r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""", re.DOTALL)
 _ARGUMENTS = r"\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
 _ALIGNAS = re.compile(rf"\balignas{_ARGUMENTS}")
 _ATTRIBUTE = rf"(?:__align__|alignas|__attribute__){_ARGUMENTS}"
 _QUALIFIER = rf"(?:(?:extern|static|volatile|__device__)\b|{_ATTRIBUTE})"
 _REWRITTEN = re.compile(
-    rf"\b(?:asm|__asm|__asm__)\b|\b(?:{_QUALIFIER}\s*)*__shared__\b(?:[^;{{}}#]|\{{[^{{}}]*\}})*;"
+    rf"\b(?:asm|__asm|__asm__)\b(?:\s+(?:volatile|__volatile|__volatile__)\b)?|\b(?:{_QUALIFIER}\s*)*__shared__\b(?:[^;{{}}#]|\{{[^{{}}]*\}})*;"
 )
 _GROUP = re.compile(rf"{_ATTRIBUTE}|\[[^\[\]]*\]|<[^<>]*>|\{{[^{{}}]*\}}")
+_NO_INSTRUCTIONS = re.compile(r'\s*\(\s*""\s*[:)]')
 _DECLARED_NAME = re.compile(r"\b([A-Za-z_]\w*)[\s\\]*[,;]")
 
 
 def translate(label: str, text: str) -> str:
     """`text` as C++ whose diagnostics name `label`."""
-    text = text.removeprefix("\ufeff")
-    code = _INERT.sub(_blank, text)
-    pieces, done = [f"#line 1 {_quoted(label)}\n"], 0
-    for found in _REWRITTEN.finditer(code):
-        rewritten = _shared_declaration(found[0]) if found[0].endswith(";") else INLINE_PTX
+    text = normalised(text)
+    pieces, done = [], 0
+    for found in _REWRITTEN.finditer(code_of(text)):
+        is_shared = found[0].endswith(";")
+        rewritten = _shared_declaration(found[0]) if is_shared else _assembly(found[0], text[found.end() :])
         pieces += [text[done : found.start()], rewritten]
         done = found.end()
-    return "".join([*pieces, text[done:], "\n"])
+    return numbered(label, "".join([*pieces, text[done:]]))
+
+
+def _assembly(keywords: str, rest: str) -> str:
+    """A macro of entries.h. Without instructions it only restrains the compiler."""
+    return ("KP_NO_PTX" if _NO_INSTRUCTIONS.match(rest) else "KP_INLINE_PTX") + blank(keywords)
 
 
 def entry_table(program: Program) -> str:
     lines = ['extern "C" __attribute__((visibility("default"))) void kp_entries(kp::Entry* kp_table) {']
     for index, entry in enumerate(program.entries):
-        lines.append(f"#line 1 {_quoted(f'{program.label}, entry point {entry}')}")
-        lines.append(f"kp_table[{index}] = kp::describe(&{entry});")
+        row = f"kp_table[{index}] = kp::describe(&{entry});"
+        lines.append(numbered(f"{program.label}, entry point {entry}", row))
     return "\n".join([*lines, "}\n"])
 
 
@@ -43,7 +47,7 @@ def _shared_declaration(declaration: str) -> str:
     """Leave a static of the same type under another name, and have a macro declare the real variable."""
     bare, groups = declaration, 1
     while groups:
-        bare, groups = _GROUP.subn(_blank, bare)
+        bare, groups = _GROUP.subn(lambda found: blank(found[0]), bare)
     declared = list(_DECLARED_NAME.finditer(bare))
     for name in reversed(declared):
         declaration = f"{declaration[: name.start()]}kp_like_{declaration[name.start() :]}"
@@ -54,11 +58,3 @@ def _shared_declaration(declaration: str) -> str:
     declaration = _ALIGNAS.sub("", declaration)
     declaration = re.sub(r"\[(\s*)\]", r"[1\1]", declaration)
     return f"{alignments}static {declaration}" + "".join(f" {macro}({name[1]})" for name in declared)
-
-
-def _blank(found: re.Match[str]) -> str:
-    return re.sub(r"[^\n]", " ", found[0])
-
-
-def _quoted(label: str) -> str:
-    return json.dumps(label, ensure_ascii=False)

@@ -1,17 +1,14 @@
 // Describes a kernel's parameters, and calls it with arguments that arrive as bytes.
 #pragma once
 
-namespace kp {
+#include "../../../source/include/kp_parameters.h"
 
-template <class T> constexpr int kind_of() {
-    if constexpr (__is_class(T) || __is_union(T)) return 'V';
-    else if constexpr (__is_enum(T)) return kind_of<__underlying_type(T)>();
-    else if constexpr (__is_same(T, bool)) return 'b';
-    else if constexpr (__is_same(T, float) || __is_same(T, double)) return 'f';
-    else return T(-1) < T(0) ? 'i' : 'u';
-}
-template <class T> constexpr Parameter parameter(T**) { return {sizeof(T*), 'p'}; }
-template <class T> constexpr Parameter parameter(T*) { return {sizeof(T), kind_of<T>()}; }
+// Only code that is generated is an error, so PTX in a branch that is never compiled does no harm.
+[[gnu::error("inline PTX")]] void kp_inline_ptx();
+#define KP_INLINE_PTX(...) kp_inline_ptx()
+#define KP_NO_PTX(...) asm volatile("" ::: "memory")
+
+namespace kp {
 
 template <int... I> struct Indices {};
 template <int N, int... I> struct Count : Count<N - 1, N - 1, I...> {};
@@ -19,7 +16,7 @@ template <int... I> struct Count<0, I...> : Indices<I...> {};
 
 // One copy for each signature, however many entries share it.
 template <class... A> struct Signature {
-    static constexpr Parameter parameters[] = {parameter(static_cast<A*>(nullptr))..., {0, 0}};
+    static constexpr Parameter parameters[] = {{sizeof(A), kind<A>}..., {0, 0}};
 
     template <int... I> static void unpack(void (*function)(), void* const* arguments, Indices<I...>) {
         reinterpret_cast<void (*)(A...)>(function)(*static_cast<A*>(arguments[I])...);

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from .base import Program
+from ..base import Program
 
 _NAMED = re.compile(r'include(?:_next)?[\s(]*["<]([^">\n]+)[">]')
 _COMPUTED = re.compile(r'^[ \t]*#[^\n"<]*\binclude(?:_next)?\b(?!\s*["<])', re.MULTILINE)
@@ -20,12 +20,12 @@ def include_root(program: Program) -> Path:
 def reachable_headers(program: Program, also_searched: Sequence[Path] = ()) -> dict[str, bytes]:
     """By path from `include_root`, so that a copy of the folder elsewhere gives the same.
 
-    Conditions are not evaluated. An `#include` of a macro may mean any file below that folder, or any
+    Conditions are not evaluated. An `#include` of a macro may mean any file below those folders, or any
     that a string names.
     """
     root = include_root(program)
     found: dict[str, bytes] = {}
-    sources, followed, any_computed = [(program.text, root)], set(), False
+    sources, followed, any_computed = [(program.text, (root / program.label).parent)], set(), False
 
     def add(path: Path) -> None:
         if os.path.isfile(path):  # noqa: PTH113 - a string that is too long for a name must not raise
@@ -42,12 +42,12 @@ def reachable_headers(program: Program, also_searched: Sequence[Path] = ()) -> d
             joined = re.sub(r"\\\r?\n", "", source)
             any_computed = any_computed or bool(_COMPUTED.search(joined))
             for name in pattern.findall(joined):
-                for folder in dict.fromkeys([beside, root, *also_searched]):
+                for folder in dict.fromkeys([beside, root, *program.search_path, *also_searched]):
                     add(folder / name)
 
     follow(_NAMED)
     if any_computed:
-        for path in sorted(root.rglob("*")):
+        for path in sorted(path for folder in (root, *program.search_path) for path in folder.rglob("*")):
             add(path)
         follow(_ANY_NAME)
     return found

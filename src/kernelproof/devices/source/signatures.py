@@ -1,0 +1,52 @@
+"""The names of a kernel's parameters, for messages."""
+
+import re
+from collections.abc import Iterator
+
+from ..base import Program
+from .declarations import Declaration, Splitter
+from .files import device_files
+from .macros import Macros
+from .text import code_of
+from .tokens import tokens_of, without_directives
+
+
+def declared_parameters(program: Program, entry: str, count: int) -> list[str] | None:
+    """Each as it is written, such as `const T* x`. None where the source does not show them plainly."""
+    name = entry.partition("<")[0].rpartition("::")[2].strip()
+    codes = {file: code_of(text) for file, text in device_files(program).items()}
+    macros, named, unnamed = Macros(codes, program.defines), [], []
+    for file, one in _declarations(codes, macros):
+        if one.parameters and len(found := _split(codes[file], one)) == count:
+            if name in one.names:
+                named.append((one.tokens[-1].text == "{", found))
+            elif not one.names and "__global__" in macros.expanded(token.text for token in one.tokens):
+                unnamed.append(found)
+    # A prototype may leave the names out, and a macro may make the kernel's own.
+    return max(named)[1] if named else unnamed[0] if len(unnamed) == 1 else None
+
+
+def _declarations(codes: dict[str, str], macros: Macros) -> Iterator[tuple[str, Declaration]]:
+    for file, code in codes.items():
+        yield from ((file, one) for one in Splitter(macros).declarations(tokens_of(without_directives(code))))
+    for body in (body for bodies in macros.bodies.values() for body in bodies):
+        found = Splitter(macros, body.parameters).declarations(tokens_of(codes[body.file], body.span))
+        yield from ((body.file, one) for one in found)
+
+
+def _split(code: str, function: Declaration) -> list[str]:
+    assert function.parameters
+    cuts, depth = [function.parameters.start], 0
+    for token in function.parameters.inside:
+        depth += (token.text == "<") - (token.text == ">")
+        if token.text == "," and not depth:
+            cuts.append(token.start)
+    pieces = (
+        code[start + 1 : end]
+        for start, end in zip(cuts, [*cuts[1:], function.parameters.end - 1], strict=True)
+    )
+    return [
+        text
+        for piece in pieces
+        if (text := " ".join(re.sub(r"\\|\b__restrict(?:__)?\b", " ", piece).split()))
+    ]

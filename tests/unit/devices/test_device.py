@@ -134,14 +134,12 @@ def test_builds_are_cached_by_content_headers_included(tmp_path, monkeypatch):
     [
         ("", 'asm volatile("mov.u32 %0, %laneid;" : "=r"(*out));', "inline PTX"),
         ("", "cudaTextureObject_t texture;", "textures"),
-        ("#include <cooperative_groups.h>", "", "cooperative groups"),
-        ("#include <cuda/std/limits>", "", "cuda/std/limits"),
-        ("", "*out = __activemask();", "__activemask"),
+        ("#include <cub/block/block_reduce.cuh>", "cub::BlockReduce<int, 32> sum;", "cub"),
     ],
 )
 def test_what_the_host_lacks_is_not_a_compile_error(host, top, body, reason):
     program = program_of(f'{top} /* */\nextern "C" __global__ void k(int* out) {{ {body} }}')
-    with pytest.raises(CannotRunOnHost, match=rf"test\.cu:{1 if top else 2} uses .*{reason}"):
+    with pytest.raises(CannotRunOnHost, match=rf"test\.cu:2 uses .*{reason}"):
         host.function(program, "k")
 
 

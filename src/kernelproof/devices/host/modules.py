@@ -12,7 +12,7 @@ from ..cache import Patience, build_once, cache_path, needing_disk
 from ..errors import DeviceUnavailable
 from ..source.files import device_files, laid_out, search_flags
 from ..source.headers import reachable_headers
-from ..source.includes import cuda_headers_in
+from ..source.includes import STANDARD_HEADERS, cuda_headers_in
 from ..source.narrowing import narrowed
 from .compiler import INCLUDE_FOLDER, Compiler
 from .diagnosis import first_error
@@ -76,12 +76,18 @@ class ModuleSource:
 
     @contextmanager
     def _written(self) -> Iterator[Path]:
-        """For an entry alone, a header that the host lacks is empty, and only what uses it fails."""
-        lacked = cuda_headers_in("\n".join(self.files.values())) if self._alone else []
-        with laid_out(
-            self.program, self._translated() | {f"{_STAND_INS}/{name}": "" for name in lacked}
-        ) as root:
+        with laid_out(self.program, self._translated() | self._stand_ins()) as root:
             yield root
+
+    def _stand_ins(self) -> dict[str, str]:
+        """For an entry alone, a header that the host lacks is empty, so that only what uses it fails."""
+        texts = {}
+        for name in cuda_headers_in("\n".join(self.files.values())):
+            if (standard := name.removeprefix("cuda/std/")) in STANDARD_HEADERS:
+                texts[name] = f'#include <{standard}>\n#include "kp/cuda_std.h"\n'
+            elif self._alone:
+                texts[name] = ""
+        return {f"{_STAND_INS}/{name}": text for name, text in texts.items()}
 
     def _narrowed(self, root: Path, flags: list[str]) -> list[str]:
         """Empty for a whole program, and for one that cannot be preprocessed."""

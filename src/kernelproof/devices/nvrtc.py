@@ -13,9 +13,8 @@ from typing import Any
 from .base import Parameter, Program
 from .cache import build_once, cache_path
 from .errors import CompileError, DeviceUnavailable
-from .source.files import OWN_INCLUDES, device_files, laid_out, numbered, search_flags
-from .source.includes import STANDARD_HEADERS
-from .source.text import code_of
+from .source.files import device_files, laid_out, numbered, search_flags
+from .source.includes import OWN_INCLUDES, PRELUDE, STANDARD_HEADERS, prelude_defines
 
 INSTALL_HINT = "pip install 'kernelproof[cuda12]' (or 'kernelproof[cuda13]' for CUDA 13)"
 
@@ -70,7 +69,7 @@ def compile_entry(program: Program, entry: str, architecture: int) -> Cubin:
     options = [*_OPTIONS, f"--gpu-architecture=sm_{architecture}"]
     files, toolchain = device_files(program), _toolchain()
     if program.has_host_code:
-        options += _standard_library("\n".join(map(code_of, files.values())))
+        options += [f"--pre-include={PRELUDE}", *prelude_defines(files.values())]
     ingredients = [toolchain.version, toolchain.headers_digest, len(toolchain.folders), _own_headers()]
     path = cache_path([*ingredients, options, search_flags(program), program.label, files, entry], ".cubin")
 
@@ -87,18 +86,6 @@ def compile_entry(program: Program, entry: str, architecture: int) -> Cubin:
     lowered_name, registers, spill_bytes, codes = build_once(path, build)
     parameters = tuple(Parameter(code >> 8, chr(code & 255)) for code in codes)
     return Cubin(path, lowered_name, registers, spill_bytes, parameters)
-
-
-def _standard_library(code: str) -> list[str]:
-    """The options that give an ordinary `.cu` file what it takes for granted."""
-    wants = {
-        "KP_USES_STD": r"(?<!::)\bstd\b",
-        "KP_HAS_OWN_INTEGERS": r"\btypedef\b[^;{]*\bu?int\d+_t\s*;|\busing\s+u?int\d+_t\s*=",
-    }
-    return [
-        "--pre-include=kp_standard.h",
-        *(f"-D{name}" for name, sign in wants.items() if re.search(sign, code)),
-    ]
 
 
 @cache

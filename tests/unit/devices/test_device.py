@@ -47,7 +47,7 @@ def test_wrong_arguments_name_the_entry(host, rest):
         {"grid": (1, 65536, 1)},
         {"block": (33, 32, 1)},
         {"block": (1, 1, 65)},
-        {"shared": 48 * 1024 + 1},
+        {"shared": 227 * 1024 + 1},
     ],
 )
 def test_launch_limits(host, shape):

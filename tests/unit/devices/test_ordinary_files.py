@@ -81,9 +81,17 @@ def test_lines_keep_their_numbers_however_a_file_was_saved(tmp_path):
 @pytest.mark.parametrize(
     ("entry", "arguments", "message"),
     [
-        (APPLY, (OUTPUT, 1), r"takes 4 arguments, but was given 2: nothing is left for parameter 3 \(Shape shape\)"),
+        (
+            APPLY,
+            (OUTPUT, 1),
+            r"takes 4 arguments, but was given 2: nothing is left for parameter 3 \(Shape shape\)",
+        ),
         ("standard", (OUTPUT, 1), r"takes 1 arguments, but was given 2: the last is parameter 1"),
-        ("branches", (OUTPUT, np.int32(1)), r"2 \(int64_t n\) .* of 8 bytes, but was given int32, of 4 bytes"),
+        (
+            "branches",
+            (OUTPUT, np.int32(1)),
+            r"2 \(int64_t n\) .* of 8 bytes, but was given int32, of 4 bytes",
+        ),
         ("branches", (OUTPUT, np.float64(1)), r"int64_t n.* an integer .* given float64"),
         ("branches", (OUTPUT, 1.0), r"int64_t n.* given the float 1\.0"),
         ("branches", (OUTPUT, OUTPUT), r"int64_t n.* given a buffer"),

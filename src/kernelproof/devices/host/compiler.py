@@ -85,7 +85,8 @@ class Compiler:
 
     def build(self, *arguments: str, folder: str | None = None) -> subprocess.CompletedProcess[str]:
         """Raises for a failure that is the machine's, and not the source's."""
-        answer = self.run(*arguments, folder=folder)
+        # GCC would quote from our copy of a file, which has a line more.
+        answer = self.run(*["-fno-diagnostics-show-caret"] * (not self.is_clang), *arguments, folder=folder)
         if answer.returncode:
             own_lines = "\n".join(line for line in answer.stderr.splitlines() if not line.startswith(" "))
             if trouble := _MACHINE_TROUBLE.search(own_lines):

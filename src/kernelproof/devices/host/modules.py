@@ -12,7 +12,7 @@ from ..cache import Patience, build_once, cache_path, needing_disk
 from ..errors import DeviceUnavailable
 from ..source.files import device_files, laid_out, search_flags
 from ..source.headers import reachable_headers
-from ..source.includes import STANDARD_HEADERS, cuda_headers_in
+from ..source.includes import OWN_INCLUDES, PRELUDE, STANDARD_HEADERS, cuda_headers_in, prelude_defines
 from ..source.narrowing import narrowed
 from .compiler import INCLUDE_FOLDER, Compiler
 from .diagnosis import first_error
@@ -48,7 +48,14 @@ class ModuleSource:
                 partial.write_bytes(b"")
             return answer.stderr or "it gave no reason" if answer.returncode else ""
 
-        key = [flags, self._preprocessing(), self._translated(), self._alone, _found_by_compiler(program)]
+        key = [
+            flags,
+            search_flags(program),
+            program.has_host_code,
+            self._translated(),
+            self._alone,
+            _found_by_compiler(program),
+        ]
         path = cache_path([*compiler.identity, *key], ".so")
         return path, build_once(path, build, patience)
 
@@ -65,10 +72,19 @@ class ModuleSource:
         return first_error(answer.stderr) if answer.returncode else ""
 
     def _preprocessing(self) -> list[str]:
-        # An ordinary file is written for nvcc, and may have no code at all for a GPU that has no number.
-        architecture = [f"-D__CUDA_ARCH__={ARCHITECTURE}0"] * self.program.has_host_code
-        own = [f"-I{INCLUDE_FOLDER}", "-include", "kp/cuda.h", "-idirafter", _STAND_INS]
-        return [*architecture, *search_flags(self.program), *own]
+        flags = [
+            *search_flags(self.program),
+            f"-I{INCLUDE_FOLDER}",
+            "-idirafter",
+            _STAND_INS,
+            "-include",
+            "kp/cuda.h",
+        ]
+        if self.program.has_host_code:
+            flags += ["-include", str(OWN_INCLUDES / PRELUDE), *prelude_defines(self.files.values())]
+            # It is written for nvcc, so its code for the device may lie under this name alone.
+            flags.append(f"-D__CUDA_ARCH__={ARCHITECTURE}0")
+        return flags
 
     def _translated(self) -> dict[str, str]:
         files = {name: translate(name, text) for name, text in self.files.items()}

@@ -14,8 +14,6 @@ from .host_code import without_host_code
 from .includes import without_host_includes
 from .text import decoded, normalised
 
-OWN_INCLUDES = Path(__file__).with_name("include")
-
 
 def whole_files(program: Program) -> dict[str, str]:
     """The program's text and each header that it reaches, by path from its `include_dir`."""

@@ -51,7 +51,7 @@ class _Sorter:
             if one.kind == "macro" and (
                 one.tokens[0].text in self._macros or one.tokens[0].text in placeholders
             ):
-                self._mentioned |= self._open(words_in(self._text(one, file)))
+                self._open(words_in(self._text(one, file)))
             elif not self._may_stay(one):
                 self._dropped[file].append(one.span)
             elif one.kind == "using namespace" or (one.kind != "type" and self._marks(one) & _FOR_DEVICE):
@@ -59,9 +59,11 @@ class _Sorter:
             else:
                 self._candidates.append((one, file))
 
-    def _open(self, words: set[str]) -> set[str]:
+    def _open(self, words: set[str]) -> None:
         """A macro that stands for declarations is sorted like a file, for it may define a launcher too."""
-        for name in words - self._opened:
+        self._mentioned |= words
+        while unopened := words - self._opened:
+            name = min(unopened)
             self._opened.add(name)
             for body in self._macros.bodies.get(name, ()):
                 code = self._codes[body.file]
@@ -70,7 +72,6 @@ class _Sorter:
                     self._sort(found, body.file, body.parameters)
                 else:
                     self._open(words_in(code[slice(*body.span)]))
-        return self._macros.expanded(words)
 
     def _may_stay(self, one: Declaration) -> bool:
         marks = self._marks(one)

@@ -1,10 +1,14 @@
 """The includes of an ordinary `.cu` file that are not its own: device code needs only some of them."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from pathlib import Path
 
-from .text import blank
+from .text import blank, code_of
 
+OWN_INCLUDES = Path(__file__).with_name("include")
+PRELUDE = "kp_standard.h"
+"""It comes before an ordinary file."""
 _OF_C = ("assert", "float", "inttypes", "limits", "math", "stddef", "stdint", "stdio", "stdlib", "string")
 STANDARD_HEADERS = (
     *(f"{name}.h" for name in _OF_C),
@@ -37,3 +41,12 @@ def cuda_headers_in(text: str) -> list[str]:
     """Those of CUDA's headers for device code that it includes."""
     names = (found[2] for found in _INCLUDE.finditer(text))
     return [name for name in names if _FOR_DEVICE.fullmatch(name) and ".." not in name]
+
+
+def prelude_defines(texts: Iterable[str]) -> list[str]:
+    code = "\n".join(map(code_of, texts))
+    signs = {
+        "KP_USES_STD": r"(?<!cuda::)\bstd\b",
+        "KP_HAS_OWN_INTEGERS": r"\btypedef\b[^;{]*\bu?int\d+_t\s*;|\busing\s+u?int\d+_t\s*=",
+    }
+    return [f"-D{name}" for name, sign in signs.items() if re.search(sign, code)]

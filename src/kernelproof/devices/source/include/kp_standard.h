@@ -1,61 +1,5 @@
-// What nvcc's own includes give to device code, and NVRTC lacks. It comes before an ordinary .cu file.
+// What an ordinary .cu file gets from nvcc, or through includes that only its host code needed.
 #pragma once
-
-#define CUDA_VERSION (__CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_MINOR__ * 10)
-#define CUDART_VERSION CUDA_VERSION
-typedef struct CUstream_st* cudaStream_t;
-
-#ifndef KP_HAS_OWN_INTEGERS
-#define KP_INTEGERS(bits, T) typedef signed T int##bits##_t; typedef unsigned T uint##bits##_t;
-KP_INTEGERS(8, char) KP_INTEGERS(16, short) KP_INTEGERS(32, int) KP_INTEGERS(64, long) KP_INTEGERS(ptr, long)
-typedef long ssize_t;
-typedef unsigned short ushort;
-typedef unsigned uint;
-typedef unsigned long ulong;
-#endif
-
-#define CHAR_BIT 8
-#define SCHAR_MIN (-128)
-#define SCHAR_MAX 127
-#define UCHAR_MAX 255
-#define SHRT_MIN (-32768)
-#define SHRT_MAX 32767
-#define USHRT_MAX 65535
-#define INT_MIN (-INT_MAX - 1)
-#define INT_MAX 2147483647
-#define UINT_MAX 4294967295U
-#define LONG_MIN (-LONG_MAX - 1)
-#define LONG_MAX 9223372036854775807L
-#define ULONG_MAX 18446744073709551615UL
-#define LLONG_MIN (-LLONG_MAX - 1)
-#define LLONG_MAX 9223372036854775807LL
-#define ULLONG_MAX 18446744073709551615ULL
-#define INT8_MIN SCHAR_MIN
-#define INT8_MAX SCHAR_MAX
-#define UINT8_MAX UCHAR_MAX
-#define INT16_MIN SHRT_MIN
-#define INT16_MAX SHRT_MAX
-#define UINT16_MAX USHRT_MAX
-#define INT32_MIN INT_MIN
-#define INT32_MAX INT_MAX
-#define UINT32_MAX UINT_MAX
-#define INT64_MIN LONG_MIN
-#define INT64_MAX LONG_MAX
-#define UINT64_MAX ULONG_MAX
-#define SIZE_MAX ULONG_MAX
-#define INT64_C(value) value##L
-#define UINT64_C(value) value##UL
-
-#define FLT_EPSILON 0x1p-23f
-#define FLT_MIN 0x1p-126f
-#define FLT_MAX 0x1.fffffep127f
-#define DBL_EPSILON 0x1p-52
-#define DBL_MIN 0x1p-1022
-#define DBL_MAX 0x1.fffffffffffffp1023
-#define INFINITY __builtin_huge_valf()
-#define NAN __builtin_nanf("")
-#define HUGE_VALF INFINITY
-#define HUGE_VAL __builtin_huge_val()
 
 #define M_E 2.718281828459045
 #define M_LOG2E 1.4426950408889634
@@ -71,30 +15,20 @@ typedef unsigned long ulong;
 #define M_SQRT2 1.4142135623730951
 #define M_SQRT1_2 (M_SQRT2 / 2)
 
-#ifdef KP_USES_STD  // CUDA's C++ library takes longer to read than most kernels.
-#include <cuda/std/array>
-#include <cuda/std/limits>
-#include <cuda/std/type_traits>
-#include <cuda/std/utility>
-
-namespace std {
-using namespace cuda::std;
-
-template <class T> constexpr const T& min(const T& a, const T& b) { return b < a ? b : a; }
-template <class T> constexpr const T& max(const T& a, const T& b) { return a < b ? b : a; }
-template <class T> constexpr const T& clamp(const T& x, const T& low, const T& high) {
-    return x < low ? low : high < x ? high : x;
-}
-
-#define KP_MATHS(name) using ::name, ::name##f;
-KP_MATHS(sin) KP_MATHS(cos) KP_MATHS(tan) KP_MATHS(asin) KP_MATHS(acos) KP_MATHS(atan) KP_MATHS(atan2)
-KP_MATHS(sinh) KP_MATHS(cosh) KP_MATHS(tanh) KP_MATHS(asinh) KP_MATHS(acosh) KP_MATHS(atanh)
-KP_MATHS(exp) KP_MATHS(exp2) KP_MATHS(expm1) KP_MATHS(log) KP_MATHS(log2) KP_MATHS(log10) KP_MATHS(log1p)
-KP_MATHS(pow) KP_MATHS(sqrt) KP_MATHS(cbrt) KP_MATHS(hypot) KP_MATHS(erf) KP_MATHS(erfc) KP_MATHS(tgamma)
-KP_MATHS(lgamma) KP_MATHS(floor) KP_MATHS(ceil) KP_MATHS(trunc) KP_MATHS(round) KP_MATHS(lround) KP_MATHS(llround)
-KP_MATHS(rint) KP_MATHS(lrint) KP_MATHS(llrint) KP_MATHS(nearbyint) KP_MATHS(fmod) KP_MATHS(remainder)
-KP_MATHS(remquo) KP_MATHS(fabs) KP_MATHS(fmin) KP_MATHS(fmax) KP_MATHS(fdim) KP_MATHS(fma) KP_MATHS(copysign)
-KP_MATHS(nextafter) KP_MATHS(frexp) KP_MATHS(ldexp) KP_MATHS(modf) KP_MATHS(scalbn) KP_MATHS(logb) KP_MATHS(ilogb)
-using ::abs, ::labs, ::llabs, ::isnan, ::isinf, ::isfinite, ::signbit, ::memcpy, ::memset, ::printf;
-}  // namespace std
+#ifdef __CUDACC_RTC__
+#include "kp_nvrtc_library.h"
+#else
+#include <cfloat>
+#include <climits>
+#include <cuda_runtime.h>
+#ifndef KP_HAS_OWN_INTEGERS
+#include <cstdint>
+#include <sys/types.h>
+#endif
+#ifdef KP_USES_STD
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+#endif
 #endif

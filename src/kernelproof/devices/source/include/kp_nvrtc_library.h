@@ -1,13 +1,31 @@
 // The part of the standard library that device code uses. NVRTC has none.
 #pragma once
 
-#define CUDA_VERSION (__CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_MINOR__ * 10)
-#define CUDART_VERSION CUDA_VERSION
+#pragma nv_diag_suppress 47  // A macro of these may be defined again.
+
+#define CUDA_VERSION CUDART_VERSION
 typedef struct CUstream_st* cudaStream_t;
 
 #ifndef KP_HAS_OWN_INTEGERS
+// Under nvcc these four are long. CUDA's C++ library would make them long long, so it gets other names.
+#if __has_include(<cuda/std/cstdint>)
+#define int64_t kp_other_int64_t
+#define uint64_t kp_other_uint64_t
+#define intptr_t kp_other_intptr_t
+#define uintptr_t kp_other_uintptr_t
+#include <cuda/std/cstdint>
+#undef int64_t
+#undef uint64_t
+#undef intptr_t
+#undef uintptr_t
+#endif
 #define KP_INTEGERS(bits, T) typedef signed T int##bits##_t; typedef unsigned T uint##bits##_t;
 KP_INTEGERS(8, char) KP_INTEGERS(16, short) KP_INTEGERS(32, int) KP_INTEGERS(64, long) KP_INTEGERS(ptr, long)
+#ifdef _LIBCUDACXX_BEGIN_NAMESPACE_STD
+_LIBCUDACXX_BEGIN_NAMESPACE_STD using ::int64_t, ::uint64_t, ::intptr_t, ::uintptr_t; _LIBCUDACXX_END_NAMESPACE_STD
+#else
+namespace cuda::std { using ::int64_t, ::uint64_t, ::intptr_t, ::uintptr_t; }
+#endif
 typedef long ssize_t;
 typedef unsigned short ushort;
 typedef unsigned uint;
@@ -52,10 +70,10 @@ typedef unsigned long ulong;
 #define DBL_EPSILON 0x1p-52
 #define DBL_MIN 0x1p-1022
 #define DBL_MAX 0x1.fffffffffffffp1023
-#define INFINITY __builtin_huge_valf()
-#define NAN __builtin_nanf("")
+#define INFINITY __builtin_bit_cast(float, 0x7f800000)
+#define NAN __builtin_bit_cast(float, 0x7fc00000)
 #define HUGE_VALF INFINITY
-#define HUGE_VAL __builtin_huge_val()
+#define HUGE_VAL double(INFINITY)
 
 #ifdef KP_USES_STD  // CUDA's C++ library takes longer to read than most kernels.
 #include <cuda/std/array>

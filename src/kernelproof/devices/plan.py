@@ -3,7 +3,7 @@
 Nothing in a plan depends on an address, so it can be kept and run on any buffers of its shapes.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -40,6 +40,15 @@ Address = InputAddress | OutputAddress | Scratch | bytes
 OUTPUT = OutputAddress()
 
 
+@dataclass(frozen=True, eq=False)
+class Pointing:
+    """An argument that holds addresses: a struct with pointers, or a pointer into a buffer."""
+
+    value: Argument
+    addresses: tuple[tuple[int, Address], ...]
+    """Each is added to the 8 bytes at that offset in `value`."""
+
+
 class TensorSpec(NamedTuple):
     shape: tuple[int, ...]
     dtype: int
@@ -52,7 +61,7 @@ class KernelLaunch:
     entry: str
     grid: Dim3
     block: Dim3
-    arguments: tuple[Address | Argument | float | None, ...]
+    arguments: tuple[Address | Pointing | Argument | float | None, ...]
     """Python's numbers get the types of their parameters, and None is a null pointer."""
     shared_bytes: int = 0
 
@@ -70,7 +79,7 @@ class BoundPlan:
     def __init__(self, plan: LaunchPlan, device: Device, input_count: int) -> None:
         self.outputs = plan.outputs
         self._device = device
-        arguments = [argument for launch in plan.launches for argument in launch.arguments]
+        arguments = [address for launch in plan.launches for address in _addresses(launch)]
         self._scratch = list(dict.fromkeys(one for one in arguments if isinstance(one, Scratch)))
         constants = list(dict.fromkeys(one for one in arguments if isinstance(one, bytes)))
         self._uploaded = [device.upload(np.frombuffer(raw, np.uint8)) for raw in constants]
@@ -87,8 +96,7 @@ class BoundPlan:
             return slots[address]
 
         self._steps = [
-            (self._bind(launch), [slot_of(one) for one in launch.arguments if _is_address(one)])
-            for launch in plan.launches
+            (self._bind(launch), list(map(slot_of, _addresses(launch)))) for launch in plan.launches
         ]
 
     def run(self, addresses: list[int], held: dict[Scratch, Tensor] | None = None) -> None:
@@ -103,20 +111,39 @@ class BoundPlan:
 
     def _bind(self, launch: KernelLaunch) -> Callable[[list[int]], None]:
         device, function = self._device, self._device.function(launch.program, launch.entry)
-        given = [ADDRESS if _is_address(one) else one for one in launch.arguments]
-        arguments: list[Any] = fitted(launch.program, launch.entry, function.parameters, given)
-        count = sum(one is ADDRESS for one in arguments)
-        if all(one is ADDRESS for one in arguments[:count]):
-            values = tuple(arguments[count:])
-            return device.bind(function, launch.grid, launch.block, count, values, launch.shared_bytes)
+        given = [ADDRESS if isinstance(one, Address) else one for one in launch.arguments]
+        plain = [one.value if isinstance(one, Pointing) else one for one in given]
+        values: list[Any] = fitted(launch.program, launch.entry, function.parameters, plain)
+        count = len(_addresses(launch))
+        if count <= len(given) and all(one is ADDRESS for one in given[:count]):
+            rest = tuple(values[count:])
+            return device.bind(function, launch.grid, launch.block, count, rest, launch.shared_bytes)
 
         def launch_at(addresses: list[int]) -> None:
-            pointers = map(np.uint64, addresses)
-            values = tuple(next(pointers) if one is ADDRESS else one for one in arguments)
-            device.launch(function, launch.grid, launch.block, values, launch.shared_bytes)
+            due = iter(addresses)
+            arguments = tuple(_completed(*pair, due) for pair in zip(given, values, strict=True))
+            device.launch(function, launch.grid, launch.block, arguments, launch.shared_bytes)
 
         return launch_at
 
 
-def _is_address(argument: object) -> bool:
-    return isinstance(argument, Address)
+def _addresses(launch: KernelLaunch) -> list[Address]:
+    found: list[Address] = []
+    for argument in launch.arguments:
+        if isinstance(argument, Pointing):
+            found += [address for _, address in argument.addresses]
+        elif isinstance(argument, Address):
+            found.append(argument)
+    return found
+
+
+def _completed(given: object, value: Argument, addresses: Iterator[int]) -> Argument:
+    """The argument, with as many of the next `addresses` as it holds."""
+    if given is ADDRESS:
+        return np.uint64(next(addresses))
+    if not isinstance(given, Pointing):
+        return value
+    raw = np.frombuffer(bytearray(value.tobytes()), np.uint8)
+    for offset, _ in given.addresses:
+        raw[offset : offset + 8].view(np.uint64)[:] += np.uint64(next(addresses))
+    return raw.view(f"V{raw.size}")

@@ -1,2 +1,1 @@
-#include "kp/abi.h"
 #include "kp/vectors.h"

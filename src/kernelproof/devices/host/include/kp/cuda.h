@@ -6,6 +6,7 @@
 #define __CUDACC_VER_MAJOR__ 12
 #define __CUDACC_VER_MINOR__ 9
 #define __CUDACC_VER_BUILD__ 0
+#define CUDART_VERSION 12090
 
 #define __global__
 #define __device__
@@ -23,37 +24,16 @@
 
 using size_t = __SIZE_TYPE__;
 using ptrdiff_t = __PTRDIFF_TYPE__;
+using clock_t = long;
 
 #include <initializer_list>
 #include <new>
 
 #include "abi.h"
+#include "numbers.h"
 
 #define KP_HERE kp::Site{__builtin_FILE(), unsigned(__builtin_LINE())}
 #define KP_CALLER const char *file = __builtin_FILE(), unsigned line = __builtin_LINE()
-// A function that the C library may declare again.
-#define KP_C extern "C" inline
-// An overload that the C++ library may define too. Overload resolution then prefers that one.
-#define KP_OVERLOAD template <int = 0> inline
-
-namespace kp {
-template <class T> struct Identity { using type = T; };
-template <class T> using Exactly = typename Identity<T>::type;  // Takes no part in deduction.
-
-template <bool Condition, class T> struct Enabled {};
-template <class T> struct Enabled<true, T> : Identity<T> {};
-template <bool Condition, class T = int> using If = typename Enabled<Condition, T>::type;
-
-template <class T, class = int> constexpr bool is_number = false;
-template <class T> constexpr bool is_number<T, If<!__is_class(T) && sizeof(T() * 1)>> = true;
-
-template <class To, class From> inline To bit_cast(const From& from) {
-    static_assert(sizeof(To) == sizeof(From));
-    To to;
-    __builtin_memcpy(&to, &from, sizeof to);
-    return to;
-}
-}  // namespace kp
 
 static const uint3& threadIdx = kp::position.thread;
 static const uint3& blockIdx = kp::position.block;
@@ -67,7 +47,9 @@ void* memcpy(void*, const void*, size_t) noexcept;
 void* memset(void*, int, size_t) noexcept;
 void* malloc(size_t) noexcept;
 void free(void*) noexcept;
+clock_t clock() noexcept;
 }
+inline long long clock64() { return clock(); }
 
 [[noreturn]] inline void __trap(KP_CALLER) { kp::fault("trap", "__trap() was called", {file, line}); }
 
@@ -77,7 +59,9 @@ void free(void*) noexcept;
 #include "tracing.h"
 #include "vectors.h"
 #include "integers.h"
+#include "packed_integers.h"
 #include "maths.h"
+#include "special_functions.h"
 #include "floats.h"
 #include "memory.h"
 #include "barriers.h"

@@ -1,5 +1,6 @@
 // Vector types, aligned as on a GPU so that a misaligned access is caught.
 #pragma once
+#include "abi.h"
 
 #define KP_VECTOR3(name, T) struct name##3 { T x, y, z; };
 #define KP_VECTORS(name, T)                                                        \
@@ -24,3 +25,14 @@ KP_ALL_VECTORS(longlong, long long)
 KP_ALL_VECTORS(ulonglong, unsigned long long)
 KP_ALL_VECTORS(float, float)
 KP_ALL_VECTORS(double, double)
+
+// CUDA 13 names the alignment of its 32-byte vectors.
+#define KP_ALIGNED_VECTOR(name, T, bytes)                      \
+    struct alignas(bytes) name##4_##bytes##a { T x, y, z, w; }; \
+    constexpr name##4_##bytes##a make_##name##4_##bytes##a(T x, T y, T z, T w) { return {x, y, z, w}; }
+#define KP_WIDE_VECTORS(name, T) KP_ALIGNED_VECTOR(name, T, 16) KP_ALIGNED_VECTOR(name, T, 32)
+KP_WIDE_VECTORS(long, long)
+KP_WIDE_VECTORS(ulong, unsigned long)
+KP_WIDE_VECTORS(longlong, long long)
+KP_WIDE_VECTORS(ulonglong, unsigned long long)
+KP_WIDE_VECTORS(double, double)

@@ -13,6 +13,7 @@ from ..devices.host.compiler import Compiler
 from ..kernels import DeviceUnavailable
 
 VARIABLE = "KERNELPROOF_SANITIZE"
+_RACES = "races"
 _ASAN_OPTIONS = (
     "detect_leaks=0:detect_stack_use_after_return=0:detect_odr_violation=0:allocator_may_return_null=1"
     ":alloc_dealloc_mismatch=0:malloc_context_size=0:quarantine_size_mb=32"
@@ -52,15 +53,20 @@ class WorkerLaunch:
 
 
 def is_active() -> bool:
-    """Whether this process was started by a `WorkerLaunch`."""
-    return bool(os.environ.get(VARIABLE))
+    """Whether a `WorkerLaunch` started this process under a sanitizer that is not the host device's own."""
+    return os.environ.get(VARIABLE, "") not in ("", _RACES)
+
+
+def finds_races() -> bool:
+    """Whether a `WorkerLaunch` started this process for the host device's race check."""
+    return os.environ.get(VARIABLE) == _RACES
 
 
 def worker_launches(device_name: str) -> list[WorkerLaunch]:
     """One for each tool that needs a process of its own."""
     if device_name == "host":
         env = {VARIABLE: "address", "LD_PRELOAD": _address_libraries(), "ASAN_OPTIONS": _ASAN_OPTIONS}
-        return [WorkerLaunch("address and undefined", env=env)]
+        return [WorkerLaunch("address and undefined", env=env), WorkerLaunch("races", env={VARIABLE: _RACES})]
     command = [_compute_sanitizer(), "--target-processes", "all", "--print-limit", "0"]
     # CuPy probes the driver with calls that are allowed to fail.
     command += ["--show-backtrace", "no", "--report-api-errors", "no"]

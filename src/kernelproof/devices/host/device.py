@@ -84,6 +84,8 @@ class HostDevice(Device):
         self.schedule = Schedule()
         self.sanitize = False
         """Build with sanitizers. Set it before the first build, in a process that has preloaded ASan."""
+        self.find_races = False
+        """Trace every access and report races, in place of that. Set it before the first build."""
         self.compiler = Compiler()
         self._functions = Functions(self.compiler)
         self._entered = _Entered()
@@ -120,7 +122,7 @@ class HostDevice(Device):
             raise RuntimeError("cannot synchronise a stream during capture; the capture is now invalid")
 
     def function(self, program: Program, entry: str) -> HostFunction:
-        checks: Checks = "address" if self.sanitize else "plain"
+        checks: Checks = "traced" if self.find_races else "address" if self.sanitize else "plain"
         return self._functions.get(program, entry, checks, self.while_building)
 
     def launch(
@@ -165,7 +167,7 @@ class HostDevice(Device):
             return
         function, grid, block, shared_bytes, arguments = launch
         order, seed, poison = _ORDERS[self.schedule.order], self.schedule.seed, self.schedule.shared_poison
-        options = (seed, order, poison, MAX_SHARED_BYTES, False, 0, 0)
+        options = (seed, order, poison, MAX_SHARED_BYTES, self.find_races, 0, 0)
         packed = LAUNCH.pack(*options, *grid, *block, shared_bytes)
         function.runtime.launch(function.name, function.native, packed, arguments)
 

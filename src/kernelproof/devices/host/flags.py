@@ -15,9 +15,11 @@ COMMON_FLAGS = (
 LIBRARY_FLAGS = ("-std=c++17", "-shared", "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics")
 """For a library that needs nothing of C++'s own."""
 KERNEL_FLAGS = (
-    *("-O1", "-g1", "-fsigned-char", "-ffp-contract=off", "-fno-math-errno", "-Wno-narrowing", "-fno-plt"),
+    *("-O1", "-fsigned-char", "-ffp-contract=off", "-fno-math-errno", "-Wno-narrowing", "-fno-plt"),
     # CUDA is written for a compiler that inlines and unrolls. These gain what -O2 does, and build sooner.
     *("-finline-functions", "-finline-small-functions", "-fpeel-loops"),
+    *("-gdwarf-4", "-g1"),  # With DWARF 5, binutils 2.40 names the wrong file for some lines.
+    "--param=max-jump-thread-duplication-stmts=0",  # Two copies of an __activemask would split its lanes.
 )
 # Without the default libraries, the checks link to the handlers of reports.h and not to libubsan's.
 MODULE_FLAGS = (
@@ -37,5 +39,6 @@ CHECK_FLAGS: dict[Checks, tuple[str, ...]] = {
         *("-fwrapv", "-DKP_TRACED", "-fsanitize=alignment,bounds,thread"),
         *("--param=tsan-distinguish-volatile=1", "--param=tsan-instrument-func-entry-exit=0"),
         *("-fno-builtin-memcpy", "-fno-builtin-memmove", "-fno-builtin-memset"),
+        "-fno-tree-loop-im",  # It would move a load out of its condition, into threads that never make it.
     ),
 }

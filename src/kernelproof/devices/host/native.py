@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..base import Parameter, Program
-from ..errors import CompileError
+from ..errors import CannotRunOnHost, CompileError
 
 MAX_SHARED_BYTES = 227 * 1024
 """What a block can have on Hopper."""
@@ -83,7 +83,9 @@ class Runtime:
             raise _describe(name, _Fault.from_address(report))
 
 
-def _describe(name: str, fault: _Fault) -> KernelFault:
+def _describe(name: str, fault: _Fault) -> Exception:
+    if fault.symptom == b"races not checked":
+        return CannotRunOnHost(f"{fault.detail.decode()}, in {name}")
     where = f"{fault.site.decode(errors='replace')}: " if fault.site else ""
     return KernelFault(
         f"{where}{fault.detail.decode(errors='replace')}, in {name}, "

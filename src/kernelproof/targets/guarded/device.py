@@ -30,7 +30,9 @@ class GuardedDevice:
         """The entries that the latest `execute` launched."""
         self._on_host = self.device.name == "host"
         sanitized = sanitizers.is_active()
-        if sanitized and self._on_host:
+        if sanitizers.finds_races() and self._on_host:
+            self.device.find_races = True
+        elif sanitized and self._on_host:
             self.device.sanitize = True
         elif sanitized:
             self.device.cupy.cuda.set_allocator(None)

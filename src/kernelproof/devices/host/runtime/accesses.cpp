@@ -2,10 +2,13 @@
 #include "accesses.h"
 
 #include "block.h"
+#include "races.h"
 #include "shared.h"
 
 namespace kp {
 namespace {
+
+using races::Kind;
 
 struct {
     size_t start, bytes;
@@ -23,27 +26,41 @@ template <class T> bool lies_in(const T& object, const void* address) {
     fault(access.writes ? "sanitizer: out-of-bounds write" : "sanitizer: out-of-bounds read", detail, {});
 }
 
-void check(const Access& access) {
-    if (const shared::Slot* slot = shared::slot_of(access.address)) {
+void check(const Access& access, Kind kind, bool conditional) {
+    const shared::Slot* slot = shared::slot_of(access.address);
+    if (slot) {
         const size_t offset = static_cast<const char*>(access.address) - slot->start;
         if (offset > slot->bytes || access.bytes > slot->bytes - offset) outside_shared(*slot, access);
     } else if (tracing.options.check_access) {
         const Objection objection = tracing.options.check_access(tracing.options.context, access);
         if (objection.symptom) fault(objection.symptom, objection.detail, {}, access.address);
     }
+    if (kind == Kind::volatile_read) idle();
+    if (races::active) races::access(access, kind, slot, conditional);
 }
 
-[[gnu::always_inline]] inline void trace(const void* address, size_t bytes, bool writes) {
-    const void* code = static_cast<char*>(__builtin_return_address(0)) - 1;
+[[gnu::always_inline]] inline void trace(const void* address, size_t bytes, Kind kind, bool conditional = false) {
+    const Access access = {address, bytes, kind >= Kind::write, static_cast<char*>(__builtin_return_address(0)) - 1};
     if (!bytes) return;
     if (!Fiber::is_running(__builtin_frame_address(0))) {
-        if (size_t(address) - watched.start < watched.bytes) watched.hook({address, bytes, writes, code});
+        if (size_t(address) - watched.start < watched.bytes) watched.hook(access);
     } else if (!lies_in(position, address) && !Fiber::is_running(address) && !lies_in(block, address)) {
-        if (!tracing.paused) check({address, bytes, writes, code});
+        if (!tracing.paused) check(access, kind, conditional);
     }
 }
 
 }  // namespace
+
+void begin_atomic(const void* address, u64 bytes, bool conditional, bool block_only) {
+    trace(address, bytes, block_only ? Kind::block_atomic : Kind::atomic, conditional);
+    tracing.paused = true;
+}
+
+void end_atomic() { tracing.paused = false; }
+
+void note_fence(bool block_only) {
+    if (races::active) races::fence(block_only);
+}
 
 void watch_host_accesses(const void* start, size_t bytes, void (*hook)(const Access&)) {
     watched = {size_t(start), bytes, hook};
@@ -54,29 +71,27 @@ void watch_host_accesses(const void* start, size_t bytes, void (*hook)(const Acc
 #pragma GCC visibility push(default)
 extern "C" {
 
-#define KP_TRACED(prefix, bytes)                                                             \
-    void __tsan_##prefix##read##bytes(void* address) { kp::trace(address, bytes, false); }   \
-    void __tsan_##prefix##write##bytes(void* address) { kp::trace(address, bytes, true); }
-#define KP_TRACED_SIZES(prefix) \
-    KP_TRACED(prefix, 1) KP_TRACED(prefix, 2) KP_TRACED(prefix, 4) KP_TRACED(prefix, 8) KP_TRACED(prefix, 16)
-KP_TRACED_SIZES()
-KP_TRACED_SIZES(unaligned_)
-KP_TRACED_SIZES(volatile_)
-KP_TRACED_SIZES(unaligned_volatile_)
+#define KP_CALLBACK(name, bytes, kind) \
+    void __tsan_##name##bytes(void* address) { kp::trace(address, bytes, kp::Kind::kind); }
+#define KP_SIZES(name, kind) \
+    KP_CALLBACK(name, 1, kind) KP_CALLBACK(name, 2, kind) KP_CALLBACK(name, 4, kind) KP_CALLBACK(name, 8, kind) \
+    KP_CALLBACK(name, 16, kind)
+#define KP_CALLBACKS(kind) KP_SIZES(kind, kind) KP_SIZES(unaligned_##kind, kind)
+KP_CALLBACKS(read) KP_CALLBACKS(write) KP_CALLBACKS(volatile_read) KP_CALLBACKS(volatile_write)
 
-void __tsan_read_range(void* address, size_t bytes) { kp::trace(address, bytes, false); }
-void __tsan_write_range(void* address, size_t bytes) { kp::trace(address, bytes, true); }
-void __tsan_vptr_read(void** address) { kp::trace(address, sizeof *address, false); }
-void __tsan_vptr_update(void** address, void*) { kp::trace(address, sizeof *address, true); }
+void __tsan_read_range(void* address, size_t bytes) { kp::trace(address, bytes, kp::Kind::read); }
+void __tsan_write_range(void* address, size_t bytes) { kp::trace(address, bytes, kp::Kind::write); }
+void __tsan_vptr_read(void** address) { kp::trace(address, sizeof *address, kp::Kind::read); }
+void __tsan_vptr_update(void** address, void*) { kp::trace(address, sizeof *address, kp::Kind::write); }
 
 // reports.h sends the C library's three here.
 void* __tsan_memmove(void* to, const void* from, size_t bytes) {
-    kp::trace(from, bytes, false);
-    kp::trace(to, bytes, true);
+    kp::trace(from, bytes, kp::Kind::read);
+    kp::trace(to, bytes, kp::Kind::write);
     return memmove(to, from, bytes);
 }
 void* __tsan_memset(void* to, int value, size_t bytes) {
-    kp::trace(to, bytes, true);
+    kp::trace(to, bytes, kp::Kind::write);
     return memset(to, value, bytes);
 }
 [[gnu::alias("__tsan_memmove")]] void* __tsan_memcpy(void*, const void*, size_t);

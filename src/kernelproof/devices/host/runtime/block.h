@@ -6,13 +6,14 @@
 
 #include "../include/kp/abi.h"
 #include "fibers.h"
+#include "races.h"
 
 namespace kp {
 
 constexpr unsigned max_threads = 1024, max_parameters = 4096;
 
 struct Thread {
-    enum Wait { none, block, warp } wait;
+    enum Wait { none, block, warp, converging, turn } wait;  // The last two are for __activemask and for spinning.
     uint3 index;
     Fiber* fiber;
     Site site;
@@ -34,6 +35,7 @@ struct Block {
     unsigned fibers_used, started, current, waiting;
     Votes votes;
     Lanes lanes;
+    bool lanes_just_met;
     bool failed;
     const char* divergence;
 
@@ -51,6 +53,7 @@ struct Block {
         current = number;
         position.thread = threads[number].index;
         position.lane = number % 32;
+        position.idle_steps = 0;
     }
 
 private:
@@ -90,6 +93,7 @@ private:
 
     void exchange(unsigned first, unsigned present) {
         lanes.present = present;
+        lanes_just_met = true;
         memset(lanes.values, poison, sizeof lanes.values);
         for (unsigned lane = 0; lane < 32; ++lane)
             if (present >> lane & 1) lanes.values[lane] = threads[first + lane].value;
@@ -99,12 +103,15 @@ private:
         }
     }
 
-    void run_warp(unsigned first) {
+    // Whether any lanes met.
+    bool run_warp(unsigned first) {
+        bool met = false;
         for (unsigned peer = first; peer < first + 32 && peer < size && !failed;) {
             const unsigned present = threads[peer].wait == Thread::warp ? meeting(peer) : 0;
-            if (present) exchange(first, present);
+            if (present) exchange(first, present), met = true;
             peer = present ? first : peer + 1;
         }
+        return met;
     }
 
     // A warp goes on as soon as it can, so that a shuffle does not stand in for a missing block barrier.
@@ -112,12 +119,36 @@ private:
         if (threads[current].wait == Thread::warp && meeting(current)) run_warp(current & ~31u);
     }
 
+    // No lane of the warp can go on, so those at one __activemask are all that will come. The lowest line is first.
+    void converge(unsigned first) {
+        const Thread* leader = nullptr;
+        unsigned present = 0;
+        for (unsigned lane = 0; lane < 32 && first + lane < size; ++lane) {
+            const Thread& peer = threads[first + lane];
+            if (peer.wait != Thread::converging) continue;
+            if (!leader || peer.site.line < leader->site.line) leader = &peer, present = 0;
+            present |= unsigned(peer.value == leader->value) << lane;
+        }
+        exchange(first, present);
+    }
+
+    // Until every thread has ended or is at a block barrier.
     bool finish_warps() {
-        for (unsigned turn = 0; turn < size && !failed; ++turn) {
-            const unsigned number = order[turn];
-            if (threads[number].wait == Thread::warp) run_warp(number & ~31u);
-            if (threads[number].wait == Thread::warp && !failed)
-                return diverged(number, "lanes named in the mask never reach this warp operation");
+        for (bool again = true; again && !failed;) {
+            const Thread* stuck = nullptr;
+            again = false;
+            for (unsigned turn = 0; turn < size && !failed; ++turn) {
+                const unsigned number = order[turn];
+                const Thread::Wait& wait = threads[number].wait;
+                if (wait == Thread::none || wait == Thread::block) continue;
+                again |= wait == Thread::turn;
+                if (wait == Thread::turn) resume(number);
+                again |= run_warp(number & ~31u) || wait == Thread::converging;
+                if (wait == Thread::converging && !failed) converge(number & ~31u);
+                if (wait == Thread::warp && !stuck) stuck = &threads[number];
+            }
+            if (stuck && !again && !failed)
+                return diverged(stuck - threads, "lanes named in the mask never reach this warp operation");
         }
         return !failed;
     }
@@ -133,6 +164,7 @@ private:
                 return diverged(number, "threads of one block wait at different barriers");
             votes.yes += thread.value;
         }
+        if (site && races::active) races::pass_barrier();
         for (unsigned turn = 0; turn < size && !failed; ++turn) {
             if (threads[order[turn]].wait != Thread::block) continue;
             resume(order[turn]);

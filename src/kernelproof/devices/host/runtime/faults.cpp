@@ -14,11 +14,6 @@ struct sigaction earlier_actions[NSIG];
 Fault report;
 Calls calls_at_fault;
 
-[[noreturn]] void leave_kernel() {
-    block.running->switch_to(block.scheduler);
-    __builtin_unreachable();
-}
-
 Calls interrupted_calls(const mcontext_t& machine) {
     Calls calls;
 #if defined(__x86_64__)
@@ -72,6 +67,11 @@ void Calls::add_callers(const void* frame) {
         add(saved[1] - 1);
         frame = saved[0];
     }
+}
+
+void leave_kernel() {
+    block.running->switch_to(block.scheduler);
+    __builtin_unreachable();
 }
 
 bool in_kernel() { return Fiber::is_running(__builtin_frame_address(0)); }

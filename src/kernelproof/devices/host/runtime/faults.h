@@ -22,11 +22,11 @@ struct Calls {
 // Like `fault`, for code that runs between the kernel's threads. Returns false.
 bool fail(const char* symptom, const char* detail, Site site = {}, const void* address = nullptr, const Calls& = {});
 
+// Back to the scheduler for good, once the launch has failed.
+[[noreturn]] void leave_kernel();
+
 // With its source line, which is looked up here because a kernel's stack is no place to start a process.
 const Fault& latest_fault();
-
-// Whether this source file or library is neither ours nor the system's.
-bool is_users(const char* path);
 
 // The process's own handlers are displaced only while a kernel runs.
 struct CatchSignals {

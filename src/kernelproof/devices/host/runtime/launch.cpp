@@ -4,6 +4,7 @@
 #include "accesses.h"
 #include "block.h"
 #include "faults.h"
+#include "races.h"
 #include "shared.h"
 
 namespace kp {
@@ -71,7 +72,9 @@ bool run_grid(const Shape& shape, const Options& options) {
         position.block = {unsigned(number % width), unsigned(number % plane / width), unsigned(number / plane)};
         position.block_serial = ++serial;
         shared::start_block();
-        if (!block.run()) return false;
+        if (races::active) races::start_block();
+        if (block.run() && races::active) races::end_block();
+        if (block.failed || block.divergence) return false;
     }
     return true;
 }
@@ -85,11 +88,12 @@ bool run(const Entry& entry, const Shape& shape, void* const* arguments, const O
     if (!copy_arguments(entry, arguments)) return fail("too many parameters", "the arguments take too many bytes");
     if (!shared::start_launch(shape.shared_bytes, options.shared_limit)) return false;
     tracing = {options};
+    races::start_launch(options.find_races, shape.block.x * shape.block.y * shape.block.z);
     const bool finished = (CatchSignals(), run_grid(shape, options));
     if (block.divergence) fail("divergent barrier", block.divergence, block.threads[block.current].site);
     for (unsigned used = 0; !finished && used < block.fibers_used; ++used) block.fibers[used].abandon();
     position.block_serial = 0;
-    return finished;
+    return races::finish_launch();
 }
 
 }  // namespace
@@ -101,17 +105,6 @@ const Fault* launch(const Entry& entry, const Shape& shape, void* const* argumen
     if (!finished) report = latest_fault();
     kp_unlock();
     return finished ? nullptr : &report;
-}
-
-Votes block_barrier(bool vote, Site site) {
-    block.suspend(Thread::block, site, 0, vote);
-    return block.votes;
-}
-
-const Lanes& warp_exchange(unsigned mask, u64 value, Site site) {
-    if (!(mask >> position.lane & 1)) fault("divergent barrier", "the mask leaves out the calling lane", site);
-    block.suspend(Thread::warp, site, mask, value);
-    return block.lanes;
 }
 
 }  // namespace kp

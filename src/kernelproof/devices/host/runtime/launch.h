@@ -42,6 +42,9 @@ struct Options {
     void* context = nullptr;
 };
 
+// The symptom of a launch that ran to its end, but was too large for `find_races`.
+constexpr char not_checked[] = "races not checked";
+
 struct Fault {
     char symptom[64], detail[1024];
     char site[512];  // The user's "file:line", or empty.
@@ -56,6 +59,9 @@ const Fault* launch(const Entry& entry, const Shape& shape, void* const* argumen
 // The innermost "file:line" at `code` that lies neither in our headers nor in the system's, or "". It lasts for ever.
 // Each new address starts a process, so this is for reports.
 const char* source_line(const void* code);
+
+// Whether this source file or library is neither ours nor the system's.
+bool is_users(const char* path);
 
 // Tells `hook` of what traced code does to these bytes outside kernels, on any thread. One range at a time.
 void watch_host_accesses(const void* start, size_t bytes, void (*hook)(const Access&));

@@ -11,7 +11,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "faults.h"
+#include "launch.h"
 
 namespace kp {
 namespace {

@@ -21,6 +21,7 @@ struct Position {
     uint3 thread, block;
     dim3 block_size, grid_size;
     unsigned lane;
+    unsigned idle_steps;
     u64 block_serial;  // Counts the blocks run by this process. 0 between launches.
     void* dynamic_shared;
 };
@@ -65,6 +66,19 @@ struct Lanes {
     u64 values[32];  // Poison for the lanes that took no part.
 };
 const Lanes& warp_exchange(unsigned mask, u64 value, Site site);
+void warp_barrier(unsigned mask, Site site);
+unsigned active_lanes(Site site);
+
+// A step that may belong to a loop that waits for another thread.
+void let_others_run();
+inline void idle() {
+    if (++position.idle_steps == 256) let_others_run();
+}
+
+// For `traced` builds. What lies between the first two is one access.
+void begin_atomic(const void* address, u64 bytes, bool conditional, bool block_only);
+void end_atomic();
+void note_fence(bool block_only);
 
 // False in host code, even while another thread of the process runs a kernel.
 bool in_kernel();

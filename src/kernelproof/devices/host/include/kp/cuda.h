@@ -64,5 +64,6 @@ inline long long clock64() { return clock(); }
 #include "special_functions.h"
 #include "floats.h"
 #include "memory.h"
+#include "atomics.h"
 #include "barriers.h"
 #include "entries.h"

@@ -1,4 +1,4 @@
-// Cache-hinted accesses, atomics and shared memory. One thread runs at a time, so plain accesses are atomic.
+// Cache-hinted accesses, address spaces and shared memory.
 #pragma once
 
 #define KP_LOAD(name) template <class T> inline T name(const T* address) { return *address; }
@@ -6,32 +6,9 @@
 KP_LOAD(__ldg) KP_LOAD(__ldca) KP_LOAD(__ldcg) KP_LOAD(__ldcs) KP_LOAD(__ldlu) KP_LOAD(__ldcv)
 KP_STORE(__stwb) KP_STORE(__stcg) KP_STORE(__stcs) KP_STORE(__stwt)
 
-#define KP_SCOPED_ATOMIC(name, updated, ...)                   \
-    template <class T> inline T name(T* address, __VA_ARGS__) { \
-        const T old = *address;                                \
-        *address = updated;                                    \
-        return old;                                            \
-    }
-#define KP_ATOMIC(name, updated, ...)                                             \
-    KP_SCOPED_ATOMIC(name, updated, ##__VA_ARGS__, kp::Exactly<T> value)          \
-    KP_SCOPED_ATOMIC(name##_block, updated, ##__VA_ARGS__, kp::Exactly<T> value)  \
-    KP_SCOPED_ATOMIC(name##_system, updated, ##__VA_ARGS__, kp::Exactly<T> value)
-KP_ATOMIC(atomicAdd, old + value)
-KP_ATOMIC(atomicSub, old - value)
-KP_ATOMIC(atomicExch, value)
-KP_ATOMIC(atomicMin, min(old, value))
-KP_ATOMIC(atomicMax, max(old, value))
-KP_ATOMIC(atomicAnd, old & value)
-KP_ATOMIC(atomicOr, old | value)
-KP_ATOMIC(atomicXor, old ^ value)
-KP_ATOMIC(atomicInc, old >= value ? 0 : old + 1)
-KP_ATOMIC(atomicDec, old == 0 || old > value ? value : old - 1)
-KP_ATOMIC(atomicCAS, old == expected ? value : old, kp::Exactly<T> expected)
-
-inline void __threadfence() {}
-inline void __threadfence_block() {}
-inline void __threadfence_system() {}
-inline void __nanosleep(unsigned) {}
+inline unsigned __isShared(const void* address) { return kp::is_shared(address); }
+inline unsigned __isLocal(const void* address) { return kp::is_local(address); }
+inline unsigned __isGlobal(const void* address) { return !__isShared(address) && !__isLocal(address); }
 
 namespace kp {
 

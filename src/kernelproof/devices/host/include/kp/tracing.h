@@ -1,7 +1,11 @@
 // Closes the gaps in what GCC's -fsanitize=thread tells the runtime of a `traced` build.
 #pragma once
 
-#ifdef KP_TRACED
+#ifndef KP_TRACED
+namespace kp { constexpr bool traced = false; }
+#else
+namespace kp { constexpr bool traced = true; }
+
 // It leaves these three to its sanitizer's library.
 asm("memcpy = __tsan_memcpy; memmove = __tsan_memmove; memset = __tsan_memset");
 

@@ -1,0 +1,204 @@
+#include "races.h"
+
+#include <initializer_list>
+
+#include "block.h"
+#include "faults.h"
+#include "ordering.h"
+
+namespace kp::races {
+namespace {
+
+constexpr unsigned last_tick = 0xffff0000;
+
+// Two stores race only if their values differ, which shows once the second has been made.
+struct Overwrite {
+    Race race;
+    unsigned bytes;
+    char before[Page::widest_cell];
+};
+
+Shadow shadow;
+List<Overwrite> overwrites;
+// A plain read that races with an atomic may be the start of a compare-and-swap loop, even where the thread then
+// finds nothing to do. So each is excused if, anywhere in the launch, a conditional atomic followed a read of its line.
+List<Race> suspects;
+List<unsigned> peeks;
+Race found;
+bool gave_up;
+
+void stop_at(const Race& race) {
+    found = race;
+    active = false;
+    block.failed = true;
+    if (in_kernel()) leave_kernel();
+}
+
+void settle_overwrites() {
+    for (const Overwrite& overwrite : overwrites)
+        if (active && memcmp(overwrite.before, overwrite.race.address, overwrite.bytes)) stop_at(overwrite.race);
+    overwrites.size = 0;
+}
+
+void keep_within_limits() {
+    if (arena.is_full() || ordering.now > last_tick) gave_up = true, active = false;
+}
+
+const Record& read_of(const Race& race) { return race.later.kind == Kind::read ? race.later : race.earlier; }
+
+bool is_excused(const Race& suspect) {
+    const Record& read = read_of(suspect);
+    for (unsigned peek : peeks)
+        if (peek == read.code) return true;
+    for (unsigned peek : peeks) {  // Inlining and unrolling make several reads of one line.
+        const char* line = source_line(code_of(read, suspect.code));
+        if (!strcmp(line, source_line(code_of({0, peek}, suspect.code)))) return true;
+    }
+    return false;
+}
+
+// One access, against each cell that it touches.
+struct Check {
+    Record now;
+    const void* code;
+    bool in_shared;
+
+    Ordering::Distance distance(const Record& other) const { return ordering.distance(other, now.thread, in_shared); }
+    bool races(const Record& other) const { return distance(other) != Ordering::ordered; }
+    bool is_own(const Record& other) const { return other.thread == now.thread && ordering.is_since_barrier(other); }
+    Race race(Cell cell, const Record& earlier) const { return {cell.address(), code, earlier, now}; }
+    Knowledge& known() const { return ordering.known[now.thread]; }
+
+    void remember(Cell cell, Plane last, Plane other) const {
+        const Ordering::Distance apart = distance(cell[last]);
+        if (apart != Ordering::ordered && apart > distance(cell[other])) cell.set(other, cell[last]);
+        cell.set(last, now);
+    }
+
+    void suspect(const Race& race) const {
+        for (const Race& other : suspects)
+            if (read_of(other).code == read_of(race).code) return;
+        suspects.add(race);
+    }
+
+    unsigned released_at(Cell cell) const {
+        return in_shared && !ordering.is_of_this_block(cell[released]) ? 0 : cell[released].time;
+    }
+
+    // Atomics on one address form a chain. A thread that has seen its end, as the last block does with its counter,
+    // may reset the address, and may read it if the chain was fenced.
+    const Record* racing_atomic(Cell cell, bool writes) const {
+        const Record &last = cell[last_atomic], &poll = cell[last_read];
+        if (!last.time) return nullptr;
+        const bool seen = !races(last) || (poll.kind == Kind::volatile_read && poll.time > last.time && !races(poll));
+        if (seen && (writes || released_at(cell))) return nullptr;
+        return races(last) ? &last : races(cell[other_atomic]) ? &cell[other_atomic] : nullptr;
+    }
+
+    // Volatile accesses to global memory may be a flag and its polling.
+    bool is_polling(const Record& write, const Record& read) const {
+        return !in_shared && write.kind == Kind::volatile_write && read.kind == Kind::volatile_read;
+    }
+
+    // Nobody polled this: it is data, announced by an atomic that no fence preceded.
+    bool lacks_fence(Cell cell) const { return !cell[last_read].time && known().heard >= cell[last_write].time; }
+
+    void read(Cell cell) const {
+        const Record& write = cell[last_write];
+        if (now.kind == Kind::volatile_read) known().acquired = later(known().acquired, released_at(cell));
+        if (write.time == now.time && write.thread == now.thread) return;  // Its own store stands for it.
+        if (races(write) && (!is_polling(write, now) || lacks_fence(cell))) stop_at(race(cell, write));
+        if (now.kind == Kind::read)
+            if (const Record* atomic = racing_atomic(cell, false)) suspect(race(cell, *atomic));
+        remember(cell, last_read, other_read);
+    }
+
+    void write(Cell cell) const {
+        for (Plane plane : {last_read, other_read})
+            if (races(cell[plane]) && !is_polling(now, cell[plane])) stop_at(race(cell, cell[plane]));
+        if (const Record* atomic = racing_atomic(cell, true)) stop_at(race(cell, *atomic));
+        if (races(cell[last_write])) {
+            Overwrite overwrite = {race(cell, cell[last_write]), cell.bytes()};
+            memcpy(overwrite.before, cell.address(), cell.bytes());
+            overwrites.add(overwrite);
+        }
+        cell.set(last_write, now);
+        for (Plane plane : {last_atomic, other_atomic, released})
+            if (cell[plane].time) cell.set(plane, {});
+    }
+
+    void atomic(Cell cell, bool reads, bool conditional) const {
+        if (reads) known().learn({0, released_at(cell), in_shared ? 0 : cell[last_atomic].time});
+        if (races(cell[last_write])) stop_at(race(cell, cell[last_write]));
+        for (Plane plane : {last_read, other_read}) {
+            const Record& read = cell[plane];
+            if (!read.time || read.kind != Kind::read) continue;
+            if (races(read)) suspect(race(cell, read));
+            else if (conditional && is_own(read)) note_peek(read.code);
+        }
+        for (Plane plane : {last_atomic, other_atomic}) {
+            const bool block_only = now.kind == Kind::block_atomic || cell[plane].kind == Kind::block_atomic;
+            if (block_only && distance(cell[plane]) == Ordering::other_block) stop_at(race(cell, cell[plane]));
+        }
+        remember(cell, last_atomic, other_atomic);
+        const unsigned fence = later(known().fenced, known().acquired);
+        if (fence > cell[released].time) cell.set(released, {fence});
+    }
+
+    static void note_peek(unsigned code) {
+        for (unsigned peek : peeks)
+            if (peek == code) return;
+        peeks.add(code);
+    }
+};
+
+}  // namespace
+
+void start_launch(bool wanted, unsigned threads) {
+    active = wanted, gave_up = false;
+    found = {}, overwrites = {}, suspects = {}, peeks = {};
+    if (!wanted) return;
+    shadow.clear();
+    arena.clear();
+    ordering.start_launch(threads);
+}
+
+void start_block() {
+    ordering.start_block(position.block);
+    keep_within_limits();
+}
+
+void end_block() { settle_overwrites(); }
+void pass_barrier() { ordering.pass_barrier(), keep_within_limits(); }
+void sync_warp(unsigned first, unsigned mask) { ordering.sync_warp(first, mask), keep_within_limits(); }
+void fence(bool block_only) { ordering.fence(block.current, block_only), keep_within_limits(); }
+
+void access(const Access& access, Kind kind, bool in_shared, bool conditional) {
+    const Record now = {ordering.now, unsigned(size_t(access.code)), (unsigned short)block.current, kind};
+    const Check check = {now, access.code, in_shared};
+    const size_t start = size_t(access.address);
+    // After a fence, a volatile store is how a flag is raised or a lock is freed.
+    const bool signals = kind == Kind::volatile_write && check.known().fenced;
+    if (access.writes && overwrites.size) settle_overwrites();
+    if (!access.writes) {
+        shadow.for_cells(start, access.bytes, [&](Cell cell) { check.read(cell); });
+    } else if (kind < Kind::atomic && !signals) {
+        shadow.for_cells(start, access.bytes, [&](Cell cell) { check.write(cell); });
+    } else {
+        shadow.for_cells(start, access.bytes, [&](Cell cell) { check.atomic(cell, !signals, conditional); });
+        ++ordering.now;
+    }
+    keep_within_limits();
+}
+
+bool finish_launch() {
+    active = false;
+    if (found.code) return report(found);
+    if (block.failed) return false;
+    if (gave_up) return fail(not_checked, "races were not checked, as the launch outgrew the check's 1 GiB of records");
+    for (const Race& suspect : suspects)
+        if (!is_excused(suspect)) return report(suspect);
+    return true;
+}
+
+}  // namespace kp::races

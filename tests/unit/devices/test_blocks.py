@@ -94,11 +94,11 @@ def test_a_warp_barrier_does_not_hide_a_missing_block_barrier(host):
         (0, "divergent barrier", "if (fault == 0 && "),
         (1, "divergent barrier", "if (fault == 1)"),
         (2, "misaligned access", "// Misaligned."),
-        (3, "memory fault", None),
-        (4, "division by zero", None),
+        (3, "memory fault", "if (fault == 3)"),
+        (4, "division by zero", "if (fault == 4)"),
         (5, "assertion failed", "assert("),
-        (6, "memory fault", None),
-        (7, "memory fault", None),
+        (6, "memory fault", "if (fault == 6)"),
+        (7, "memory fault", "if (fault == 7)"),
         (8, "divergent barrier", "if (fault == 8)"),
     ],
 )
@@ -106,7 +106,7 @@ def test_a_fault_is_an_error_that_leaves_the_device_usable(host, fault, symptom,
     with pytest.raises(KernelFault, match=r"faulty of blocks\.cu, block \(0, 0, 0\)") as raised:
         launch(host, PROGRAM, "faulty", np.zeros(8, np.int32), np.int32(fault), block=8, shared=16)
     assert raised.value.symptom == symptom
-    assert marker is None or str(raised.value).startswith(f"{line_of(PROGRAM, marker)}:")
+    assert str(raised.value).startswith(f"{line_of(PROGRAM, marker)}:")
     check_mirror(host)
 
 

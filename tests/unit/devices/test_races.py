@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,7 +8,7 @@ from host_launching import launch, program_beside
 from kernelproof.devices.errors import CannotRunOnHost
 from kernelproof.devices.host import HostDevice, KernelFault, Schedule
 
-PROGRAM = program_beside(__file__, "races.cu")
+PROGRAM = replace(program_beside(__file__, "races.cu"), has_host_code=True)
 RIGHT, RACY = ([entry for entry in PROGRAM.entries if entry.startswith(kind)] for kind in ("right", "racy"))
 SCHEDULES = [Schedule("forward"), Schedule("reversed"), *(Schedule("shuffled", seed) for seed in range(4))]
 

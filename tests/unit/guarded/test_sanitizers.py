@@ -53,7 +53,7 @@ def test_host_findings_have_a_line_and_come_every_time():
         ("reads_before", "memory fault", "in[i - 1]"),
         ("none", "clean", None),
     ] * 2
-    (launch,) = sanitizers.worker_launches("host")
+    launch, _ = sanitizers.worker_launches("host")
     results, log = run_sanitized(launch, "host", *(fault for fault, _, _ in expected))
     assert [symptom for symptom, _ in results] == [symptom for _, symptom, _ in expected], log
     for (_, message), (_, _, marker) in zip(results, expected, strict=True):

@@ -39,7 +39,7 @@ struct Block {
     bool failed;
     const char* divergence;
 
-    // False once a thread has faulted, or with `divergence` set when the block can never finish.
+    // False once a thread has faulted.
     bool run();
 
     void suspend(Thread::Wait wait, Site site, unsigned mask, u64 value) {
@@ -47,6 +47,7 @@ struct Block {
         thread = {wait, thread.index, running, site, mask, value};
         ++waiting;
         running->switch_to(scheduler);
+        if (divergence) fault("divergent barrier", divergence, site);
     }
 
     void select(unsigned number) {
@@ -70,9 +71,10 @@ private:
         enter(*threads[number].fiber);
     }
 
+    // The thread reports it, as only its stack has the user's line.
     bool diverged(unsigned number, const char* reason) {
-        select(number);
         divergence = reason;
+        resume(number);
         return false;
     }
 

@@ -74,7 +74,7 @@ bool run_grid(const Shape& shape, const Options& options) {
         shared::start_block();
         if (races::active) races::start_block();
         if (block.run() && races::active) races::end_block();
-        if (block.failed || block.divergence) return false;
+        if (block.failed) return false;
     }
     return true;
 }
@@ -90,7 +90,6 @@ bool run(const Entry& entry, const Shape& shape, void* const* arguments, const O
     tracing = {options};
     races::start_launch(options.find_races, shape.block.x * shape.block.y * shape.block.z);
     const bool finished = (CatchSignals(), run_grid(shape, options));
-    if (block.divergence) fail("divergent barrier", block.divergence, block.threads[block.current].site);
     for (unsigned used = 0; !finished && used < block.fibers_used; ++used) block.fibers[used].abandon();
     position.block_serial = 0;
     return races::finish_launch();

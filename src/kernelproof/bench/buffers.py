@@ -1,12 +1,14 @@
 """A workload's tensors. They are made and sampled on the device, so that host memory stays small."""
 
 import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import TensorProto
+from onnx import NodeProto, TensorProto
 
 from .. import kernels
 from ..core.case import Array
@@ -16,7 +18,7 @@ from ..kernels import Device, Tensor
 from ..operators.registry import OPERATORS
 from ..operators.tensors import Shape
 from ..operators.workloads import OPSET, Generated, Sample, Workload
-from .workloads import benchmark_of
+from .workloads import benchmark_of, node_of
 
 _SUPPORT = Program(
     "support.cu",
@@ -60,10 +62,41 @@ class Sampled:
         return device.download(taken)
 
 
-class Buffers:
+class TimedCall(ABC):
+    """A node with its tensors, which every implementation is timed on."""
+
+    name: str
+    op: str
+    family: str
+    """What it is listed under."""
+    description: str
+    node: NodeProto
+    opset: int
+    device: Device
+    inputs: Sequence[Tensor | Array | None]
+    outs: list[Tensor]
+
+    @property
+    def bytes_read(self) -> int:
+        return sum(given.nbytes for given in self.inputs if isinstance(given, Tensor))
+
+    @abstractmethod
+    def poison(self) -> None:
+        """So that one implementation is not judged on another's output."""
+
+    @abstractmethod
+    def mistakes(self, *, house: bool = True) -> str:
+        """What is wrong with `outs`, or nothing. Without `house`, only ONNX binds them, and not our rulings."""
+
+
+class Buffers(TimedCall):
+    """Of a workload that an operator's record lists."""
+
     def __init__(self, workload: Workload, device: Device, seed: int = 0) -> None:
-        self.workload = workload
-        self.device = device
+        self.workload, self.device = workload, device
+        self.name, self.op, self.node, self.opset = workload.name, workload.op, node_of(workload), OPSET
+        self.family = benchmark_of(workload).group or workload.op
+        self.description = workload.description + (f", offset {workload.offset}" if workload.offset else "")
         self.inputs = [
             self._generate(given, seed + position) if isinstance(given, Generated) else given
             for position, given in enumerate(workload.inputs)
@@ -74,7 +107,7 @@ class Buffers:
         )
         (result,) = self._solution.results
         self.out = self._allocate(result.shape, result.dtype)
-        count = self.out.size
+        self.outs, count = [self.out], self.out.size
         ends = np.arange(min(_EDGE, count))
         self._at = np.concatenate(
             [ends, count - 1 - ends, np.random.default_rng(seed).integers(0, count, _SAMPLES)]
@@ -82,23 +115,16 @@ class Buffers:
 
     @property
     def bytes_read(self) -> int:
-        return (
-            sum(given.nbytes for given in self.inputs if isinstance(given, Tensor))
-            - self.workload.unread_bytes
-        )
+        return super().bytes_read - self.workload.unread_bytes
 
     def poison(self) -> None:
-        """So that one implementation is not judged on another's output."""
         start = self.out.pointer // 16 * 16
         launch_support(
             self.device, "fill_vectors", start, -((start - self.out.pointer - self.out.nbytes) // 16), _POISON
         )
 
-    def mistakes(self, result: Tensor | None = None, house: bool = True) -> str:
-        """What a sample shows to be wrong with `result`, by default `out`. Empty if nothing is.
-
-        Without `house`, only ONNX binds it, and not our own rulings.
-        """
+    def mistakes(self, result: Tensor | None = None, *, house: bool = True) -> str:
+        """In a sample of `result`, by default `out`."""
         sample = Sample(self.workload, self._sampled, self.out.shape, self._at, house)
         at, solution = benchmark_of(self.workload).positions(sample), self._solution
         wrong = solution.expect(0, solution.readings(0, house), at).wrong(

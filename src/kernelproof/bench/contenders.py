@@ -4,26 +4,26 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Protocol
 
+from ..core.case import Case
 from ..core.errors import SetupError
-from ..devices.errors import CaptureError, CompileError
+from ..devices.errors import CannotRunOnHost, CaptureError, CompileError
 from ..kernels import Device, DeviceUnavailable, open_device
-from ..operators.workloads import OPSET
 from ..targets.git import checked_out
 from ..targets.loading import load_kernel_set
 from ..targets.rules import WrongOutput
 from ..targets.spec import TargetSpec
-from .buffers import Buffers
+from .buffers import Buffers, TimedCall
+from .derived import device_inputs
 from .results import TORCH_COMPILED, TORCH_EAGER, Timing
 from .timing import Recording, record
 from .torch_peer import TorchCalls, import_torch
-from .workloads import node_of
 
 
 class Contender(Protocol):
     @property
     def label(self) -> str: ...
 
-    def time(self, buffers: Buffers) -> Timing: ...
+    def time(self, buffers: TimedCall) -> Timing: ...
 
 
 def open_gpu() -> Device:
@@ -36,7 +36,7 @@ def open_gpu() -> Device:
 
 
 class KernelContender:
-    """Kernels on one of our devices: ours, a copy of ours, or the upstream crate's."""
+    """Kernels on one of our devices: ours, a copy of ours, a user's, or the upstream crate's."""
 
     def __init__(self, label: str, spec: TargetSpec, device: Device) -> None:
         self.label = label
@@ -44,13 +44,25 @@ class KernelContender:
         self._is_ours = spec.is_ours
         self._device = device
 
-    def record(self, buffers: Buffers) -> Recording | Timing:
-        """A graph whose result was checked, or else why there is no time to count."""
-        package, inputs, out = self._kernels.package, buffers.inputs, buffers.out
+    def takes(self, case: Case) -> bool:
+        """Whether it does anything but decline."""
+        package = self._kernels.package
         try:
-            kernel = self._kernels.create(node_of(buffers.workload), OPSET)
+            self._kernels.create(case.node(), case.opset).execute(device_inputs(case, self._device))
+        except (package.Unsupported, CannotRunOnHost):
+            return False
+        except (package.InvalidInput, CompileError, WrongOutput):
+            pass  # A workload will show it.
+        return True
+
+    def record(self, buffers: TimedCall) -> Recording | Timing:
+        """A graph whose result was checked, or else why there is no time to count."""
+        package, inputs = self._kernels.package, buffers.inputs
+        out = buffers.outs[0] if len(buffers.outs) == 1 else tuple(buffers.outs)
+        try:
+            kernel = self._kernels.create(buffers.node, buffers.opset)
             recording = record(self._device, lambda: kernel.execute(inputs, out))
-        except package.Unsupported as refusal:
+        except (package.Unsupported, CannotRunOnHost) as refusal:
             return Timing(None, "declined", str(refusal))
         except (package.InvalidInput, CaptureError, CompileError, WrongOutput) as error:
             return Timing(None, "failed", str(error))
@@ -59,7 +71,7 @@ class KernelContender:
         mistakes = buffers.mistakes(house=self._is_ours)
         return Timing(None, "failed", mistakes) if mistakes else recording
 
-    def time(self, buffers: Buffers) -> Timing:
+    def time(self, buffers: TimedCall) -> Timing:
         recording = self.record(buffers)
         return recording if isinstance(recording, Timing) else Timing(recording.median())
 
@@ -70,7 +82,9 @@ class TorchContender:
 
     label: str
 
-    def time(self, buffers: Buffers) -> Timing:
+    def time(self, buffers: TimedCall) -> Timing:
+        if not isinstance(buffers, Buffers):
+            return Timing(None, "declined", "a derived workload has no counterpart in PyTorch")
         peer, timings = TorchCalls(buffers), []
         try:
             for call in peer.calls(compiled=self.label == TORCH_COMPILED):

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 
 from ..devices import Device
-from ..operators.workloads import Workload
 from ..run.progress import Progress
 from ..targets.spec import TargetSpec
-from .buffers import Buffers
+from .buffers import Buffers, TimedCall
+from .choice import timed_for, why_untimed
 from .contenders import Contender, KernelContender, load_peers
 from .latency import measure_latency
 from .results import TORCH_COMPILED, BenchResults, Row
 from .timing import MemoryRates, measure_rates
-from .workloads import benchmark_of, small_calls, sweep_cases, workloads
+from .workloads import small_calls, sweep_cases
 
 
 def measure(
@@ -38,31 +38,36 @@ def measure(
             results.latencies = [
                 measure_latency(call, device, "torch" in against) for call in small_calls(ops)
             ]
-        for in_sweep, cases in ((False, workloads(ops)), (True, sweep_cases(ops, seed) if sweep else [])):
-            for workload in cases:
-                progress.status(workload.name)
-                results.rows.append(_measure(workload, contender, peers, device, rates, seed, in_sweep))
+
+        def row_of(buffers: TimedCall, in_sweep: bool = False) -> Row:
+            progress.status(buffers.name)
+            return _measure(buffers, contender, peers, rates, in_sweep)
+
+        for op in ops:
+            rows = timed_for(op, seed, device, contender.takes, row_of, _is_declined)
+            results.rows += rows
+            if not rows:
+                results.untimed[op] = why_untimed(op)
+        for workload in sweep_cases(ops, seed) if sweep else []:
+            results.rows.append(row_of(Buffers(workload, device, seed), in_sweep=True))
     progress.clear()
     return results
 
 
+def _is_declined(row: Row) -> bool:
+    return row.target.status == "declined"
+
+
 def _measure(
-    workload: Workload,
-    target: Contender,
-    peers: Sequence[Contender],
-    device: Device,
-    rates: MemoryRates,
-    seed: int,
-    in_sweep: bool,
+    buffers: TimedCall, target: Contender, peers: Sequence[Contender], rates: MemoryRates, in_sweep: bool
 ) -> Row:
-    buffers = Buffers(workload, device, seed)
     # Compiling each of the sweep's shapes would take far longer than all the timing.
     timed = [peer for peer in peers if not (in_sweep and peer.label == TORCH_COMPILED)]
     return Row(
-        workload.name,
-        benchmark_of(workload).group or workload.op,
-        workload.description + (f", offset {workload.offset}" if workload.offset else ""),
-        rates.limit_us(buffers.bytes_read, buffers.out.nbytes),
+        buffers.name,
+        buffers.family,
+        buffers.description,
+        rates.limit_us(buffers.bytes_read, sum(out.nbytes for out in buffers.outs)),
         target.time(buffers),
         {peer.label: peer.time(buffers) for peer in timed},
         in_sweep,

@@ -86,6 +86,7 @@ def notes(results: BenchResults) -> list[str]:
             what = "did not run" if timing.status == "declined" else timing.status
             untimed.setdefault((f"{label} {what}", timing.note), []).append(name)
     lines = [f"{who} {', '.join(names)}: {note}" for (who, note), names in untimed.items()]
+    lines += results.untimed.values()
     if results.sweep and any(TORCH_COMPILED in row.peers for row in results.workloads):
         lines.append(f"{TORCH_COMPILED} did not run the sweep: compiling each shape would take too long.")
     if untimed:
@@ -113,6 +114,8 @@ def write(results: BenchResults, out: Path) -> None:
         **asdict(results),
         "means": list(map(asdict, results.means())),
     }
+    if not results.untimed:
+        del document["untimed"]
     rounded = json.loads(json.dumps(document), parse_float=lambda text: round(float(text), 3))
 
     templates = Environment(

@@ -84,6 +84,8 @@ class BenchResults:
     fill_tb_per_s: float
     rows: list[Row] = field(default_factory=list)
     latencies: list[Latency] = field(default_factory=list)
+    untimed: dict[str, str] = field(default_factory=dict)
+    """Why an operator has no workload."""
 
     @property
     def setting(self) -> str:

@@ -1,5 +1,6 @@
 """Device time of a call, from replays of a CUDA graph, and the memory limit."""
 
+import itertools
 import statistics
 import time
 from collections.abc import Callable
@@ -8,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from onnx import TensorProto
 
-from ..kernels import Device
+from ..kernels import Device, Tensor
 from .buffers import launch_support
 
 CALLS_PER_GRAPH = 4
@@ -46,11 +47,28 @@ class Recording:
 
 def record(device: Device, call: Callable[[], object], calls: int = CALLS_PER_GRAPH) -> Recording:
     """`call` runs once eagerly first, to build its kernel. The current stream must come from `new_stream`."""
-    call()
+    scratch: dict[tuple[int, int], Tensor] = {}
+
+    def call_with_scratch() -> None:
+        """Each call gets the scratch memory of the eager one, as from a runtime's arena."""
+        numbers = itertools.count()
+
+        def lend(nbytes: int) -> Tensor:
+            if (key := (next(numbers), nbytes)) not in scratch:
+                scratch[key] = device.allocate(nbytes)
+            return scratch[key]
+
+        device.lend_scratch = lend
+        try:
+            call()
+        finally:
+            device.lend_scratch = None
+
+    call_with_scratch()
     with device.capture() as graph:
         for _ in range(calls):
-            call()
-    return Recording(device, graph.replay, calls, call)
+            call_with_scratch()
+    return Recording(device, graph.replay, calls, call_with_scratch)
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,8 @@ def compare(settings: Settings, base_text: str, progress: Progress) -> tuple[Gat
             found.not_run["speed"] = "it is measured only on a GPU"
         else:
             progress.line("timing the workloads")
-            compare_speed(base, settings.target, scope.ops, settings.plugins, found)
+            shared = [op for op in scope.ops if op in (scope.base_has or ()) and not scope.lack(op)]
+            compare_speed(base, settings, shared, found)
     if settings.strict:
         found.problems += [
             f"under --strict, every change has to be judged: {text}" for text in found.not_judged

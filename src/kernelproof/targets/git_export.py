@@ -1,5 +1,6 @@
 """Writes out a commit's files as they are stored. `git archive` would drop some and rewrite others."""
 
+import contextlib
 import io
 import os
 import subprocess
@@ -10,6 +11,7 @@ from ..core.errors import SetupError
 
 _LINK, _SUBMODULE, _EXECUTABLE = "120000", "160000", "100755"
 _SOURCES = (".rs", ".py", ".cu", ".cuh", ".h", ".hpp")
+_LARGEST_SOURCE = 8 << 20
 
 
 def git(folder: Path, *arguments: str, feed: bytes = b"") -> subprocess.CompletedProcess[bytes]:
@@ -29,6 +31,7 @@ class _Entry:
     repository: Path
     mode: str
     id: str
+    nbytes: int
 
 
 class Export:
@@ -40,17 +43,29 @@ class Export:
         """Write what the commit has at or below `path`, and whatever its links lead to."""
         # A submodule or a link may also lie on the way to it.
         while due := [name for name in self._unwritten if name.is_relative_to(path) or name in path.parents]:
-            entries = {name: self._unwritten.pop(name) for name in due}
-            for name, entry in entries.items():
-                if entry.mode == _SUBMODULE:
-                    self._unwritten |= self._submodule(name, entry.id)
-            try:
-                self._write({name: entry for name, entry in entries.items() if entry.mode != _SUBMODULE})
-            except OSError as error:
-                raise self._cannot(path, f"{error.strerror}: set TMPDIR to a folder with room") from error
+            self._take(path, due)
+
+    def add_the_rest(self) -> None:
+        """All else that could be source. What cannot be given is left out, since it may never be missed."""
+        while due := {name: one for name, one in self._unwritten.items() if one.nbytes <= _LARGEST_SOURCE}:
+            files = {name: entry for name, entry in due.items() if entry.mode not in (_LINK, _SUBMODULE)}
+            self._take(Path(), list(files))
+            for name in due.keys() - files.keys():
+                with contextlib.suppress(SetupError):
+                    self._take(name, [name] if name in self._unwritten else [])
+
+    def _take(self, path: Path, due: list[Path]) -> None:
+        entries = {name: self._unwritten.pop(name) for name in due}
+        for name, entry in entries.items():
+            if entry.mode == _SUBMODULE:
+                self._unwritten |= self._submodule(name, entry.id)
+        try:
+            self._write({name: entry for name, entry in entries.items() if entry.mode != _SUBMODULE})
+        except OSError as error:
+            raise self._cannot(path, f"{error.strerror}: set TMPDIR to a folder with room") from error
 
     def _tree(self, place: Path, commit: str) -> dict[Path, _Entry]:
-        listed = git(self._root / place, "ls-tree", "-r", "-z", commit)
+        listed = git(self._root / place, "ls-tree", "-r", "-z", "--long", commit)
         if listed.returncode:
             raise self._cannot(place, f"{os.fsdecode(listed.stderr).strip()}: run 'git fetch' there")
         entries = {}
@@ -58,8 +73,8 @@ class Export:
             facts, _, name = line.partition("\t")
             if ".." in Path(name).parts or Path(name).is_absolute():
                 raise self._cannot(place / name, "it lies outside the repository")
-            mode, _, object_id = facts.split()
-            entries[place / name] = _Entry(self._root / place, mode, object_id)
+            mode, _, object_id, size = facts.split()
+            entries[place / name] = _Entry(self._root / place, mode, object_id, int(size) if size.isdigit() else 0)
         return entries
 
     def _submodule(self, name: Path, commit: str) -> dict[Path, _Entry]:

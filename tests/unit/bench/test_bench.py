@@ -12,7 +12,7 @@ from ml_dtypes import bfloat16
 from rich.console import Console
 
 from kernelproof import kernels
-from kernelproof.bench import contenders, interleaved, latency, measure, report, timing
+from kernelproof.bench import choice, contenders, interleaved, latency, measure, report, timing
 from kernelproof.bench.buffers import Buffers
 from kernelproof.bench.results import TORCH_COMPILED, TORCH_EAGER, BenchResults, Latency, Row, Timing
 from kernelproof.bench.workloads import sweep_cases
@@ -42,8 +42,7 @@ def on_host(monkeypatch):
     host = kernels.open_device("host")
     for module in (command, interleaved):
         monkeypatch.setattr(module, "open_gpu", lambda: host)
-    for module in (measure, interleaved):
-        monkeypatch.setattr(module, "workloads", lambda ops: [one for one in TINY if one.op in ops])
+    monkeypatch.setattr(choice, "workloads", lambda ops: [one for one in TINY if one.op in ops])
     monkeypatch.setattr(measure, "measure_rates", partial(timing.measure_rates, nbytes=4096))
     monkeypatch.setattr(measure, "sweep_cases", partial(sweep_cases, nbytes=4096))
     monkeypatch.setattr(latency, "_CALLS", 1)

@@ -8,6 +8,7 @@ from kernelproof.bench.interleaved import PairedTimes
 from kernelproof.core.gate_results import GateResults
 from kernelproof.core.results import Fault
 from kernelproof.gate import speed
+from kernelproof.run.settings import Settings
 from kernelproof.gate.harm import got_worse, is_beyond
 from kernelproof.gate.keys import key_of
 from kernelproof.judge.finding import Finding
@@ -85,7 +86,7 @@ def test_a_loose_key_still_accepts_and_its_warning_gives_the_exact_one():
 def timed(monkeypatch, call):
     monkeypatch.setattr(speed, "Worker", lambda *_: SimpleNamespace(call=call, close=lambda: None))
     found = GateResults(None, None, [])
-    speed.compare_speed(None, None, ["Pad"], (), found)
+    speed.compare_speed(None, Settings(), ["Pad"], found)
     return found
 
 

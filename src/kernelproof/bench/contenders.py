@@ -1,5 +1,7 @@
 """The implementations that are timed, behind one interface."""
 
+from collections.abc import Callable
+from functools import partial
 from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Protocol
@@ -8,12 +10,13 @@ from ..core.case import Case
 from ..core.errors import SetupError
 from ..devices.errors import CannotRunOnHost, CaptureError, CompileError
 from ..kernels import Device, DeviceUnavailable, open_device
-from ..targets.git import checked_out
+from ..run.used_files import as_of_commit
+from ..targets.cuda_files import FileKernels
 from ..targets.loading import load_kernel_set
 from ..targets.rules import WrongOutput
 from ..targets.spec import TargetSpec
 from .buffers import Buffers, TimedCall
-from .derived import device_inputs
+from .derived import DerivedCall
 from .results import TORCH_COMPILED, TORCH_EAGER, Timing
 from .timing import Recording, record
 from .torch_peer import TorchCalls, import_torch
@@ -48,7 +51,7 @@ class KernelContender:
         """Whether it does anything but decline."""
         package = self._kernels.package
         try:
-            self._kernels.create(case.node(), case.opset).execute(device_inputs(case, self._device))
+            self._call(DerivedCall("", case, self._device))()
         except (package.Unsupported, CannotRunOnHost):
             return False
         except (package.InvalidInput, CompileError, WrongOutput):
@@ -57,14 +60,14 @@ class KernelContender:
 
     def record(self, buffers: TimedCall) -> Recording | Timing:
         """A graph whose result was checked, or else why there is no time to count."""
-        package, inputs = self._kernels.package, buffers.inputs
-        out = buffers.outs[0] if len(buffers.outs) == 1 else tuple(buffers.outs)
+        package = self._kernels.package
         try:
-            kernel = self._kernels.create(buffers.node, buffers.opset)
-            recording = record(self._device, lambda: kernel.execute(inputs, out))
+            recording = record(self._device, self._call(buffers))
         except (package.Unsupported, CannotRunOnHost) as refusal:
             return Timing(None, "declined", str(refusal))
-        except (package.InvalidInput, CaptureError, CompileError, WrongOutput) as error:
+        except CaptureError as error:
+            return Timing(None, "failed" if self._is_ours else "declined", f"it cannot be captured: {error}")
+        except (package.InvalidInput, CompileError, WrongOutput) as error:
             return Timing(None, "failed", str(error))
         buffers.poison()
         recording.replay()
@@ -74,6 +77,14 @@ class KernelContender:
     def time(self, buffers: TimedCall) -> Timing:
         recording = self.record(buffers)
         return recording if isinstance(recording, Timing) else Timing(recording.median())
+
+    def _call(self, buffers: TimedCall) -> Callable[[], object]:
+        if isinstance(self._kernels, FileKernels) and self._kernels.has(buffers.op):
+            assumed = max(claim.rule.alignment for claim in self._kernels.claims[buffers.op])
+            if any(out.pointer % assumed for out in buffers.outs):
+                raise self._kernels.package.Unsupported(f"a rule assumes an alignment of {assumed} bytes")
+        out = buffers.outs[0] if len(buffers.outs) == 1 else tuple(buffers.outs)
+        return partial(self._kernels.create(buffers.node, buffers.opset).execute, buffers.inputs, out)
 
 
 @dataclass(frozen=True)
@@ -110,6 +121,6 @@ def load_peers(against: list[str], target: TargetSpec, device: Device, stack: Ex
         alone = sum(other.startswith("upstream:") for other in (str(target), *against)) == 1
         label = "upstream" if spec.kind == "upstream" and alone else text
         if spec.kind == "git":
-            spec = stack.enter_context(checked_out(spec.argument, target))
+            spec = stack.enter_context(as_of_commit(spec.argument, target))
         peers.append(KernelContender(label, spec, device))
     return peers

@@ -31,7 +31,9 @@ class DerivedCall(TimedCall):
         self.name, self.device, self._case = name, device, case
         self.op = self.family = operator_of(case).name
         self.node, self.opset, self.description = case.node(), case.opset, _description(case)
-        self.inputs = device_inputs(case.written_out(), device)
+        # What decides a shape stays on the host, so that the call can be captured.
+        on_host, arrays = operator_of(case).shape_inputs, enumerate(case.written_out().inputs)
+        self.inputs = [one if one is None or n in on_host else device.upload(one) for n, one in arrays]
         self.outs = [device.empty(spec.shape, ONNX_DTYPES[spec.dtype]) for spec in call_of(case).full_outputs]
 
     def poison(self) -> None:
@@ -54,12 +56,6 @@ class DerivedCall(TimedCall):
 
 def derived_calls(op: str, seed: int, takes: Takes, device: Device) -> Iterator[DerivedCall]:
     return (DerivedCall(name, case, device) for name, case in model_sized(op, seed, takes, ELEMENTS))
-
-
-def device_inputs(case: Case, device: Device) -> Sequence[Tensor | Array | None]:
-    """Those that decide a shape stay on the host, so that the call can be captured."""
-    on_host = operator_of(case).shape_inputs
-    return [one if one is None or n in on_host else device.upload(one) for n, one in enumerate(case.inputs)]
 
 
 def _description(case: Case) -> str:

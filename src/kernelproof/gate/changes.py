@@ -2,14 +2,15 @@
 
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
 from ..core.gate_results import Change, SpeedComparison
 from ..core.results import Fault
 from ..report.wording import plural
-from ..run.compile_check import Compiled
+from ..run.compile_check import ARCHITECTURES, Compiled
 from ..run.record import Record
+from ..run.used_files import Assumptions
 from .harm import got_worse
 from .keys import description
 
@@ -120,6 +121,25 @@ def compilation(op: str, base: list[Compiled], target: list[Compiled]) -> Iterat
         summary = f"{len(results)} kernels no longer compile for sm_{architecture}: {results[0].error}"
         key = f"{op} does not compile for sm_{architecture}"
         yield Change(key, "compilation", "worse", op, summary, "compiles", "does not compile")
+
+
+def assumptions(
+    op: str, base: Mapping[tuple[object, ...], Assumptions], target: Mapping[tuple[object, ...], Assumptions]
+) -> list[Change]:
+    """A rule that asks more of its callers gets easier checks, so no case would show it."""
+    found = {}
+    for old, new in ((base[kind], target[kind]) for kind in base if kind in target):
+        if new.alignment > old.alignment:
+            found["assumes more alignment"] = f"{old.alignment} bytes", f"{new.alignment} bytes"
+        if new.may_vary > old.may_vary:
+            found["no longer repeats"] = "the same bits on every run", "repeats=False"
+        if new.min_architecture > max(old.min_architecture, min(ARCHITECTURES)):
+            was = max(old.min_architecture, min(ARCHITECTURES))
+            found["needs a newer GPU"] = f"sm_{was}", f"sm_{new.min_architecture}"
+    return [
+        Change(f"{op} {what}", "correctness", "worse", op, f"its launch rule {what}", *sides)
+        for what, sides in found.items()
+    ]
 
 
 def timing(workload: str, op: str, base_us: Sequence[float], target_us: Sequence[float]) -> SpeedComparison:

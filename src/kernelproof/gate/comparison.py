@@ -15,7 +15,7 @@ from ..run.progress import Progress
 from ..run.runner import Runner
 from ..run.scope import Scope
 from ..run.settings import Settings
-from ..targets.git import checked_out
+from ..run.used_files import as_of_commit
 from ..targets.spec import TargetSpec
 from . import changes
 from .cases import compare_cases
@@ -28,7 +28,7 @@ def compare(settings: Settings, base_text: str, progress: Progress) -> tuple[Gat
     started, base = time.monotonic(), TargetSpec.parse(base_text)
     with contextlib.ExitStack() as stack:
         if from_git := base.kind == "git":
-            base = stack.enter_context(checked_out(base.argument, settings.target))
+            base = stack.enter_context(as_of_commit(base.argument, settings.target))
         scope = Scope.of(replace(settings, base=base))
         with contextlib.closing(Runner(scope, progress)) as runner:
             found = _compare_operators(runner, base, base_text)

@@ -1,45 +1,72 @@
 """What became of each changed file: it was judged, only compiled, or neither."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from ..core.errors import SetupError
 from ..core.gate_results import GateResults
+from ..devices import Program
 from ..devices.errors import DeviceUnavailable
 from ..operators.registry import OPERATORS
 from ..run.runner import Runner
+from ..run.used_files import Usage, usage_of
 from ..targets.git import ignored_paths
+from ..targets.python_files import plugin_files
 from ..targets.spec import TargetSpec
 from ..targets.upstream.rust import read_rust
+from .changes import assumptions
 from .cuda_sources import CudaText, changed_texts, compile_texts
 from .files import FilePair, file_pairs
-from .usage import users
+from .unrun_code import unrun_changes
+
+_OF_A_PLUGIN = "changed, and as part of a plugin it was the same on both sides"
 
 
 def account_for_files(runner: Runner, base: TargetSpec, from_git: bool, found: GateResults) -> None:
     settings = runner.settings
     target = settings.target
-    if not (base.uses_device and target.uses_device) or base.is_ours != target.is_ours:
+    if not (base.uses_device and (base.kind == target.kind or (base.is_ours and target.is_ours))):
         return
+    before, after = (usage_of(side, list(OPERATORS)) for side in (base, target))
+    for op in runner.scope.ops:
+        if op in before and op in after:
+            found.changes += assumptions(op, before[op].assumptions, after[op].assumptions)
+    old_users, users, plugins = _users(before), _users(after), plugin_files()
     left_out = {path.resolve() for path in (settings.out, settings.known) if path} - {target.folder.resolve()}
+    left_out |= ignored_paths(target.folder) if from_git else set()
     try:
-        pairs = file_pairs(base, target, left_out | (ignored_paths(target.folder) if from_git else set()))
+        pairs = file_pairs(base, target, left_out, old_users, {*users, *(plugins if from_git else ())})
         changed = [pair for pair in pairs if pair.differs]
     except OSError as error:
         raise SetupError(f"cannot tell whether {error.filename} changed: {error.strerror}") from error
     if not changed:
         return
-    used = users(target, list(OPERATORS))
-    built = [path for path, ops in used.items() if set(ops) & set(runner.scope.ops)]
-    notes = _compile(runner, changed_texts(pairs, changed, built), found)
-    if any(pair.after is None for pair in changed):
-        used = users(base, list(OPERATORS)) | used
-    compared = {
-        section.op for section in found.target.sections if section.check == "agreement" and section.graded
-    }
+    built = [path for path, ops in users.items() if set(ops) & set(runner.scope.ops)]
+    programs = _programs(before), _programs(after)
+    notes = _compile(runner, changed_texts(pairs, changed, built, *programs), found)
+    sections = [one for one in found.target.sections if one.check == "agreement" and one.graded]
+    launched = {entry for section in sections for entry in section.launched}
+    unrun = unrun_changes(*programs, launched) if target.kind == "cuda" else {}
     for pair in changed:
-        if why := _why_not_judged(pair, used, compared):
+        why = _why_not_judged(pair, old_users | users, {section.op for section in sections})
+        if pair.after and pair.after.resolve() in plugins and not (pair.before and pair.before.resolve() in old_users):
+            why = _OF_A_PLUGIN
+        sides = (path.resolve() for path in (pair.after, pair.before) if path)
+        if why := why or next((unrun[path] for path in sides if path in unrun), ""):
             found.not_judged.append("; ".join(filter(None, [f"{pair.name}: {why}", notes.get(pair.name)])))
+
+
+def _users(usage: Mapping[str, Usage]) -> dict[Path, list[str]]:
+    found = defaultdict(list)
+    for op, own in usage.items():
+        for path in own.files:
+            found[path].append(op)
+    return dict(found)
+
+
+def _programs(usage: Mapping[str, Usage]) -> list[Program]:
+    return list(dict.fromkeys(program for own in usage.values() for program in own.programs))
 
 
 def _compile(runner: Runner, texts: dict[str, list[CudaText]], found: GateResults) -> dict[str, str]:

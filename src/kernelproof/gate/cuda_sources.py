@@ -11,10 +11,10 @@ from ..devices import Program
 from ..devices.errors import CompileError
 from ..devices.nvrtc import compile_entry
 from ..run.compile_check import ARCHITECTURES
+from ..run.used_files import paths_of
 from ..targets.upstream.cuda_strings import CudaString, Making, cuda_strings
 from ..targets.upstream.rust import read_rust
 from .files import FilePair
-from .usage import with_headers
 
 _ENTRY = "kernelproof_probe"
 _PROBE = f'\nextern "C" __global__ void {_ENTRY}() {{}}\n'
@@ -38,21 +38,24 @@ class CudaText:
 
 
 def changed_texts(
-    pairs: list[FilePair], changed: list[FilePair], built: Collection[Path]
+    pairs: list[FilePair], changed: list[FilePair], built: Collection[Path], *programs: list[Program]
 ) -> dict[str, list[CudaText]]:
-    """By file. `built` has the files whose source the operators' own comparison compiles."""
+    """By file. `built` has the files whose source the operators' own comparison compiles.
+
+    A file is given the include paths and defines of the `programs` of its side, the base's and the target's.
+    """
     edited = {path.resolve() for pair in changed for path in (pair.before, pair.after) if path}
     found = {}
     for pair in pairs:
         if pair.after is None:
             continue
-        is_built, sides = pair.after.resolve() in built, filter(None, (pair.before, pair.after))
+        is_built = pair.after.resolve() in built
         if pair.after.suffix == ".rs" and pair.after.resolve() in edited:
             found[pair.name] = list(_strings(pair.before, pair.after, is_built))
-        elif pair.after.suffix == ".cu" and not is_built and any(with_headers(p) & edited for p in sides):
-            found[pair.name] = [
-                CudaText("the file", _file(pair.before) if pair.before else None, _file(pair.after))
-            ]
+        elif pair.after.suffix == ".cu" and not is_built:
+            before, after = _file(pair.before, programs[0]) if pair.before else None, _file(pair.after, programs[1])
+            if any(edited.intersection(paths_of(side).values()) for side in (before, after) if side):
+                found[pair.name] = [CudaText("the file", before, after)]
     return {name: texts for name, texts in found.items() if texts}
 
 
@@ -91,9 +94,13 @@ def _error(program: Program | SetupError, architecture: int) -> str:
     return ""
 
 
-def _file(path: Path) -> Program:
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
-    return Program(path.name, text + _PROBE, (_ENTRY,), path.parent)
+def _file(path: Path, others: list[Program]) -> Program:
+    text = path.read_text(encoding="utf-8-sig", errors="replace") + _PROBE
+    own = [one for one in others if path.resolve() in paths_of(one).values()] or others
+    folders = dict.fromkeys(folder for one in own for folder in (*one.search_path, one.include_dir) if folder)
+    defines = {name: value for one in reversed(own) for name, value in one.defines}
+    has_host_code = any(one.has_host_code for one in own)
+    return Program(path.name, text, (_ENTRY,), path.parent, (*folders,), (*defines.items(),), has_host_code)
 
 
 def _strings(before: Path | None, after: Path, is_built: bool) -> Iterator[CudaText]:

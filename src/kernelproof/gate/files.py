@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..targets.git import contents
 from ..targets.spec import TargetSpec
 from ..targets.upstream.crate import kernels_folder, rules_folders
 
@@ -20,11 +21,16 @@ class FilePair:
 
     @property
     def differs(self) -> bool:
-        return _contents(self.before) != _contents(self.after)
+        return not (self.before and self.after) or contents(self.before) != contents(self.after)
 
 
-def file_pairs(base: TargetSpec, target: TargetSpec, left_out: Collection[Path]) -> list[FilePair]:
-    """Every file of either side. `left_out` has resolved paths in the target's folder."""
+def file_pairs(
+    base: TargetSpec, target: TargetSpec, left_out: Collection[Path], *used: Collection[Path]
+) -> list[FilePair]:
+    """Every file in either side's folder, and those elsewhere that the base or the target has `used`.
+
+    Those and `left_out`, which lie in the target's folder, are resolved paths.
+    """
     folders = [base.folder.resolve(), target.folder.resolve()]
     if target.kind == "upstream":
         inner = [kernels_folder(folder) for folder in folders]
@@ -42,7 +48,17 @@ def file_pairs(base: TargetSpec, target: TargetSpec, left_out: Collection[Path])
     names = [
         name for name in sorted(before | after) if Path(os.path.realpath(folders[1] / name)) not in left_out
     ]
-    return [FilePair(name, before.get(name), after.get(name)) for name in names]
+    pairs = {name: FilePair(name, before.get(name), after.get(name)) for name in names}
+    listed = {path.resolve() for path in (*before.values(), *after.values())}
+    for own, other, folder in ((*used, folders[0]), (*used[::-1], folders[1])):
+        for path in (path for path in own if path not in other):
+            name = os.path.relpath(path, folder)
+            sides = [(top / name).resolve() for top in folders]
+            if sides[0] == sides[1]:  # One file, which only one of the two reads.
+                pairs[name] = FilePair(name, *(path if path in one else None for one in used))
+            elif path not in listed and path.exists():
+                pairs[name] = FilePair(name, *(side if side.is_file() else None for side in sides))
+    return [pairs[name] for name in sorted(pairs)]
 
 
 def _tops(target: TargetSpec, folder: Path) -> list[Path]:
@@ -58,10 +74,3 @@ def _walk(folder: Path, left_out: Collection[Path], above: tuple[Path, ...] = ()
     for path in folder.iterdir():
         if path.name not in _NO_SOURCE:
             yield from _walk(path, left_out, (*above, real)) if path.is_dir() else [path]
-
-
-def _contents(path: Path | None) -> bytes | None:
-    """Git may have changed the line ends on checkout."""
-    if path is None:
-        return None
-    return path.read_bytes().replace(b"\r\n", b"\n") if path.is_file() else b""

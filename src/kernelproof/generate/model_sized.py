@@ -51,7 +51,7 @@ def _of_dtype(op: str, dtype: str, seed: int, takes: Takes, elements: int) -> It
     taken = list(filter(takes, cases)) or [
         case
         for case in cases[:_PROBES]
-        if (probe := _grown(case, _DEPTHS[0], _PROBE_ELEMENTS, choices)) and takes(probe.written_out())
+        if (probe := _grown(case, _DEPTHS[0], _PROBE_ELEMENTS, choices)) and takes(probe)
     ]
     sizes: list[object] = []
     for number, depth in enumerate(_DEPTHS if taken else ()):

@@ -2,13 +2,13 @@
 
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from ..core.errors import SetupError
 from .git_export import Export, answer, git
-from .spec import TargetSpec
+from .spec import WITH_SOURCE, TargetSpec
 
 
 def _commit(root: Path, ref: str) -> str:
@@ -40,10 +40,13 @@ def _repository(folder: Path, ref: str) -> Path:
 
 
 @contextmanager
-def checked_out(ref: str, like: TargetSpec) -> Iterator[TargetSpec]:
+def checked_out(
+    ref: str, like: TargetSpec, files_read: Callable[[TargetSpec], Iterable[Path]] = lambda _: ()
+) -> Iterator[TargetSpec]:
+    """`files_read` says what a target reads, so that none of the change reaches the base."""
     if not like.uses_device:
         raise SetupError(
-            f"git:{ref} needs a --target with a folder (builtin, kernels:DIR or upstream:DIR), not {like}: "
+            f"git:{ref} needs a --target with a folder ({WITH_SOURCE}), not {like}: "
             "check the old revision out elsewhere, and name it as a target of its own"
         )
     folder = like.folder.resolve()
@@ -61,7 +64,37 @@ def checked_out(ref: str, like: TargetSpec) -> Iterator[TargetSpec]:
         # A crate keeps its launch rules at its root, two levels above src/kernels.
         if like.kind == "upstream" and inside.parts[-2:] == ("src", "kernels"):
             export.add(inside.parents[1] / "kernelproof")
-        yield TargetSpec("kernels" if like.is_ours else like.kind, str(scratch / inside))
+        if like.kind == "cuda":
+            export.add_the_rest()
+            inside /= like.path.relative_to(like.folder)
+            if not (scratch / inside).exists():
+                raise SetupError(f"the commit {ref!r} has no file {inside}: name a later one, or its folder")
+        base = TargetSpec("kernels" if like.is_ours else like.kind, str(scratch / inside))
+        try:
+            read = sorted(path for path in files_read(base) if path.is_relative_to(root))
+        except SetupError as error:
+            raise SetupError(f"git:{ref} does not load: {str(error).replace(f'{scratch}/', '')}") from error
+        _require_unchanged(ref, root, Path(scratch).resolve(), read)
+        yield base
+
+
+def _require_unchanged(ref: str, root: Path, scratch: Path, paths: list[Path]) -> None:
+    ignored = ignored_paths(root) if paths else set()
+    for path in paths:
+        own = scratch / path.relative_to(root)
+        if path.is_relative_to(scratch) or (not own.exists() and any(map(path.is_relative_to, ignored))):
+            continue
+        if contents(own) != contents(path):
+            raise SetupError(
+                f"git:{ref} would read the working tree's {path}, which has changed. Its launch rules have to "
+                "find that by a path from their own file, and not by an absolute one, the working folder or "
+                "PYTHONPATH. Until the base does, check it out elsewhere and name that as cuda:PATH"
+            )
+
+
+def contents(path: Path) -> bytes:
+    """Git may have changed the line ends on checkout."""
+    return path.read_bytes().replace(b"\r\n", b"\n") if path.is_file() else b""
 
 
 def ignored_paths(folder: Path) -> set[Path]:

@@ -1,16 +1,23 @@
 """A run over all jobs: the control, then mutants until enough of them have compiled."""
 
+import sys
 import threading
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
 from .. import references
+from ..core.errors import SetupError
 from ..core.trial import Check
+from ..devices.source.text import DIRECTIVE, code_of
 from ..generate.plan import PROFILES, batches, plan
+from ..operators.registry import operator_of
 from ..run.pool import Pool
 from ..run.progress import Progress
-from .job import Fate, Launched, MutantJob
+from ..run.scope import in_order
+from ..run.settings import Settings
+from .control import Launched
+from .job import Fate, MutantJob
 from .journal import Journal
 from .mutants import Mutant, digest
 from .official import official_tests
@@ -26,39 +33,49 @@ _JUDGES = (
 
 
 class Campaign:
-    def __init__(
-        self, snapshot: Snapshot, scratch: Path, jobs: int, timeout: float, progress: Progress
-    ) -> None:
-        self._snapshot, self._timeout, self._progress = snapshot, timeout, progress
-        self._pool = Pool(jobs, MutantJob, snapshot, scratch / "cache", timeout)
+    def __init__(self, snapshot: Snapshot, scratch: Path, settings: Settings, progress: Progress) -> None:
+        self._snapshot, self._settings, self._progress = snapshot, settings, progress
+        self._pool = Pool(settings.jobs, MutantJob, snapshot, scratch / "cache", settings, sys.path)
         self._conditions: dict[str, str] = {}
         """For each file, a digest of all that decides the fates of its mutants."""
         self.compiler = ""
         self.ops: list[str] = []
         self.files: list[str] = []
+        self.not_launched: list[str] = []
+        """The entries that no case ran."""
         self.trials = self.official_cases = 0
 
     def close(self) -> None:
         self._pool.close()
         self._progress.clear()
 
-    def control(self, wanted: list[str], every: list[str], profile: str, seed: int) -> None:
-        """Choose the files of the `wanted` operators, out of `every` one, and see them pass unmutated."""
-        snapshot, judges = self._snapshot, content_digest(_JUDGES)
-        self.compiler, units = self._pool.call("describe", every)
-        roots = {unit.file for unit in units if unit.op in wanted}
-        self.files = snapshot.files_private_to(roots)
-        self.ops = list(dict.fromkeys(unit.op for unit in units if unit.file in roots))
-        everything = [one for op in self.ops for one in self._control_of(op, profile, seed)]
-        official = official_tests(self.ops)
-        self._pool.call("control_plainly", roots, official)
-        self._pool.each("prepare", units, everything, official)
+    def control(self, wanted: list[str]) -> None:
+        """Choose the files of the `wanted` operators, and see them pass unmutated."""
+        snapshot, settings = self._snapshot, self._settings
+        self.compiler = self._pool.call("compiler")
+        roots = {unit.file for unit in snapshot.units if unit.op in wanted}
+        units = [unit for unit in snapshot.units if unit.file in roots]
+        self.files, self.ops = snapshot.files_private_to(roots), in_order(unit.op for unit in units)
+        everything = [one for op in self.ops for one in self._control_of(op)]
+        checkable, official = self._pool.call("control_plainly", roots, official_tests(self.ops))
+        self._pool.each("prepare", everything, checkable, official)
         self.trials, self.official_cases = len(everything), len(official)
+        launched = {entry for one in everything for entry in one.entries}
+        self.not_launched = sorted({entry for unit in units for entry in unit.entries} - launched)
+        shared = snapshot.digest, content_digest(_JUDGES), self.compiler, settings.timeout, settings.sanitize
         for file in self.files:
-            ops = {unit.op for unit in units if unit.file in snapshot.users_of(file)}
-            cases = [one.trial.id for one in everything if one.trial.case.op in ops]
+            ops = {unit.op for unit in snapshot.units_with(file)}
+            cases = [one.trial.id for one in everything if operator_of(one.trial.case).name in ops]
             cases += [test.case.id for test in official if test.case.op in ops]
-            self._conditions[file] = digest(snapshot.digest, judges, self.compiler, self._timeout, cases)
+            self._conditions[file] = digest(shared, cases)
+
+    def compiled(self, mutants: list[Mutant]) -> list[Mutant]:
+        """Without those in a branch of `#if`, or in a header, that the defines leave out."""
+        ends = {file: _conditional_lines(self._snapshot.sources[file]) for file in self.files}
+        stretch_of = {one: (one.file, max(n for n in ends[one.file] if n < one.line)) for one in mutants}
+        stretches = list(dict.fromkeys(stretch_of.values()))
+        is_compiled = dict(zip(stretches, self._pool.map("is_compiled", stretches), strict=True))
+        return [one for one in mutants if is_compiled[stretch_of[one]]]
 
     def run(self, mutants: Iterable[Mutant], sample: int, journal: Journal) -> list[tuple[Mutant, Fate]]:
         """The shortest head of `mutants` in which `sample` compile, whatever the number of jobs."""
@@ -80,6 +97,7 @@ class Campaign:
                 fate = earlier or self._pool.call("attempt", mutant)
                 with lock:
                     if not earlier:
+                        self._snapshot.require_unchanged()
                         journal.add(key, fate)
                     fates[mutant] = fate
                     counts.update([fate.verdict] + ["resumed"] * bool(earlier))
@@ -90,14 +108,26 @@ class Campaign:
             self._progress.line(f"resumed: {counts['resumed']:,} of {len(fates):,} mutants were tried before")
         return [(mutant, fate) for mutant, fate in fates.items() if fate]
 
-    def _control_of(self, op: str, profile: str, seed: int) -> list[Launched]:
-        work = batches([draws for check in _CHECKS for draws in plan(op, check, PROFILES[profile], seed)])
+    def _control_of(self, op: str) -> list[Launched]:
+        profile, seed = PROFILES[self._settings.profile], self._settings.seed
+        work = batches([draws for check in _CHECKS for draws in plan(op, check, profile, seed)])
         by_id: dict[str, Launched] = {}
         for done, batch in enumerate(self._pool.map("control", [(batch,) for batch in work]), 1):
             by_id |= {one.trial.id: one for one in batch}
             self._progress.status(f"control, {op}: {done / len(work):.0%}")
+        if not any(one.entries for one in by_id.values()):
+            raise SetupError(
+                f"no case of {op} ran a kernel, so a score would mean nothing: "
+                "'kernelproof check --device host' says why"
+            )
         self._progress.line(f"control, {op}: no failure in {len(by_id):,} trials")
         return list(by_id.values())
+
+
+def _conditional_lines(source: str) -> list[int]:
+    """0, and the last line of each `#if`, `#else` and `#endif`."""
+    found = (one for one in DIRECTIVE.finditer(code_of(source)) if one["word"].startswith(("if", "el", "endif")))
+    return [0, *(source.count("\n", 0, one.end()) + 1 for one in found)]
 
 
 def _status(counts: Counter[str], sample: int) -> str:

@@ -1,117 +1,129 @@
 """One job: puts the trials to the control, and then to one mutant after another."""
 
-import tempfile
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from ..core.errors import SetupError
-from ..core.text import case_text
-from ..core.trial import Trial
-from ..generate.draws import generate
+from ..core.outcomes import NotRun
 from ..generate.plan import Draws
 from ..judge.judge import Judge
 from ..judge.solved import SolvedTrial
+from ..operators.registry import load_plugins
+from ..run.settings import Settings
+from .control import Control, Launched
 from .mutants import Mutant
 from .official import OfficialTest
-from .snapshot import Snapshot, WorkingCopy
-from .subject import DoesNotCompile, Subject, Unit
+from .rules import RACE_RULES
+from .service import DoesNotCompile
+from .snapshot import Snapshot, Unit
+from .subject import Subject
 
 _FIRST_ROUND = 120
 """So many trials take about as long as a build. Most mutants that a unit shows have died by then."""
 _SLOW_SECONDS = 0.03
 """Trials that take longer come last."""
-
-
-@dataclass(frozen=True)
-class Launched:
-    """What a trial did in the control."""
-
-    trial: Trial
-    entries: tuple[str, ...]
-    seconds: float
+_MOST_SANITIZED_ELEMENTS = 1 << 18
+_MARK = "kernelproof: this line is compiled"
 
 
 @dataclass(frozen=True)
 class Fate:
     verdict: Literal["killed", "survived", "uncompiled"]
     symptom: str = ""
-    """Or the compiler's first error."""
+    """Or the compiler's first error, or why a survivor's trials were not run."""
     trial: str = ""
     """The id of the trial that killed it."""
     trials: int = 0
     """How many it faced."""
     official: str = ""
     """The first of ONNX's cases that it fails."""
+    sanitized: bool = False
+    """It passed every trial, and then faced them under the sanitizers."""
 
 
 class MutantJob:
-    def __init__(self, snapshot: Snapshot, cache_folder: Path, timeout: float) -> None:
-        self._snapshot = snapshot
-        self._copy = WorkingCopy(snapshot, Path(tempfile.mkdtemp(), "kernels"))
-        self._subject = Subject(self._copy.folder, cache_folder, timeout)
-        self._judge = Judge(self._subject, ours=True)
+    def __init__(self, snapshot: Snapshot, cache: Path, settings: Settings, search_path: list[str]) -> None:
+        load_plugins(settings.plugins, search_path)
+        self._snapshot, self._cache, self._settings = snapshot, cache, settings
+        self._ours = snapshot.target.is_ours
+        self._subject = Subject(snapshot, cache, settings.timeout)
+        self._control = Control(self._subject, self._ours)
         self._solved_trials: defaultdict[Unit, list[SolvedTrial]] = defaultdict(list)
         self._official: list[OfficialTest] = []
+        self._checkable: set[str] = set()
 
-    def describe(self, ops: list[str]) -> tuple[str, list[Unit]]:
-        """The compiler, and what it builds for the operators."""
-        return self._subject.info().device_detail, self._subject.units(ops)
+    def compiler(self) -> str:
+        return self._subject.info().device_detail
 
     def control(self, batch: list[Draws]) -> list[Launched]:
-        launched = []
-        for trial in (trial for draws in batch for trial in generate(draws)):
-            try:
-                finding = self._judge(SolvedTrial(trial))
-            except DoesNotCompile as error:
-                raise _control_failed(str(error)) from error
-            if finding.verdict == "failed":
-                raise _control_failed(f"{finding.symptom} on {case_text(trial.case)}\n{finding.message}")
-            launched.append(Launched(trial, finding.launched, self._subject.spent))
-        return launched
+        return [launched for draws in batch for launched in self._control.trials(draws)]
 
-    def control_plainly(self, files: set[str], official: list[OfficialTest]) -> None:
-        """The two other ways in which a mutant is tried must spare the unmutated kernels too."""
-        try:
-            self._subject.check_compiles(files)
-            failed = self._first_failed(official)
-        except DoesNotCompile as error:
-            raise _control_failed(str(error)) from error
-        if failed:
-            raise _control_failed(f"ONNX's {failed} fails")
+    def control_plainly(self, files: set[str], official: list[OfficialTest]) -> tuple[set[str], list[OfficialTest]]:
+        """The files that the host compiles whole, and those of ONNX's cases that the kernels pass."""
+        checkable = {file for file in files if not self._subject.first_error([file])}
+        return checkable, self._control.passed(official)
 
-    def prepare(self, units: list[Unit], launched: list[Launched], official: list[OfficialTest]) -> None:
+    def prepare(self, launched: list[Launched], checkable: set[str], official: list[OfficialTest]) -> None:
         """A trial that launches nothing, as for an empty output, cannot depend on the CUDA source."""
-        unit_of = {(unit.op, entry): unit for unit in units for entry in unit.entries}
         for control in sorted(launched, key=lambda control: control.seconds > _SLOW_SECONDS):
-            if control.entries:
-                solved = SolvedTrial(control.trial)
-                self._solved_trials[unit_of[solved.case.op, control.entries[0]]].append(solved)
-        self._official = official
+            solved = SolvedTrial(control.trial)
+            for unit in self._snapshot.units:
+                if unit.op == solved.operator.name and any(one in unit.entries for one in control.entries):
+                    self._solved_trials[unit].append(solved)
+        self._checkable, self._official = checkable, official
+
+    def is_compiled(self, file: str, after_line: int) -> bool:
+        """Whether the preprocessor gets there, for some program."""
+        lines = self._snapshot.sources[file].split("\n")
+        lines.insert(after_line, f"#error {_MARK}")
+        self._subject.edit({file: "\n".join(lines)})
+        return bool(self._subject.first_error({unit.file for unit in self._snapshot.units_with(file)}))
 
     def attempt(self, mutant: Mutant) -> Fate:
-        files = self._snapshot.users_of(mutant.file)
-        units = [unit for unit in self._solved_trials if unit.file in files]
-        self._copy.edit(mutant.file, mutant.applied_to(self._snapshot.sources[mutant.file]))
-        self._subject.restart()
+        units = self._snapshot.units_with(mutant.file)
+        edit = {mutant.file: mutant.applied_to(self._snapshot.sources[mutant.file])}
+        self._subject.edit(edit)
+        if error := self._subject.first_error({unit.file for unit in units} & self._checkable):
+            return Fate("uncompiled", error)
+        ops, solved_trials = {unit.op for unit in units}, self._in_order(units, mutant)
         try:
-            self._subject.check_compiles(files)
-            ops = {unit.op for unit in units}
             official = self._first_failed([test for test in self._official if test.case.op in ops])
             self._subject.restart()
-            solved_trials = self._in_order(units, mutant)
-            for count, solved in enumerate(solved_trials, 1):
-                if (finding := self._judge(solved)).verdict == "failed":
-                    return Fate("killed", finding.symptom, solved.trial.id, count, official)
+            fate = self._faced(self._subject, solved_trials)
+            if fate.verdict == "survived" and (self._settings.sanitize or mutant.rule in RACE_RULES):
+                fate = self._under_sanitizers(edit, solved_trials, fate)
         except DoesNotCompile as error:
             return Fate("uncompiled", str(error))
-        return Fate("survived", trials=len(solved_trials), official=official)
+        return replace(fate, official=official)
+
+    def _faced(self, subject: Subject, solved_trials: list[SolvedTrial]) -> Fate:
+        judge, not_run = Judge(subject, self._ours), ""
+        for count, solved in enumerate(solved_trials, 1):
+            if (finding := judge(solved)).verdict == "failed":
+                return Fate("killed", finding.symptom, solved.trial.id, count)
+            if finding.verdict == "not run":
+                not_run = not_run or finding.message
+        return Fate("survived", not_run, trials=len(solved_trials))
+
+    def _under_sanitizers(self, edit: dict[str, str], solved_trials: list[SolvedTrial], plain: Fate) -> Fate:
+        small = [solved for solved in solved_trials if solved.call.elements <= _MOST_SANITIZED_ELEMENTS]
+        self._sanitized.edit(edit)
+        if (fate := self._faced(self._sanitized, small)).verdict != "killed":
+            return replace(plain, sanitized=True)
+        # A finding that the unmutated kernels share would kill every survivor.
+        self._sanitized.edit({})
+        Control(self._sanitized, self._ours).require_pass(small[fate.trials - 1], " --sanitize")
+        return replace(fate, trials=plain.trials + fate.trials, sanitized=True)
+
+    @cached_property
+    def _sanitized(self) -> Subject:
+        return Subject(self._snapshot, self._cache, self._settings.timeout, sanitize=True)
 
     def _first_failed(self, tests: list[OfficialTest]) -> str:
-        return next(
-            (test.name for test in tests if not test.accepts(self._subject.run_plainly(test.case))), ""
-        )
+        outcomes = ((test, self._subject.run_plainly(test)) for test in tests)
+        return next((test.name for test, got in outcomes if not (isinstance(got, NotRun) or test.accepts(got))), "")
 
     def _in_order(self, units: list[Unit], mutant: Mutant) -> list[SolvedTrial]:
         """The order changes no verdict, only how many builds and trials come before a kill."""
@@ -121,11 +133,4 @@ class MutantJob:
 
         lists = [self._solved_trials[unit] for unit in sorted(units, key=has_mutated_kernel, reverse=True)]
         rounds = (slice(_FIRST_ROUND), slice(_FIRST_ROUND, None))
-        return [solved for part in rounds for solved_trials in lists for solved in solved_trials[part]]
-
-
-def _control_failed(what: str) -> SetupError:
-    return SetupError(
-        f"the unmutated kernels fail, so a score would mean nothing: {what}\n"
-        "Mend them until 'kernelproof check --device host' passes."
-    )
+        return list(dict.fromkeys(solved for part in rounds for own in lists for solved in own[part]))

@@ -12,6 +12,7 @@ from onnx.backend.test.runner import Runner
 from ..core.case import Array, Case
 from ..core.onnx_form import from_node, onnx_opset
 from ..core.outcomes import Outcome, Output
+from ..operators.registry import OPERATORS
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class OfficialTest:
 
 
 def official_tests(ops: Collection[str]) -> list[OfficialTest]:
+    if all(OPERATORS[op].reference.domain for op in ops):
+        return []
     # ONNX computes the cases of all its operators here, and some of them warn.
     with warnings.catch_warnings(action="ignore"):
         listed = load_model_tests(kind="node")

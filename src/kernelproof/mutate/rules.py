@@ -53,7 +53,17 @@ _NARROWER = {
 }
 _COMMUTING = {*_EXTREMES, "fma", "fmaf", "__umulhi", "__umul64hi"}
 """Their first two arguments may come in either order, so swapping those is no fault."""
-_BARRIERS = ("__syncthreads", "__syncwarp", "__threadfence")
+_BARRIER = re.compile(r"__syncthreads|__syncwarp|__threadfence|(?:[\w()]+(?:\.|::))+sync\(")
+_ATOMIC = re.compile(r"atomic([A-Z][a-zA-Z]+)(?:_block|_system)?")
+_PLAINLY = {
+    **{name: f"*at {sign}= value;" for name, sign in (("Add", "+"), ("Sub", "-"), ("Exch", ""))},
+    **{name: f"*at {sign}= value;" for name, sign in (("And", "&"), ("Or", "|"), ("Xor", "^"))},
+    "Max": "if (*at < value) *at = value;",
+    "Min": "if (value < *at) *at = value;",
+}
+_PLAIN_SWAP = "[](auto* at, auto old, auto value) { auto seen = *at; if (seen == old) *at = value; return seen; }"
+_SHUFFLES = {"__shfl_down_sync": "up", "__shfl_up_sync": "down", "__shfl_xor_sync": "down", "__shfl_sync": "xor"}
+_GROUP_SHUFFLES = {"shfl_down": "shfl_up", "shfl_up": "shfl_down", "shfl_xor": "shfl_down"}
 _VALUES = {
     "identifier",
     "binary_expression",
@@ -182,13 +192,30 @@ def narrowed_type(node: Node, names: Names) -> Iterator[str]:
 
 def dropped_statement(node: Node, names: Names) -> Iterator[str]:
     leaves = node.type in ("break_statement", "continue_statement") or text(node) == "return;"
-    if leaves or (node.type == "expression_statement" and not text(node).startswith(_BARRIERS)):
+    if leaves or (node.type == "expression_statement" and not _BARRIER.match(text(node))):
         yield ";"
 
 
 def dropped_barrier(node: Node, names: Names) -> Iterator[str]:
-    if node.type == "expression_statement" and text(node).startswith(_BARRIERS):
+    if node.type == "expression_statement" and _BARRIER.match(text(node)):
         yield ";"
+
+
+def plain_atomic(node: Node, names: Names) -> Iterator[str]:
+    """Of an update whose result is not used, and of a compare-and-swap."""
+    if _is_called(node) and (found := _ATOMIC.fullmatch(text(node))):
+        is_statement = list(ancestors(node))[1].type == "expression_statement"
+        if found[1] == "CAS":
+            yield _PLAIN_SWAP
+        elif is_statement and found[1] in _PLAINLY:
+            yield f"[](auto* at, auto value) {{ {_PLAINLY[found[1]]} }}"
+
+
+def shuffle(node: Node, names: Names) -> Iterator[str]:
+    if _is_called(node) and text(node) in _SHUFFLES:
+        yield f"__shfl_{_SHUFFLES[text(node)]}_sync"
+    elif is_field(node, "field_expression", "field") and text(node) in _GROUP_SHUFFLES:
+        yield _GROUP_SHUFFLES[text(node)]
 
 
 def rounding(node: Node, names: Names) -> Iterator[str]:
@@ -218,5 +245,9 @@ RULES: dict[str, Rule] = {
     "narrowed type": narrowed_type,
     "dropped statement": dropped_statement,
     "dropped barrier": dropped_barrier,
+    "plain atomic": plain_atomic,
+    "shuffle": shuffle,
     "rounding": rounding,
 }
+RACE_RULES = ("dropped barrier", "plain atomic")
+"""Their mutants may give right results where one thread runs at a time."""

@@ -62,6 +62,7 @@ class Score:
             "total": asdict(self.total),
             "by_file": {name: asdict(tally) for name, tally in self._by(lambda m: m.file).items()},
             "by_rule": {name: asdict(tally) for name, tally in self._by(lambda m: m.rule).items()},
+            "killed_under_sanitizers": sum(f.sanitized and f.verdict == "killed" for _, f in self.tried),
             "symptoms": dict(
                 Counter(f.symptom for _, f in self.tried if f.verdict == "killed").most_common()
             ),
@@ -95,6 +96,7 @@ class Score:
     def _survivor_text(self, mutant: Mutant, fate: Fate) -> str:
         reason = self.reasons.get(mutant.id)
         why = f"{reason.kind.capitalize()}: {_escaped(reason.text)}" if reason else "No reason is recorded."
+        why += f" Cases were not run: {_escaped(fate.symptom)}." * bool(fate.symptom)
         why += f" ONNX's {fate.official} kills it." * bool(fate.official)
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", mutant.diff))])
         place = f"{_escaped(mutant.file)}:{mutant.line}"
@@ -110,6 +112,12 @@ class Score:
             f"- The {run['profile']} profile killed {total.share(total.killed)}.",
             f"- ONNX's {run['official_cases']} cases killed {total.share(total.killed_by_official)}.",
         ]
+        if sanitized := sum(fate.sanitized and fate.verdict == "killed" for _, fate in self.tried):
+            lines.insert(-1, f"- Of those, {sanitized:,} took `check --sanitize`.")
+        if left_out := run.get("left_out_by_defines"):
+            lines.append(f"- {left_out:,} more lie where `#if` leaves code out on the host, and were not drawn.")
+        if entries := run.get("not_launched"):
+            lines.append(f"- No case ran {_escaped(', '.join(entries))}, so mutants there survive.")
         lines += [
             f"- Survivors where {meaning}: {kinds[kind]:,}."
             for kind, meaning in (KINDS | {"": "no reason is recorded"}).items()

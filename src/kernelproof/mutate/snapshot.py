@@ -1,90 +1,83 @@
-"""A private copy of a kernels folder, so that the user's own is only ever read, and only once."""
+"""A target's device code as it was when the run began. The user's own files are only ever read."""
 
-import compileall
 import hashlib
-import re
-import shutil
 from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
 from ..core.errors import SetupError
+from ..devices.source import device_files
+from ..run.used_files import usage_of
+from ..targets.python_files import plugin_files
+from ..targets.reached_code import ReachedCode
+from ..targets.spec import TargetSpec
+from .mutants import Mutant, digest, mutants_of
 
-CUDA_FOLDER = "cuda"
-_INCLUDE = re.compile(r'^\s*#\s*include\s*"([^"]+)"', re.MULTILINE)
 _SOURCE_SUFFIXES = (".py", ".cu", ".cuh", ".h", ".cpp")
 
 
-def content_digest(folders: Iterable[Path]) -> str:
+def content_digest(places: Iterable[Path]) -> str:
+    """Of files, and of the source files in folders."""
     total = hashlib.sha256()
-    for folder in folders:
-        for path in sorted(folder.rglob("*")):
-            if path.suffix in _SOURCE_SUFFIXES and path.is_file():
-                total.update(repr((path.relative_to(folder).as_posix(), path.read_bytes())).encode())
+    for place in places:
+        below = (path for path in place.rglob("*") if path.suffix in _SOURCE_SUFFIXES)
+        for path in filter(Path.is_file, [place, *sorted(below)]):
+            total.update(repr((path.relative_to(place).as_posix(), path.read_bytes())).encode())
     return total.hexdigest()
 
 
-def cuda_sources(folder: Path) -> dict[str, str]:
-    """The text of each `.cu` and `.cuh` file of a kernels folder."""
-    root, sources = folder / CUDA_FOLDER, {}
-    for path in sorted([*root.rglob("*.cu"), *root.rglob("*.cuh")]):
-        try:
-            sources[path.relative_to(root).as_posix()] = path.read_text("utf-8-sig")
-        except (OSError, UnicodeError) as error:
-            raise SetupError(f"cannot read {path}: {error}") from error
-    return sources
+@dataclass(frozen=True)
+class Unit:
+    """What the host builds at one go."""
 
-
-def copy_kernels(folder: Path, destination: Path) -> None:
-    shutil.copytree(
-        folder, destination, ignore=shutil.ignore_patterns("__pycache__", ".*"), copy_function=shutil.copyfile
-    )
+    op: str
+    file: str
+    entries: tuple[str, ...]
+    files: frozenset[str]
+    """Its own, and its headers."""
 
 
 class Snapshot:
-    def __init__(self, original: Path, folder: Path) -> None:
-        if not (original / "__init__.py").is_file() or not cuda_sources(original):
-            raise SetupError(
-                f"{original} is not a copy of kernelproof's kernels folder: "
-                f"it needs __init__.py and {CUDA_FOLDER}/*.cu"
-            )
-        if folder.resolve().is_relative_to(original.resolve()):
-            raise SetupError(f"{original} holds the temporary folder: set TMPDIR to one outside it")
-        try:
-            copy_kernels(original, folder)
-        except OSError as error:
-            raise SetupError(f"cannot copy {original}: {error}") from error
-        self.folder = folder
-        self.sources = cuda_sources(folder)
-        self.digest = content_digest([folder])
+    def __init__(self, target: TargetSpec, ops: list[str]) -> None:
+        """`ops` are all that the target has."""
+        usage = usage_of(target, ops)
+        programs = [(op, program) for op, own in usage.items() for program in own.programs]
+        files = [device_files(program) for _, program in programs]
+        self.target = target
+        self.units = [
+            Unit(op, program.label, program.entries, frozenset(own))
+            for (op, program), own in zip(programs, files, strict=True)
+        ]
+        self.sources = _merged(files)
+        """By path from the programs' folder, with host code blanked out."""
+        self._reached = _merged(ReachedCode(program, program.entries).files for _, program in programs)
+        self._python = sorted(plugin_files().union(*(own.launching for own in usage.values())))
+        self._python_digest = content_digest(self._python)
+        self.digest = digest(self.sources, self._python_digest)
 
-    def users_of(self, file: str) -> set[str]:
-        """The `.cu` files that are `file`, or include it however indirectly."""
-        users = [file]
-        for used in users:
-            users += [
-                name
-                for name, source in self.sources.items()
-                if name not in users and used in _INCLUDE.findall(source)
-            ]
-        return {name for name in users if name.endswith(".cu")}
+    def mutants(self) -> list[Mutant]:
+        """Of the code that some entry point leads to."""
+        lines = {file: text.split("\n") for file, text in self._reached.items()}
+        return [one for one in mutants_of(self.sources) if lines[one.file][one.line - 1].strip()]
+
+    def units_with(self, file: str) -> list[Unit]:
+        return [unit for unit in self.units if file in unit.files]
 
     def files_private_to(self, roots: Collection[str]) -> list[str]:
         """These `.cu` files, and the headers that no other includes."""
-        return [file for file in self.sources if (users := self.users_of(file)) and users <= set(roots)]
+        return [file for file in self.sources if all(unit.file in roots for unit in self.units_with(file))]
+
+    def require_unchanged(self) -> None:
+        """Each mutant's process imports the Python anew."""
+        if content_digest(self._python) != self._python_digest:
+            raise SetupError(f"the Python of {self.target} changed during the run: start it again")
 
 
-class WorkingCopy:
-    """One job's copy, which has at most one wrong file at a time."""
-
-    def __init__(self, snapshot: Snapshot, folder: Path) -> None:
-        self.folder, self._sources = folder, snapshot.sources
-        self._edited: str | None = None
-        copy_kernels(snapshot.folder, folder)
-        # Every mutant starts new processes, and they write no bytecode themselves.
-        compileall.compile_dir(folder, quiet=2)
-
-    def edit(self, file: str, text: str) -> None:
-        if self._edited is not None:
-            (self.folder / CUDA_FOLDER / self._edited).write_text(self._sources[self._edited], "utf-8")
-        (self.folder / CUDA_FOLDER / file).write_text(text, "utf-8")
-        self._edited = file
+def _merged(each: Iterable[dict[str, str]]) -> dict[str, str]:
+    """Programs may blank out different parts of one header. Every character keeps its place."""
+    merged: dict[str, str] = {}
+    for files in each:
+        for name, text in files.items():
+            if (known := merged.setdefault(name, text)) != text:
+                merged[name] = "".join(b if a == " " else a for a, b in zip(known, text, strict=True))
+    return dict(sorted(merged.items()))

@@ -86,7 +86,7 @@ class TimedCall(ABC):
 
     @abstractmethod
     def mistakes(self, *, house: bool = True) -> str:
-        """What is wrong with `outs`, or nothing. Without `house`, only ONNX binds them, and not our rulings."""
+        """What is wrong with `outs`, if anything. Without `house`, our own rulings do not bind them."""
 
 
 class Buffers(TimedCall):

@@ -1,9 +1,9 @@
 """The implementations that are timed, behind one interface."""
 
 from collections.abc import Callable
-from functools import partial
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from typing import Protocol
 
 from ..core.case import Case
@@ -16,7 +16,7 @@ from ..targets.loading import load_kernel_set
 from ..targets.rules import WrongOutput
 from ..targets.spec import TargetSpec
 from .buffers import Buffers, TimedCall
-from .derived import DerivedCall
+from .derived import DerivedCall, fill_with_poison
 from .results import TORCH_COMPILED, TORCH_EAGER, Timing
 from .timing import Recording, record
 from .torch_peer import TorchCalls, import_torch
@@ -69,10 +69,14 @@ class KernelContender:
             return Timing(None, "failed" if self._is_ours else "declined", f"it cannot be captured: {error}")
         except (package.InvalidInput, CompileError, WrongOutput) as error:
             return Timing(None, "failed", str(error))
-        buffers.poison()
-        recording.replay()
-        mistakes = buffers.mistakes(house=self._is_ours)
-        return Timing(None, "failed", mistakes) if mistakes else recording
+        # In a graph, one call may leave in scratch memory what the next forgets to write.
+        for run in (recording.replay, recording.call) if recording.scratch else (recording.replay,):
+            buffers.poison()
+            fill_with_poison(recording.scratch)
+            run()
+            if mistakes := buffers.mistakes(house=self._is_ours):
+                return Timing(None, "failed", mistakes)
+        return recording
 
     def time(self, buffers: TimedCall) -> Timing:
         recording = self.record(buffers)

@@ -1,11 +1,11 @@
 """Workloads for an operator whose record lists none that the kernels take. They are grown from its cases."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 import numpy as np
 
-from ..core.case import Array, Case
+from ..core.case import Case
 from ..core.outcomes import Output
 from ..core.trial import Trial
 from ..devices import Device
@@ -19,7 +19,8 @@ from ..operators.workloads import described
 from ..targets.large_calls import run_at_full_size
 from .buffers import TimedCall
 
-_POISON = 0xA5
+_POISON = 0xFF
+"""A NaN in every float type, where a small number could pass for a right one."""
 _MOST_SHOWN = 8
 """Elements of a shape input, in a description."""
 
@@ -37,8 +38,7 @@ class DerivedCall(TimedCall):
         self.outs = [device.empty(spec.shape, ONNX_DTYPES[spec.dtype]) for spec in call_of(case).full_outputs]
 
     def poison(self) -> None:
-        for out in self.outs:
-            self.device.write(out.pointer, np.full(out.nbytes, _POISON, np.uint8))
+        fill_with_poison(self.outs)
 
     def mistakes(self, *, house: bool = True) -> str:
         whole = Output(tuple(map(self.device.download, self.outs)))
@@ -52,6 +52,11 @@ class DerivedCall(TimedCall):
     @cached_property
     def _solved(self) -> SolvedTrial:
         return SolvedTrial(Trial("agreement", self._case))
+
+
+def fill_with_poison(tensors: Iterable[Tensor]) -> None:
+    for tensor in tensors:
+        tensor.device.write(tensor.pointer, np.full(tensor.nbytes, _POISON, np.uint8))
 
 
 def derived_calls(op: str, seed: int, takes: Takes, device: Device) -> Iterator[DerivedCall]:

@@ -3,7 +3,7 @@
 import itertools
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,9 +22,10 @@ class Recording:
 
     device: Device
     replay: Callable[[], object]
-    calls: int = CALLS_PER_GRAPH
-    owner: object = None
-    """Keeps alive the kernel and the memory that the graph points to."""
+    calls: int
+    call: Callable[[], object]
+    """Makes one call eagerly. It keeps alive the kernel and the memory that the graph points to."""
+    scratch: Sequence[Tensor] = ()
 
     def time_once(self) -> float:
         """Microseconds for each call. An untimed replay goes first, to hide the launch."""
@@ -68,7 +69,7 @@ def record(device: Device, call: Callable[[], object], calls: int = CALLS_PER_GR
     with device.capture() as graph:
         for _ in range(calls):
             call_with_scratch()
-    return Recording(device, graph.replay, calls, call_with_scratch)
+    return Recording(device, graph.replay, calls, call_with_scratch, list(scratch.values()))
 
 
 @dataclass(frozen=True)

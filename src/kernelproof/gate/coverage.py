@@ -50,7 +50,11 @@ def account_for_files(runner: Runner, base: TargetSpec, from_git: bool, found: G
     unrun = unrun_changes(*programs, launched) if target.kind == "cuda" else {}
     for pair in changed:
         why = _why_not_judged(pair, old_users | users, {section.op for section in sections})
-        if pair.after and pair.after.resolve() in plugins and not (pair.before and pair.before.resolve() in old_users):
+        if (
+            pair.after
+            and pair.after.resolve() in plugins
+            and not (pair.before and pair.before.resolve() in old_users)
+        ):
             why = _OF_A_PLUGIN
         sides = (path.resolve() for path in (pair.after, pair.before) if path)
         if why := why or next((unrun[path] for path in sides if path in unrun), ""):

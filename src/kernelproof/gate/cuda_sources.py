@@ -53,7 +53,10 @@ def changed_texts(
         if pair.after.suffix == ".rs" and pair.after.resolve() in edited:
             found[pair.name] = list(_strings(pair.before, pair.after, is_built))
         elif pair.after.suffix == ".cu" and not is_built:
-            before, after = _file(pair.before, programs[0]) if pair.before else None, _file(pair.after, programs[1])
+            before, after = (
+                _file(pair.before, programs[0]) if pair.before else None,
+                _file(pair.after, programs[1]),
+            )
             if any(edited.intersection(paths_of(side).values()) for side in (before, after) if side):
                 found[pair.name] = [CudaText("the file", before, after)]
     return {name: texts for name, texts in found.items() if texts}

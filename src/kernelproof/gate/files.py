@@ -50,7 +50,7 @@ def file_pairs(
     ]
     pairs = {name: FilePair(name, before.get(name), after.get(name)) for name in names}
     listed = {path.resolve() for path in (*before.values(), *after.values())}
-    for own, other, folder in ((*used, folders[0]), (*used[::-1], folders[1])):
+    for own, other, folder in zip(used, used[::-1], folders, strict=True):
         for path in (path for path in own if path not in other):
             name = os.path.relpath(path, folder)
             sides = [(top / name).resolve() for top in folders]

@@ -17,6 +17,7 @@ from ..targets.reached_code import ReachedCode, declarations_in
 
 _TOKEN = re.compile(r'"(?:\\.|[^"\\\n])*"|\w+|[^\s\\]')
 _MOST_NAMED = 4
+_State = Literal["run", "not run", "host"]
 
 
 @dataclass(frozen=True)
@@ -27,10 +28,12 @@ class _Piece:
     name: str
     tokens: tuple[str, ...]
     """So that comments and layout are no change."""
-    state: Literal["run", "not run", "host"]
+    state: _State
 
 
-def unrun_changes(base: Iterable[Program], target: Iterable[Program], launched: Collection[str]) -> dict[Path, str]:
+def unrun_changes(
+    base: Iterable[Program], target: Iterable[Program], launched: Collection[str]
+) -> dict[Path, str]:
     """By the file of either side. What has only moved, to another file too, is unchanged."""
     before, after = ([piece for one in side for piece in _pieces(one, launched)] for side in (base, target))
     old, names = {piece.tokens for piece in before}, {piece.name for piece in after}
@@ -61,12 +64,16 @@ def _pieces(program: Program, launched: Collection[str]) -> Iterator[_Piece]:
     reached = ReachedCode(program, [entry for entry in program.entries if entry in launched])
     codes = {file: code_of(text) for file, text in whole.items()}
     bare = {file: without_comments(text) for file, text in whole.items()}
+    for_device = {file: without_comments(text) for file, text in kept.items()}
 
     def piece(one: Declaration, file: str) -> _Piece:
         start = one.span[0]
-        state = "host" if kept[file][start].isspace() else "not run" if reached.files[file][start].isspace() else "run"
-        text = (bare[file] if state == "host" else without_comments(kept[file]))[slice(*one.span)]
-        return _Piece(paths[file], min(one.names, default=one.tokens[0].text), (*_TOKEN.findall(text),), state)
+        is_host, is_unreached = kept[file][start].isspace(), reached.files[file][start].isspace()
+        state: _State = "host" if is_host else "not run" if is_unreached else "run"
+        text = (bare if is_host else for_device)[file][slice(*one.span)]
+        return _Piece(
+            paths[file], min(one.names, default=one.tokens[0].text), (*_TOKEN.findall(text),), state
+        )
 
     for one, file in declarations_in(codes, Macros(codes, program.defines)):
         if one.kind != "needless":
@@ -76,7 +83,9 @@ def _pieces(program: Program, launched: Collection[str]) -> Iterator[_Piece]:
     for file, code in codes.items():
         for line in DIRECTIVE.finditer(code):
             if line["word"] == "define" and (tokens := _TOKEN.findall(bare[file][slice(*line.span("rest"))])):
-                yield _Piece(paths[file], tokens[0], (*tokens,), "run" if tokens[0] in reached.words else "not run")
+                yield _Piece(
+                    paths[file], tokens[0], (*tokens,), "run" if tokens[0] in reached.words else "not run"
+                )
 
 
 def _members(one: Declaration) -> Iterator[Declaration]:

@@ -126,7 +126,9 @@ class Campaign:
 
 def _conditional_lines(source: str) -> list[int]:
     """0, and the last line of each `#if`, `#else` and `#endif`."""
-    found = (one for one in DIRECTIVE.finditer(code_of(source)) if one["word"].startswith(("if", "el", "endif")))
+    found = (
+        one for one in DIRECTIVE.finditer(code_of(source)) if one["word"].startswith(("if", "el", "endif"))
+    )
     return [0, *(source.count("\n", 0, one.end()) + 1 for one in found)]
 
 

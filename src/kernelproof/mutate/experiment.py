@@ -22,7 +22,9 @@ from .snapshot import Snapshot
 def run_mutants(scope: Scope, sample: int, progress: Progress) -> Score:
     settings = scope.settings
     if not (settings.target.is_ours or settings.target.kind == "cuda"):
-        raise SetupError(f"mutate edits CUDA files: use cuda:PATH, builtin or kernels:DIR, not {settings.target}")
+        raise SetupError(
+            f"mutate edits CUDA files: use cuda:PATH, builtin or kernels:DIR, not {settings.target}"
+        )
     if settings.device == "cuda":
         raise SetupError("mutate runs on the host device, where a wild write or a hang cannot upset a GPU")
     with tempfile.TemporaryDirectory(prefix="kernelproof-mutate-", ignore_cleanup_errors=True) as folder:

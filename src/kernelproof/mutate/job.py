@@ -60,7 +60,9 @@ class MutantJob:
     def control(self, batch: list[Draws]) -> list[Launched]:
         return [launched for draws in batch for launched in self._control.trials(draws)]
 
-    def control_plainly(self, files: set[str], official: list[OfficialTest]) -> tuple[set[str], list[OfficialTest]]:
+    def control_plainly(
+        self, files: set[str], official: list[OfficialTest]
+    ) -> tuple[set[str], list[OfficialTest]]:
         """The files that the host compiles whole, and those of ONNX's cases that the kernels pass."""
         checkable = {file for file in files if not self._subject.first_error([file])}
         return checkable, self._control.passed(official)
@@ -123,7 +125,9 @@ class MutantJob:
 
     def _first_failed(self, tests: list[OfficialTest]) -> str:
         outcomes = ((test, self._subject.run_plainly(test)) for test in tests)
-        return next((test.name for test, got in outcomes if not (isinstance(got, NotRun) or test.accepts(got))), "")
+        return next(
+            (test.name for test, got in outcomes if not (isinstance(got, NotRun) or test.accepts(got))), ""
+        )
 
     def _in_order(self, units: list[Unit], mutant: Mutant) -> list[SolvedTrial]:
         """The order changes no verdict, only how many builds and trials come before a kill."""

@@ -61,8 +61,15 @@ _PLAINLY = {
     "Max": "if (*at < value) *at = value;",
     "Min": "if (value < *at) *at = value;",
 }
-_PLAIN_SWAP = "[](auto* at, auto old, auto value) { auto seen = *at; if (seen == old) *at = value; return seen; }"
-_SHUFFLES = {"__shfl_down_sync": "up", "__shfl_up_sync": "down", "__shfl_xor_sync": "down", "__shfl_sync": "xor"}
+_PLAIN_SWAP = (
+    "[](auto* at, auto old, auto value) { auto seen = *at; if (seen == old) *at = value; return seen; }"
+)
+_SHUFFLES = {
+    "__shfl_down_sync": "up",
+    "__shfl_up_sync": "down",
+    "__shfl_xor_sync": "down",
+    "__shfl_sync": "xor",
+}
 _GROUP_SHUFFLES = {"shfl_down": "shfl_up", "shfl_up": "shfl_down", "shfl_xor": "shfl_down"}
 _VALUES = {
     "identifier",

@@ -115,7 +115,9 @@ class Score:
         if sanitized := sum(fate.sanitized and fate.verdict == "killed" for _, fate in self.tried):
             lines.insert(-1, f"- Of those, {sanitized:,} took `check --sanitize`.")
         if left_out := run.get("left_out_by_defines"):
-            lines.append(f"- {left_out:,} more lie where `#if` leaves code out on the host, and were not drawn.")
+            lines.append(
+                f"- {left_out:,} more lie where `#if` leaves code out on the host, and were not drawn."
+            )
         if entries := run.get("not_launched"):
             lines.append(f"- No case ran {_escaped(', '.join(entries))}, so mutants there survive.")
         lines += [

@@ -1,4 +1,4 @@
-"""The kernels under mutation, inside their worker. Each program is built from the sources that it is given."""
+"""The kernels under mutation, inside their worker. Programs are built from the sources given here."""
 
 import contextlib
 import os
@@ -13,13 +13,14 @@ from typing import Any
 from ..core.dtypes import STRING
 from ..core.errors import SetupError
 from ..core.outcomes import Misbehaviour, NotRun, Outcome, Output
-from ..devices import Program, host
+from ..devices import Program, host, open_device
 from ..devices.errors import CannotRunOnHost, CompileError, DeviceUnavailable
 from ..devices.host.modules import ModuleSource
 from ..devices.source import laid_out
 from ..devices.tensor import ONNX_DTYPES
 from ..targets.base import Target, TargetInfo
-from ..targets.guarded import guarded
+from ..targets.guarded import open_guarded_target
+from ..targets.kernel_set import KernelSet
 from ..targets.loading import load_kernel_set
 from ..targets.spec import TargetSpec
 from .official import OfficialTest
@@ -32,20 +33,30 @@ class DoesNotCompile(Exception):
     pass
 
 
+def _host_device() -> Any:
+    try:
+        return open_device("host")
+    except DeviceUnavailable as error:
+        raise SetupError(str(error)) from error
+
+
 class MutantService:
     def __init__(self, spec: TargetSpec, sources: Mapping[str, str]) -> None:
         self._spec, self._sources = spec, sources
-        self._kernels = load_kernel_set(spec, "host")
         self._folders = contextlib.ExitStack()
         self._root: Path | None = None
         self._from_sources: Callable[[Program], Program] = cache(self._relocated)
-        self._device: Any = self._kernels.device
+        self._device = _host_device()
         build = self._device.function
         self._device.function = lambda program, entry: build(self._from_sources(program), entry)
 
     @cached_property
+    def _kernels(self) -> KernelSet:
+        return load_kernel_set(self._spec, "host")
+
+    @cached_property
     def _target(self) -> Target:
-        return guarded(self._spec, self._kernels)
+        return open_guarded_target(self._spec, "host")
 
     def info(self) -> TargetInfo:
         return self._target.info()

@@ -28,7 +28,9 @@ class Subject(Target):
 
     is_guarded = True
 
-    def __init__(self, snapshot: Snapshot, cache_folder: Path, timeout: float, sanitize: bool = False) -> None:
+    def __init__(
+        self, snapshot: Snapshot, cache_folder: Path, timeout: float, sanitize: bool = False
+    ) -> None:
         self._snapshot, self._sanitize = snapshot, sanitize
         self._timeout = timeout * (_SANITIZER_SLOWDOWN if sanitize else 1)
         self.spent = 0.0

@@ -86,7 +86,7 @@ def _require_unchanged(ref: str, root: Path, scratch: Path, paths: list[Path]) -
             continue
         if contents(own) != contents(path):
             raise SetupError(
-                f"git:{ref} would read the working tree's {path}, which has changed. Its launch rules have to "
+                f"git:{ref} would read the working tree's {path}, which has changed. Launch rules have to "
                 "find that by a path from their own file, and not by an absolute one, the working folder or "
                 "PYTHONPATH. Until the base does, check it out elsewhere and name that as cuda:PATH"
             )

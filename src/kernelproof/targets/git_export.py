@@ -74,7 +74,9 @@ class Export:
             if ".." in Path(name).parts or Path(name).is_absolute():
                 raise self._cannot(place / name, "it lies outside the repository")
             mode, _, object_id, size = facts.split()
-            entries[place / name] = _Entry(self._root / place, mode, object_id, int(size) if size.isdigit() else 0)
+            entries[place / name] = _Entry(
+                self._root / place, mode, object_id, int(size) if size.isdigit() else 0
+            )
         return entries
 
     def _submodule(self, name: Path, commit: str) -> dict[Path, _Entry]:

@@ -46,7 +46,12 @@ def rules_files_of(kernels: FileKernels, read: set[Path]) -> dict[str, set[Path]
     for op, claims in kernels.claims.items():
         helpers = [module for claim in claims for module in claim.file.helpers.values()]
         own[op] = _users([*(claim.file.path for claim in claims), *map(_file_of, helpers)])
-    sources = {source.path.resolve() for of_op in kernels.claims.values() for claim in of_op for source in claim.rule.sources}
+    sources = {
+        source.path.resolve()
+        for of_op in kernels.claims.values()
+        for claim in of_op
+        for source in claim.rule.sources
+    }
     shared = read.difference(sources, *own.values())
     return {op: files | shared for op, files in own.items()}
 
@@ -67,14 +72,20 @@ def package_files(package: ModuleType, ops: list[str]) -> dict[str, set[Path]]:
     table = getattr(getattr(package, "launchers", None), "LAUNCHERS", {})
     launchers = {op: _file_of(_module_of(launcher)) for op, launcher in table.items()}
     # What every call goes through imports all the launchers, and runs one.
-    shared = _imported_by([_file_of(_module_of(getattr(package, name))) for name in _CALLED], launchers.values())
+    shared = _imported_by(
+        [_file_of(_module_of(getattr(package, name))) for name in _CALLED], launchers.values()
+    )
     shared.add(Path(str(package.__file__)).resolve())
     return {op: shared | _imported_by([launchers.get(op)]) for op in ops}
 
 
 def _users(names: Iterable[str | Path | None]) -> set[Path]:
     """Those that are files, and belong neither to Python, a library nor kernelproof."""
-    libraries = [Path(os.__file__).parent, *site.getsitepackages(), site.getusersitepackages()]
+    libraries: list[str | Path] = [
+        Path(os.__file__).parent,
+        *site.getsitepackages(),
+        site.getusersitepackages(),
+    ]
     homes = [Path(home).resolve() for home in (*libraries, _PACKAGE, *_PACKAGE.iterdir(), "/proc", "/sys")]
     paths = {Path(name).resolve() for name in names if name and os.path.isfile(name)}  # noqa: PTH113
     return {path for path in paths if not any(map(path.is_relative_to, homes))}

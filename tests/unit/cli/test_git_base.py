@@ -1,20 +1,14 @@
 """`git:REF` gives the commit's own files, or says that it cannot."""
 
 import shutil
-import subprocess
 import tarfile
 
 import pytest
+from users_repository import git
 
 from kernelproof.core.errors import SetupError
 from kernelproof.targets.git import checked_out
 from kernelproof.targets.spec import TargetSpec
-
-
-def git(folder, *arguments):
-    settings = ["user.name=test", "user.email=test@example.com", "protocol.file.allow=always"]
-    options = [word for setting in settings for word in ("-c", setting)]
-    subprocess.run(["git", *options, *map(str, arguments)], cwd=folder, check=True, capture_output=True)
 
 
 def commit(root, files):

@@ -8,11 +8,11 @@ from kernelproof.bench.interleaved import PairedTimes
 from kernelproof.core.gate_results import GateResults
 from kernelproof.core.results import Fault
 from kernelproof.gate import speed
-from kernelproof.run.settings import Settings
 from kernelproof.gate.harm import got_worse, is_beyond
 from kernelproof.gate.keys import key_of
 from kernelproof.judge.finding import Finding
 from kernelproof.run.record import Record
+from kernelproof.run.settings import Settings
 from kernelproof.run.workers.worker import WorkerDied
 
 

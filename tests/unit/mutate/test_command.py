@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -11,8 +12,10 @@ import pytest
 from kernelproof.cli import main
 from kernelproof.mutate.journal import JOURNAL, Journal
 from kernelproof.mutate.mutants import mutants_of, ranked
-from kernelproof.mutate.snapshot import content_digest, copy_kernels, cuda_sources
+from kernelproof.mutate.snapshot import Snapshot, content_digest
+from kernelproof.operators.families import FIRST_SEVEN
 from kernelproof.run.settings import BUILTIN
+from kernelproof.targets.spec import TargetSpec
 
 FILE = "constant_of_shape.cu"
 SAMPLE = 8  # The ninth is right but loops once for each byte, which takes minutes on the large cases.
@@ -22,12 +25,16 @@ def arguments(out, *more, sample=SAMPLE, jobs=2):
     return ["mutate", "--op=ConstantOfShape", f"--sample={sample}", f"--jobs={jobs}", f"--out={out}", *more]
 
 
+def sources_of(folder):
+    return Snapshot(TargetSpec("kernels", str(folder)), FIRST_SEVEN).sources
+
+
 def read_score(out):
     return json.loads((out / "mutation.json").read_text())
 
 
 def edited_copy(tmp_path, edit):
-    copy_kernels(BUILTIN.folder, tmp_path / "kernels")
+    shutil.copytree(BUILTIN.folder, tmp_path / "kernels")
     path = tmp_path / "kernels" / "cuda" / FILE
     path.write_bytes(edit(path.read_text()).encode())
     return f"--target=kernels:{tmp_path / 'kernels'}"
@@ -79,8 +86,8 @@ def test_an_interrupted_run_leaves_nothing_behind_and_resumes(finished, tmp_path
 
 
 def test_changed_sources_are_tried_anew_and_crlf_reads_the_same(finished, tmp_path, capsys):
-    target = edited_copy(tmp_path, lambda source: "\ufeff" + source.replace("\n", "\r\n"))
-    assert cuda_sources(tmp_path / "kernels") == cuda_sources(BUILTIN.folder)
+    target = edited_copy(tmp_path, lambda source: "\ufeff" + f"{source}\n".replace("\n", "\r\n"))
+    assert sources_of(tmp_path / "kernels")[FILE] == sources_of(BUILTIN.folder)[FILE] + "\n"
     (tmp_path / JOURNAL).write_bytes((finished[0] / JOURNAL).read_bytes())
     main(arguments(tmp_path, target, sample=1))
     assert "resumed" not in capsys.readouterr().err
@@ -89,7 +96,7 @@ def test_changed_sources_are_tried_anew_and_crlf_reads_the_same(finished, tmp_pa
 
 def test_kernels_that_fail_unmutated_get_no_score(tmp_path, capsys):
     stores = [
-        m for m in mutants_of(cuda_sources(BUILTIN.folder)) if (m.file, m.rule) == (FILE, "dropped statement")
+        m for m in mutants_of(sources_of(BUILTIN.folder)) if (m.file, m.rule) == (FILE, "dropped statement")
     ]
     assert main(arguments(tmp_path, edited_copy(tmp_path, ranked(stores, 0)[0].applied_to))) == 2
     assert "the unmutated kernels fail" in capsys.readouterr().err
@@ -104,7 +111,7 @@ def test_a_timeout_that_the_right_kernels_miss_gives_no_score(tmp_path, capsys):
 @pytest.mark.parametrize(
     ("option", "message"),
     [
-        ("--target=ort", "use builtin or kernels:DIR"),
+        ("--target=ort", "use cuda:PATH, builtin or kernels:DIR"),
         ("--target=kernels:no-such-folder", "no-such-folder is not a copy"),
         ("--device=cuda", "host device"),
         ("--op=Rectify", "unknown operator 'Rectify'"),
@@ -120,5 +127,5 @@ def test_the_full_sample(tmp_path):
     assert main(["mutate", "--sample=300", f"--out={tmp_path}"]) == 0
     score = read_score(tmp_path)
     assert score["total"]["compiled"] == 300
-    assert set(score["by_file"]) == set(cuda_sources(BUILTIN.folder))
+    assert set(score["by_file"]) == set(sources_of(BUILTIN.folder))
     assert [s for s in score["survivors"] if not s["reason"] or s["killed_by_official"]] == []

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import shutil
 
 import pytest
 
@@ -12,12 +13,11 @@ from kernelproof.generate.plan import PROFILES, plan
 from kernelproof.judge.judge import Judge
 from kernelproof.judge.solved import SolvedTrial
 from kernelproof.mutate.mutants import mutants_of, ranked
-from kernelproof.mutate.snapshot import Snapshot, WorkingCopy, cuda_sources
 from kernelproof.run.remote import RemoteTarget
 from kernelproof.run.settings import BUILTIN
 from kernelproof.targets.spec import TargetSpec
 
-SOURCES = cuda_sources(BUILTIN.folder)
+SOURCES = {path.name: path.read_text() for path in sorted((BUILTIN.folder / "cuda").glob("*.cu*"))}
 MOST_EDITS = 6
 """An edit that is chosen blindly may be harmless, or not compile."""
 
@@ -39,13 +39,13 @@ def test_a_wrong_edit_fails_a_case_that_the_right_source_passes(file, targets, t
     )
     runs = plan(op, "agreement", PROFILES["quick"], 0)[:5]
     solved_trials = [SolvedTrial(trial) for draws in runs for trial in generate(draws)]
-    copy = WorkingCopy(Snapshot(BUILTIN.folder, tmp_path / "snapshot"), tmp_path / "edited")
+    copy = shutil.copytree(BUILTIN.folder, tmp_path / "edited")
 
     def failures():
         mutants = [m for m in mutants_of(SOURCES) if (m.file, m.rule) == (file, "off by one")]
         for mutant in itertools.islice(ranked(mutants, 0), MOST_EDITS):
-            copy.edit(file, mutant.applied_to(SOURCES[file]))
-            edited.retarget(TargetSpec("kernels", str(copy.folder)))
+            (copy / "cuda" / file).write_text(mutant.applied_to(SOURCES[file]))
+            edited.retarget(TargetSpec("kernels", str(copy)))
             with contextlib.suppress(SetupError):
                 yield from (q for q in solved_trials if Judge(edited, ours=True)(q).verdict == "failed")
 

@@ -7,20 +7,22 @@ from unittest.mock import Mock
 
 import pytest
 
+from kernelproof.devices import open_device
 from kernelproof.generate.plan import PROFILES, plan
 from kernelproof.mutate.job import Fate, MutantJob
 from kernelproof.mutate.mutants import Mutant, mutants_of
 from kernelproof.mutate.official import official_tests
 from kernelproof.mutate.reasons import KINDS, SurvivorReason, recorded_reasons
 from kernelproof.mutate.score import Score
-from kernelproof.mutate.snapshot import Snapshot, cuda_sources
-from kernelproof.mutate.subject import _Service
+from kernelproof.mutate.service import MutantService
+from kernelproof.mutate.snapshot import Snapshot
+from kernelproof.operators.families import FIRST_SEVEN
 from kernelproof.operators.registry import OPERATORS
 from kernelproof.run.pool import Pool
 from kernelproof.run.settings import BUILTIN, Settings
 
 OP, FILE = "ConstantOfShape", "constant_of_shape.cu"
-SOURCES = cuda_sources(BUILTIN.folder)
+SOURCES = {path.name: path.read_text() for path in sorted((BUILTIN.folder / "cuda").glob("*.cu*"))}
 
 
 def starting_with(statement):
@@ -34,11 +36,10 @@ def starting_with(statement):
 @pytest.fixture(scope="module")
 def attempt(tmp_path_factory):
     scratch = tmp_path_factory.mktemp("job")
-    snapshot = Snapshot(BUILTIN.folder, scratch / "kernels")
-    with contextlib.closing(Pool(1, MutantJob, snapshot, scratch / "cache", Settings.timeout)) as pool:
-        _, units = pool.call("describe", [OP])
+    snapshot = Snapshot(BUILTIN, [OP])
+    with contextlib.closing(Pool(1, MutantJob, snapshot, scratch / "cache", Settings(), [])) as pool:
         launched = pool.call("control", plan(OP, "agreement", PROFILES["quick"], 0))
-        pool.call("prepare", units, launched, official_tests([OP]))
+        pool.call("prepare", launched, {FILE}, official_tests([OP]))
         yield lambda statement: pool.call("attempt", starting_with(statement))
 
 
@@ -70,17 +71,24 @@ def test_a_right_mutant_that_is_slow_but_inside_the_limit_of_check_survives(atte
     assert (fate.verdict, fate.official) == ("survived", "")
 
 
-def test_a_process_that_a_mutant_has_wrecked_fails_the_official_case(monkeypatch):
-    service = _Service(BUILTIN.folder)
+@pytest.fixture
+def service(monkeypatch):
+    """It is meant for a process of its own, whose device it takes over."""
+    device = open_device("host")
+    monkeypatch.setattr(device, "function", device.function)
+    return MutantService(BUILTIN, SOURCES)
+
+
+def test_a_process_that_a_mutant_has_wrecked_fails_the_official_case(service, monkeypatch):
     test = official_tests([OP])[0]
-    assert test.accepts(service.run_plainly(test.case))
+    assert test.accepts(service.run_plainly(test))
     monkeypatch.setattr(service._plain_device, "function", Mock(side_effect=OSError("the loader's heap")))
-    assert service.run_plainly(test.case).symptom == "crash"
+    assert service.run_plainly(test).symptom == "crash"
 
 
-def test_an_infinite_timeout_is_no_limit():
+def test_an_infinite_timeout_is_no_limit(service):
     test = official_tests([OP])[0]
-    outcome, _ = _Service(BUILTIN.folder).timed("run_plainly", test.case, math.inf)
+    outcome, _ = service.timed("run_plainly", test, math.inf)
     assert test.accepts(outcome)
 
 
@@ -88,15 +96,13 @@ def test_onnx_has_cases_for_every_operator():
     assert {test.case.op for test in official_tests(OPERATORS)} == set(OPERATORS)
 
 
-def test_a_header_belongs_to_all_that_include_it(tmp_path):
-    (tmp_path / "kernels" / "cuda").mkdir(parents=True)
-    (tmp_path / "kernels" / "__init__.py").touch()
-    includes = {"a.cu": "own.cuh", "own.cuh": "shared.cuh", "b.cu": "shared.cuh", "shared.cuh": "x.h"}
-    for name, included in includes.items():
-        (tmp_path / "kernels" / "cuda" / name).write_text(f'#include "{included}"\n')
-    snapshot = Snapshot(tmp_path / "kernels", tmp_path / "snapshot")
-    assert snapshot.users_of("shared.cuh") == {"a.cu", "b.cu"}
-    assert snapshot.files_private_to({"a.cu"}) == ["a.cu", "own.cuh"]
+def test_a_header_belongs_to_all_that_include_it():
+    snapshot = Snapshot(BUILTIN, FIRST_SEVEN)
+    assert {unit.file for unit in snapshot.units_with("common.cuh")} == {
+        n for n in SOURCES if n.endswith(".cu")
+    }
+    assert snapshot.files_private_to({"grid_sample.cu"}) == ["grid_sample.cu", "grid_taps.cuh"]
+    assert (snapshot.sources, snapshot.mutants()) == (SOURCES, mutants_of(SOURCES))
 
 
 @pytest.mark.parametrize(("killed", "passed"), [(17, True), (16, False), (0, False)])

@@ -56,6 +56,12 @@ EXAMPLES = [
     ("dropped statement", "if (a) return; else b = 1;", {"if (a) ; else b = 1;", "if (a) return; else ;"}),
     ("dropped statement", "__syncthreads();", set()),
     ("dropped barrier", "__syncthreads();", {";"}),
+    ("dropped barrier", "cg::this_thread_block().sync();", {";"}),
+    ("dropped statement", "cg::sync(block);", set()),
+    ("plain atomic", "atomicAdd(p, x);", {"[](auto* at, auto value) { *at += value; }(p, x);"}),
+    ("plain atomic", "a = atomicAdd(p, x);", set()),
+    ("shuffle", "g(__shfl_down_sync(a, x, b));", {"g(__shfl_up_sync(a, x, b));"}),
+    ("shuffle", "g(tile.shfl_xor(x, b));", {"g(tile.shfl_down(x, b));"}),
     ("rounding", "g(rintf(x));", {"g(roundf(x));", "g(floorf(x));"}),
     ("rounding", "g(__float2half_rn(x));", {"g(__float2half_rz(x));"}),
 ]

@@ -1,0 +1,2 @@
+def grid_for(count, threads):
+    return min(-(-count // threads), 4)

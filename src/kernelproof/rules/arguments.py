@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ..devices.plan import Address
+from ..devices.plan import Address, Pointing
 from ..devices.tensor import to_storage
-from .tensors import DeviceTensor, Pointing
+from .tensors import DeviceTensor
 
 
 def as_argument(given: object, position: int) -> Any:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from ..core.case import Array
 from ..core.dtypes import BY_NAME, CODES, STRING, DType, dtype_name
-from ..devices.plan import Address, Scratch
+from ..devices.plan import Address, Pointing, Scratch
 from ..devices.tensor import BITS, storage_bytes, to_storage
 
 _CTYPES = {
@@ -34,12 +34,6 @@ _CTYPES = {
 }
 ANY_DTYPE = tuple(name for name, dtype in BY_NAME.items() if dtype != STRING and BITS[CODES[dtype]] >= 8)
 """Those whose elements take whole bytes."""
-
-
-@dataclass(frozen=True, eq=False)
-class Pointing:
-    value: Array | np.generic
-    addresses: tuple[tuple[int, Address], ...]
 
 
 def as_dtype(given: DTypeLike) -> DType:

@@ -7,8 +7,10 @@ from typing import Any
 from onnx import NodeProto
 
 from ...core.case import Call
+from ...core.errors import SetupError
 from ...core.signature import signature_at
 from ...devices import Device, Program
+from ...devices.errors import ArgumentError, ArgumentOverflow
 from ...devices.plan import BoundPlan, KernelLaunch, LaunchPlan
 from ...devices.tensor import Tensor
 from ...rules import Source
@@ -58,10 +60,16 @@ class FileKernel(PlannedKernel):
         return plan
 
     def _bind(self, plan: LaunchPlan, inputs: Sequence[Any]) -> BoundPlan:
+        place = self._claim.rule.place
         for launch in plan.launches:
             if problem := _beyond_limits(launch, self._device):
-                raise WrongOutput("invalid launch", f"{self._claim.rule.place}: {launch.entry}: {problem}")
-        return super()._bind(plan, inputs)
+                raise WrongOutput("invalid launch", f"{place}: {launch.entry}: {problem}")
+        try:
+            return super()._bind(plan, inputs)
+        except ArgumentOverflow as error:  # Unlike the others, it depends on the case.
+            raise WrongOutput("invalid launch", f"{place}: {error}") from None
+        except ArgumentError as error:
+            raise SetupError(f"{place}: {error}\nThe rule was asked about {self._offer}") from None
 
 
 def _beyond_limits(launch: KernelLaunch, device: Device) -> str:

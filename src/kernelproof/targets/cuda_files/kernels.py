@@ -1,16 +1,19 @@
 """The rules of a folder as a set of kernels."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from onnx import NodeProto
 
 from ... import kernels
+from ...core.case import Array
 from ...core.errors import SetupError
 from ...core.search_path import search_path
 from ...core.user_code import NAMED_PLUGINS
 from ...devices import Program
+from ...devices.tensor import Tensor
 from ...operators.registry import find, load_plugins
 from ...rules import Source
 from ...rules.launches import MEMORY
@@ -28,6 +31,8 @@ class FileKernels(KernelSet):
         load_plugins(list(NAMED_PLUGINS), search_path())
         path = Path(os.path.abspath(path))  # noqa: PTH100 - it also takes `..` out
         self._root = path if path.is_dir() else path.parent
+        self.upload: Callable[[Array], Tensor] | None = None
+        """For the kernels that it creates."""
         self.claims: dict[str, list[RuleClaim]] = {}
         """By the operator's name."""
         for file in (RulesFile(found, self._root) for found in rules_files(path)):
@@ -49,7 +54,9 @@ class FileKernels(KernelSet):
         """`tuning` is ignored: the launch shape is the rule's."""
         operator = find(node.op_type, node.domain)
         claims = self._claims_of(operator.name if operator else node.op_type)
-        return FileKernel(claims, self._programs, node, opset, self.device)
+        kernel = FileKernel(claims, self._programs, node, opset, self.device)
+        kernel.upload = self.upload
+        return kernel
 
     def programs(self, op: str | None = None) -> list[Program]:
         ops = [op] if op else self.claims

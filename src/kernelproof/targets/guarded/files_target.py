@@ -10,6 +10,7 @@ from ...core.case import Call
 from ...core.outcomes import CaptureScript, Misbehaviour, NotRun, Outcome, Output, Refusal
 from ...rules import Decline
 from ...rules.declaring import DeclaredRule
+from ..cuda_files import FileKernels
 from ..cuda_files.offer import ALLOCATION_ALIGNMENT
 from .memory import Binding
 from .outputs import decode
@@ -26,6 +27,10 @@ _REPEATS_ADVICE = "If the kernel may add in any order, as with atomicAdd, say re
 
 
 class FilesTarget(DeviceCodeTarget):
+    def __init__(self, kernels: FileKernels) -> None:
+        super().__init__(kernels)
+        kernels.upload = self._guarded.memory.constant
+
     def run(self, call: Call) -> Outcome:
         return self._under_rule(call, partial(self._run, call))
 

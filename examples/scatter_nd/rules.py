@@ -17,7 +17,7 @@ SOURCE = Source(
 )
 
 
-@rule("ScatterND", SOURCE, dtypes={"data": ANY_DTYPE, "indices": ["int64"]})
+@rule("ScatterND", SOURCE, dtypes={"data": ANY_DTYPE, "indices": "int64"})
 def scatter_nd(call):
     (data, indices, updates), (output,) = call.inputs, call.outputs
     depth, reduction = indices.shape[-1], call.attributes.get("reduction", "none")

@@ -4,6 +4,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 listeners: list[Callable[[bool], None]] = []
+extenders: list[Callable[[float], None]] = []
+
+
+def allow(seconds: float) -> None:
+    """Give the call in hand so much longer. Outside a worker this does nothing."""
+    for extender in extenders:
+        extender(seconds)
 
 
 @contextmanager

@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 from rules_folder import judge_of, write_rules
 
+from kernelproof.core import watchdog
 from kernelproof.core.case import Case
 from kernelproof.core.errors import SetupError
 
 X = np.random.default_rng(0).uniform(1, 2, 500).astype(np.float32)
 NEG = Case("Neg", 13, {}, (X,))
-MEAN = Case("GlobalAveragePool", 1, {}, (X[:499].reshape(1, 1, -1),))
+MEAN = Case("AveragePool", 11, {"kernel_shape": [499]}, (X[:499].reshape(1, 1, -1),))
 NON_ZERO = Case("NonZero", 13, {}, (np.float32([0, 5, 0, 7]),))
 SCALE = "return SOURCE.launch('scale', blocks(y.size, 64), 64, x, y, y.size, -1)"
 FOURS = "return SOURCE.launch('negate_fours', 1, 64, x, y, y.size // 4)"
@@ -88,7 +89,12 @@ def test_right_rules_pass(verdict, device, name):
         (NEG, "return []", "unwritten output", "500 of 500"),
         (NEG, SCALE.replace("blocks(y.size, 64)", "0"), "unwritten output", "500 of 500"),
         (NEG, SCALE.replace("x, y,", "x, y + 1,"), "write out of bounds", "kernels.cu:6: "),
-        (NEG, SCALE.replace("x, y,", "x, y + -1,"), "write out of bounds", "kernels.cu:6: "),
+        (
+            NEG.with_placement(out_offset=2),
+            SCALE.replace("x, y,", "x, y + -1,"),
+            "write out of bounds",
+            "kernels.cu:6: ",
+        ),
         (NEG, TABLE.format("upload([-1] * 4, 'float32')", 4), "memory fault", "end of an uploaded array"),
         (NEG, SCALE.replace("x, y,", "x, np.zeros(500, np.float32),"), "input modified", "uploaded array"),
         (NEG, SCALE.replace(" 64, x", " 2048, x"), "invalid launch", "rules.py:4: scale: the block"),
@@ -147,6 +153,19 @@ def test_what_a_rule_does_not_take_is_declined(verdict, case, body, options, rea
 
 def test_a_rule_need_not_foresee_an_empty_output(verdict):
     assert verdict(NEG.with_input(0, X[:0]), "1 // x.size").verdict == "passed"
+
+
+def test_a_launch_that_would_take_the_host_minutes_is_not_run(verdict):
+    found = verdict(NEG, SCALE.replace("blocks(y.size, 64)", "1 << 24"))
+    assert (found.verdict, "would take the host too long" in found.message) == ("not run", True)
+
+
+def test_a_large_launch_gets_more_time(verdict, monkeypatch):
+    granted = []
+    monkeypatch.setattr(watchdog, "extenders", [granted.append])
+    assert (verdict(NEG, SCALE).verdict, granted) == ("passed", [])
+    assert verdict(NEG, SCALE.replace("blocks(y.size, 64)", "1 << 14")).verdict == "passed"
+    assert granted
 
 
 def test_a_case_without_a_reference_is_not_run(verdict):

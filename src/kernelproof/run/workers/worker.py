@@ -183,8 +183,11 @@ class Worker:
             connection.send(request)
             kind, payload = self._receive(connection, limits)
             pauses = 0
-            while kind == "clock":
-                pauses += 1 if payload else -1
+            while kind in ("clock", "longer"):
+                if kind == "longer":
+                    limits = replace(limits, seconds=limits.seconds + payload)
+                else:
+                    pauses += 1 if payload else -1
                 kind, payload = self._receive(connection, Limits(memory=limits.memory) if pauses else limits)
         except (EOFError, OSError):
             raise WorkerDied("crash", describe_exit(self.stop())) from None

@@ -29,6 +29,7 @@ NUMBER = struct.Struct("i")
 def serve(connection: Connection) -> None:
     """Make the service that the first message describes, then call its methods."""
     watchdog.listeners.append(lambda paused: connection.send(("clock", paused)))
+    watchdog.extenders.append(lambda seconds: connection.send(("longer", seconds)))
     service = None
     while True:
         call, args = connection.recv()

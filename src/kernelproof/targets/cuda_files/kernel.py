@@ -1,6 +1,5 @@
 """One node, run by whichever of its operator's rules takes the call."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,11 +10,12 @@ from ...core.errors import SetupError
 from ...core.signature import signature_at
 from ...devices import Device, Program
 from ...devices.errors import ArgumentError, ArgumentOverflow
-from ...devices.plan import BoundPlan, KernelLaunch, LaunchPlan
+from ...devices.plan import BoundPlan, LaunchPlan
 from ...devices.tensor import Tensor
 from ...rules import Source
 from ..rules import MeasuredPlan, NodeCall, PlannedKernel, WrongOutput
 from .claims import RuleClaim, claim_for
+from .limits import beyond_limits, make_time_on_host
 from .offer import Offer
 from .planning import Planning
 
@@ -62,23 +62,13 @@ class FileKernel(PlannedKernel):
     def _bind(self, plan: LaunchPlan, inputs: Sequence[Any]) -> BoundPlan:
         place = self._claim.rule.place
         for launch in plan.launches:
-            if problem := _beyond_limits(launch, self._device):
+            if problem := beyond_limits(launch, self._device):
                 raise WrongOutput("invalid launch", f"{place}: {launch.entry}: {problem}")
+        if self._device.name == "host":
+            make_time_on_host(plan.launches, self._offer.elements)
         try:
             return super()._bind(plan, inputs)
         except ArgumentOverflow as error:  # Unlike the others, it depends on the case.
             raise WrongOutput("invalid launch", f"{place}: {error}") from None
         except ArgumentError as error:
             raise SetupError(f"{place}: {error}\nThe rule was asked about {self._offer}") from None
-
-
-def _beyond_limits(launch: KernelLaunch, device: Device) -> str:
-    """The same words on both devices, where a GPU would say only that an argument is invalid."""
-    grid, block, most = launch.grid, launch.block, device.max_shared_bytes
-    if min(grid) < 1 or grid[0] >= 1 << 31 or max(grid[1:]) > 65535:
-        return f"the grid {grid} is not within (1, 1, 1) to (2147483647, 65535, 65535)"
-    if min(block) < 1 or block[2] > 64 or math.prod(block) > 1024:
-        return f"the block {block} must have 1 to 1024 threads, and at most 64 along z"
-    if not 0 <= launch.shared_bytes <= most:
-        return f"{launch.shared_bytes:,} bytes of dynamic shared memory are not within 0 to {most:,}"
-    return ""

@@ -34,6 +34,10 @@ class Offer:
         attributes = [f"{name}={value!r:.60}" for name, value in self.call.attributes.items()]
         return f"{self.call.op}-{self.signature.version}({', '.join(inputs + attributes)})"
 
+    @property
+    def elements(self) -> int:
+        return sum(one.size for one in self.call.inputs if one) + sum(out.size for out in self.outs)
+
     def input_name(self, position: int) -> str:
         return str(name_at(self.signature.inputs, position))
 

@@ -9,6 +9,7 @@ from ..core.outcomes import Misbehaviour, NotRun, Outcome, Output, Refusal
 from ..core.results import Evidence
 from ..core.text import case_text
 from ..core.trial import Trial
+from ..references.rulings import REPEATED_INDEX
 from ..targets.base import NO_CAPTURE, Target
 from .caller import Caller
 from .clues import NO_CLUES, place_clues
@@ -20,6 +21,7 @@ from .solved import SolvedTrial
 
 _OTHER_FORM = ("wrong shape", "wrong dtype")
 """No fault where there is no reference, since the outputs that were offered are then a guess."""
+_RACE = "sanitizer: global memory race"
 
 
 class Judge:
@@ -107,6 +109,8 @@ class Judge:
         """The verdict on what a valid case gave."""
         if isinstance(outcome, Misbehaviour) and solved.objection and outcome.symptom in _OTHER_FORM:
             return Finding("not run", message=f"there is no reference: {solved.objection}")
+        if isinstance(outcome, Misbehaviour) and outcome.symptom == _RACE and _invites_a_race(solved):
+            return Finding("not run", message="two indices meet, so even a right kernel has a race there")
         if isinstance(outcome, NotRun | Misbehaviour):
             return _plain_finding(outcome)
         if isinstance(outcome, Refusal):
@@ -230,6 +234,10 @@ def differs(solved: SolvedTrial, first: Finding, second: Finding) -> bool:
         return True
     is_repeatable = first.plain_symptom == "wrong values" and solved.operator.repeats
     return is_repeatable and first.message != second.message
+
+
+def _invites_a_race(solved: SolvedTrial) -> bool:
+    return solved.objection is None and REPEATED_INDEX in solved.rulings()
 
 
 def _refusal_due(solved: SolvedTrial) -> str | None:

@@ -49,8 +49,11 @@ class Runner:
         self._last_run = LastRun(settings.out, bool(settings.models))
         self._built: set[str] = set()
         specs = list(filter(None, (settings.target, settings.base)))
-        if settings.sanitize and not settings.target.uses_device:
-            raise SetupError(f"--sanitize needs a target that kernelproof builds: {WITH_SOURCE}")
+        if settings.sanitize and not (settings.target.uses_device or settings.target.kind == "exec"):
+            raise SetupError(
+                f"--sanitize needs a target that kernelproof builds: {WITH_SOURCE}, or exec: with a program "
+                "from 'kernelproof cxx'"
+            )
         self.pool = Pool(settings.jobs, Job, settings, sys.path)
         try:
             needs_choice = settings.device == "cuda" or any(spec.uses_device for spec in specs)

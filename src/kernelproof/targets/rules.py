@@ -84,8 +84,6 @@ class PlannedKernel(ABC):
 
     def __init__(self, node: NodeProto, opset: int, device: Device) -> None:
         self._device, self._op = device, node.op_type
-        self.upload: Callable[[Array], Tensor] | None = None
-        """Puts a plan's own bytes on the device, in place of an allocation."""
         attributes = {attribute.name: attribute_value(attribute) for attribute in node.attribute}
         self._call = partial(NodeCall, node.op_type, opset, attributes, outputs=tuple(map(bool, node.output)))
         self._plans: list[tuple[object, BoundPlan]] = []
@@ -141,7 +139,7 @@ class PlannedKernel(ABC):
             return argument if given is None or isinstance(given, Tensor) else to_storage(given).tobytes()
 
         launches = [replace(one, arguments=tuple(map(on_device, one.arguments))) for one in plan.launches]
-        return BoundPlan(replace(plan, launches=launches), self._device, len(inputs), self.upload)
+        return BoundPlan(replace(plan, launches=launches), self._device, len(inputs))
 
 
 class RuleKernel(PlannedKernel):

@@ -1,16 +1,18 @@
 """One node, run by whichever of its operator's rules takes the call."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from onnx import NodeProto
 
-from ...core.case import Call
+from ...core.case import Array, Call
 from ...core.errors import SetupError
 from ...core.signature import signature_at
 from ...devices import Device, Program
 from ...devices.errors import ArgumentError, ArgumentOverflow
-from ...devices.plan import BoundPlan, LaunchPlan
+from ...devices.plan import BoundPlan, LaunchPlan, Pointing
 from ...devices.tensor import Tensor
 from ...rules import Source
 from ..rules import MeasuredPlan, NodeCall, PlannedKernel, WrongOutput
@@ -30,12 +32,13 @@ class FileKernel(PlannedKernel):
         node: NodeProto,
         opset: int,
         device: Device,
+        upload: Callable[[Array], Tensor] | None,
     ) -> None:
         super().__init__(node, opset, device)
         signature = signature_at(node.op_type, opset, node.domain)
         assert signature is not None
         self._claims, self._programs, self._signature = claims, programs, signature
-        self._has_measured = False
+        self._upload, self._has_measured = upload, False
 
     def claim_for(self, call: Call) -> RuleClaim:
         """Raises `Decline` if no rule takes the call's version and dtypes."""
@@ -66,9 +69,26 @@ class FileKernel(PlannedKernel):
                 raise WrongOutput("invalid launch", f"{place}: {launch.entry}: {problem}")
         if self._device.name == "host":
             make_time_on_host(plan.launches, self._offer.elements)
+        launches = [
+            replace(one, arguments=tuple(map(self._uploaded, one.arguments))) for one in plan.launches
+        ]
         try:
-            return super()._bind(plan, inputs)
+            return super()._bind(replace(plan, launches=launches), inputs)
         except ArgumentOverflow as error:  # Unlike the others, it depends on the case.
             raise WrongOutput("invalid launch", f"{place}: {error}") from None
         except ArgumentError as error:
             raise SetupError(f"{place}: {error}\nThe rule was asked about {self._offer}") from None
+
+    def _uploaded(self, argument: Any) -> Any:
+        """With the addresses that `upload` gives in place of the rule's own bytes."""
+        if self._upload is None or not isinstance(argument, bytes | Pointing):
+            return argument
+        pointing = Pointing(np.uint64(0), ((0, argument),)) if isinstance(argument, bytes) else argument
+        raw, left = np.frombuffer(pointing.value.tobytes(), np.uint8).copy(), []
+        for offset, address in pointing.addresses:
+            if isinstance(address, bytes):
+                pointer = self._upload(np.frombuffer(address, np.uint8)).pointer
+                raw[offset : offset + 8].view(np.uint64)[:] += np.uint64(pointer)
+            else:
+                left.append((offset, address))
+        return Pointing(raw.view(pointing.value.dtype)[0], tuple(left))

@@ -32,7 +32,7 @@ class FileKernels(KernelSet):
         path = Path(os.path.abspath(path))  # noqa: PTH100 - it also takes `..` out
         self._root = path if path.is_dir() else path.parent
         self.upload: Callable[[Array], Tensor] | None = None
-        """For the kernels that it creates."""
+        """Puts a rule's own arrays in memory that outlives the call, in place of an allocation."""
         self.claims: dict[str, list[RuleClaim]] = {}
         """By the operator's name."""
         for file in (RulesFile(found, self._root) for found in rules_files(path)):
@@ -54,9 +54,7 @@ class FileKernels(KernelSet):
         """`tuning` is ignored: the launch shape is the rule's."""
         operator = find(node.op_type, node.domain)
         claims = self._claims_of(operator.name if operator else node.op_type)
-        kernel = FileKernel(claims, self._programs, node, opset, self.device)
-        kernel.upload = self.upload
-        return kernel
+        return FileKernel(claims, self._programs, node, opset, self.device, self.upload)
 
     def programs(self, op: str | None = None) -> list[Program]:
         ops = [op] if op else self.claims

@@ -35,6 +35,7 @@ def make_time_on_host(launches: Sequence[KernelLaunch], elements: int) -> None:
             f"a launch has over {_HOST_THREADS:,} threads, and more than the tensors have elements, which "
             "would take the host too long"
         )
-    seconds = sum(threads) * _SECONDS_PER_THREAD * (_SANITIZER_SLOWDOWN if sanitizers.is_active() else 1)
+    is_watched = sanitizers.is_active() or sanitizers.finds_races()
+    seconds = sum(threads) * _SECONDS_PER_THREAD * (_SANITIZER_SLOWDOWN if is_watched else 1)
     if seconds > 1:
         watchdog.allow(seconds)

@@ -52,6 +52,10 @@ class WorkerLaunch:
     """Is added to its environment."""
 
 
+RACE_CHECK = WorkerLaunch("races", env={VARIABLE: _RACES})
+"""The host device's own. It preloads nothing, and keeps all the checks of an ordinary run."""
+
+
 def is_active() -> bool:
     """Whether a `WorkerLaunch` started this process under a sanitizer that is not the host device's own."""
     return os.environ.get(VARIABLE, "") not in ("", _RACES)
@@ -66,7 +70,7 @@ def worker_launches(device_name: str) -> list[WorkerLaunch]:
     """One for each tool that needs a process of its own."""
     if device_name == "host":
         env = {VARIABLE: "address", "LD_PRELOAD": _address_libraries(), "ASAN_OPTIONS": _ASAN_OPTIONS}
-        return [WorkerLaunch("address and undefined", env=env), WorkerLaunch("races", env={VARIABLE: _RACES})]
+        return [WorkerLaunch("address and undefined", env=env), RACE_CHECK]
     command = [_compute_sanitizer(), "--target-processes", "all", "--print-limit", "0"]
     # CuPy probes the driver with calls that are allowed to fail.
     command += ["--show-backtrace", "no", "--report-api-errors", "no"]

@@ -1,5 +1,4 @@
 // Kernels for 3 blocks of 64 threads, over 1024 zeroed ints. A racy one marks the lines of its two accesses.
-#include <cooperative_groups.h>
 #include <cuda_fp16.h>
 
 #define T threadIdx.x
@@ -119,11 +118,10 @@ extern "C" __global__ void right_syncwarp_chain(int* out) {
     if (T == 2) out[ID] = cell;
 }
 
-extern "C" __global__ void right_tile_sync(int* out) {
+extern "C" __global__ void right_syncwarp_in_eights(int* out) {
     extern __shared__ int cells[];
-    auto tile = cooperative_groups::tiled_partition<8>(cooperative_groups::this_thread_block());
     cells[T] = T;
-    tile.sync();
+    __syncwarp(0xffu << T % 32 / 8 * 8);
     out[ID] = cells[T ^ 7];
 }
 

@@ -1,12 +1,18 @@
+import os
 import re
+import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 from host_launching import launch, program_beside
 
+from kernelproof.devices import open_device
 from kernelproof.devices.errors import CannotRunOnHost
 from kernelproof.devices.host import HostDevice, KernelFault, Schedule
+from kernelproof.targets import sanitizers
 
 PROGRAM = replace(program_beside(__file__, "races.cu"), has_host_code=True)
 RIGHT, RACY = ([entry for entry in PROGRAM.entries if entry.startswith(kind)] for kind in ("right", "racy"))
@@ -70,3 +76,20 @@ def test_a_launch_beyond_the_limit_says_so_and_runs_to_its_end(host):
     assert np.count_nonzero(host.download(out)) == (96 << 20) - 96
     with pytest.raises(KernelFault, match="races with"):
         run(host, "racy_add")
+
+
+@pytest.mark.gpu
+def test_right_kernels_give_the_same_on_a_gpu(host):
+    for entry in RIGHT:
+        assert np.array_equal(run(open_device("cuda"), entry), run(host, entry)), entry
+
+
+@pytest.mark.gpu
+def test_racecheck_agrees_on_shared_memory():
+    _, racecheck = sanitizers.worker_launches("cuda")
+    script = "import test_races as t\nfor e in t.RIGHT + t.RACY: t.run(t.open_device('cuda'), e)"
+    here = Path(__file__).parent
+    env = os.environ | {"PYTHONPATH": os.pathsep.join([str(here), str(here.parent), *sys.path])}
+    log = subprocess.check_output([*racecheck.prefix, sys.executable, "-c", script], env=env, text=True)
+    reported = set(re.findall(r"\b(?:right|racy)_\w+", log))
+    assert reported == {entry for entry in RACY if "shared" in entry}, log

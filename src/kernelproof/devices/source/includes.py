@@ -22,6 +22,7 @@ _FOR_DEVICE = re.compile(
     r"|curand_kernel\.h|(?:cooperative_groups|cuda|nv|cub|cute|cutlass)/.*"
 )
 _LIBRARY = re.compile(r"cu(?:blas|dnn|fft|rand|sparse|solver|da_profiler)\w*\.h|[a-z_]+")
+_BRINGS_NARROW_FLOATS = re.compile(r"cublas(?:_v2|Lt)\.h|(?:ATen|c10)/cuda/.*")
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*(["<])([^">\n]+)[">]', re.MULTILINE)
 
 
@@ -32,6 +33,8 @@ def without_host_includes(text: str, is_own: Callable[[str], bool]) -> str:
         name = found[2]
         if is_own(name) or name in STANDARD_HEADERS or _FOR_DEVICE.fullmatch(name):
             return found[0]
+        if _BRINGS_NARROW_FLOATS.fullmatch(name):
+            return "#include<cuda_bf16.h>".ljust(len(found[0]))
         return blank(found[0]) if found[1] == "<" or _LIBRARY.fullmatch(name) else found[0]
 
     return _INCLUDE.sub(sorted_out, text)

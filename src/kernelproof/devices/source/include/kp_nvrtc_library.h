@@ -3,6 +3,7 @@
 
 #pragma nv_diag_suppress 47  // A macro of these may be defined again.
 
+#define __linux__ 1
 #define CUDA_VERSION CUDART_VERSION
 typedef struct CUstream_st* cudaStream_t;
 

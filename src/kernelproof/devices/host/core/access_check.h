@@ -1,0 +1,48 @@
+// Decides on each load and store of a running kernel.
+#pragma once
+
+#include <vector>
+
+#include "allocations.h"
+
+namespace kp::core {
+
+class AccessCheck {
+public:
+    AccessCheck(const Function& function, void* const* arguments);
+
+    static Objection check(void* context, const Access& access) {
+        AccessCheck& self = *static_cast<AccessCheck*>(context);
+        for (const Range& range : self.recent)
+            if (range.holds(access)) return {};
+        return self.look_up(access);
+    }
+
+    // After a kernel has freed something.
+    void forget() {
+        for (Range& range : recent) range = {};
+    }
+
+    // Of the access that was objected to, if any was. No symptom otherwise.
+    Diagnosis diagnose() const;
+
+private:
+    struct Range {
+        size_t start = 0, end = 0;
+        bool holds(const Access& access) const {
+            return size_t(access.address) - start < end - start && access.bytes <= end - size_t(access.address);
+        }
+    };
+
+    Objection look_up(const Access& access);
+    bool is_allowed(const Access& access);
+    bool came_from_host(const Access& access) const;
+    void remember(Range range) { recent[next++ % std::size(recent)] = range; }
+
+    Range recent[6];
+    unsigned next = 0;
+    std::vector<const void*> host_addresses;  // Arguments that point at memory which kernels may reach by name only.
+    Access objected = {};
+};
+
+}  // namespace kp::core

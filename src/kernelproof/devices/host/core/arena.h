@@ -1,0 +1,76 @@
+// A vast range of addresses, in which allocations lie far apart and a freed address is not used again for long.
+#pragma once
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <map>
+
+namespace kp::core {
+
+class Arena {
+public:
+    Arena() {
+        while (size > far && (base = map(nullptr, size, PROT_NONE)) == MAP_FAILED) size /= 2;
+        if (base == MAP_FAILED) base = nullptr, size = 0;
+        cursor = base;
+    }
+
+    bool holds(const void* address) const { return size_t(address) - size_t(base) < size; }
+
+    // Null if there is no room. Each wide gap costs a page table, so they are for the first thousand.
+    char* take(size_t bytes) {
+        const bool is_wide = slots.size() < 1024 && size > 1024 * far;
+        const size_t gap = is_wide ? far + 2 * bytes : 4 * page, alignment = is_wide ? table : page;
+        for (int rounds = 0; rounds < 2;) {
+            char* start = up(cursor + gap, alignment);
+            if (start + bytes + gap > base + size) {
+                cursor = base, ++rounds;
+                continue;
+            }
+            const auto next = slots.lower_bound(cursor);
+            if (next == slots.end() || next->first >= start + bytes + gap) {
+                cursor = slots[start] = up(start + bytes + gap, alignment);
+                return start;
+            }
+            cursor = next->second;
+        }
+        return nullptr;
+    }
+
+    // The pages go back to the system.
+    void clear(char* start) { map(start, slots.at(start) - start, is_open ? PROT_READ | PROT_WRITE : PROT_NONE); }
+    void give_back(char* start) { slots.erase(start); }
+
+    bool protect(const void* start, size_t bytes, bool accessible) {
+        char* first = reinterpret_cast<char*>(size_t(start) & -page);
+        const size_t length = static_cast<const char*>(start) + bytes - first;
+        return is_open || !mprotect(first, length, accessible ? PROT_READ | PROT_WRITE : PROT_NONE);
+    }
+
+    bool open_all(bool accessible) {
+        is_open = false;
+        const bool done = protect(base, size, accessible);
+        is_open = accessible;
+        return done;
+    }
+
+private:
+    static constexpr size_t far = 32 << 20, table = 2 << 20;
+
+    static char* up(char* address, size_t alignment) {
+        return reinterpret_cast<char*>((size_t(address) + alignment - 1) & -alignment);
+    }
+    static char* map(void* at, size_t bytes, int protection) {
+        const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (at ? MAP_FIXED : 0);
+        return static_cast<char*>(mmap(at, bytes, protection, flags, -1, 0));
+    }
+
+    const size_t page = sysconf(_SC_PAGESIZE);
+    size_t size = size_t(1) << 42;
+    char *base = nullptr, *cursor;
+    bool is_open = false;
+    std::map<char*, char*> slots;  // From each start to the end of the gap after it.
+};
+
+}  // namespace kp::core

@@ -1,0 +1,89 @@
+// Beginning and ending a capture, and what it forbids meanwhile.
+#include "streams.h"
+
+namespace kp::core {
+namespace {
+
+thread_local cudaStreamCaptureMode threads_mode = cudaStreamCaptureModeGlobal;
+
+bool is_own(const Capture& capture) { return pthread_equal(capture.thread, pthread_self()); }
+
+bool forbids_unsafe_calls(const Capture& capture) {
+    if (threads_mode == cudaStreamCaptureModeRelaxed || capture.mode == cudaStreamCaptureModeRelaxed) return false;
+    return is_own(capture) || (threads_mode == cudaStreamCaptureModeGlobal && capture.mode == threads_mode);
+}
+
+}  // namespace
+
+void exchange_capture_mode(cudaStreamCaptureMode& mode) { std::swap(mode, threads_mode); }
+
+Error unsafe_during_capture() {
+    Error error = cudaSuccess;
+    for (const auto& capture : streams().captures)
+        if (forbids_unsafe_calls(*capture)) error = capture->invalidate(cudaErrorStreamCaptureUnsupported);
+    return error;
+}
+
+bool blocks_legacy_stream(bool breaks) {
+    bool found = false;
+    if (streams().captures.empty()) return false;
+    for (auto& [handle, stream] : streams().made.items) {
+        if (!stream.capture || stream.facts.flags & cudaStreamNonBlocking) continue;
+        stream.capture->is_invalid |= breaks;
+        found = true;
+    }
+    return found;
+}
+
+Error begin_capture(cudaStream_t handle, cudaStreamCaptureMode mode) {
+    static u64 serial;
+    Stream* stream = find_stream(handle);
+    if (!stream) return cudaErrorInvalidResourceHandle;
+    if (unsigned(mode) > cudaStreamCaptureModeRelaxed) return cudaErrorInvalidValue;
+    if (stream == &streams().legacy) return cudaErrorStreamCaptureUnsupported;
+    if (stream->capture) return cudaErrorIllegalState;
+    stream->capture.reset(new Capture{++serial, mode, pthread_self(), stream});
+    streams().captures.push_back(stream->capture);
+    return cudaSuccess;
+}
+
+void close_capture(std::shared_ptr<Capture> capture) {
+    capture->has_ended = true;
+    for (auto& [handle, stream] : streams().made.items)
+        if (stream.capture == capture) stream = {stream.facts};
+    for (Allocation* allocation : capture->graph.allocations)
+        if (allocation->is_live) memory().retire(*allocation, {});
+    auto& all = streams().captures;
+    for (auto other = all.begin(); other != all.end();) other = *other == capture ? all.erase(other) : other + 1;
+}
+
+Error end_capture(cudaStream_t handle, cudaGraph_t* graph) {
+    const Stream* stream = find_stream(handle);
+    if (!stream) return cudaErrorInvalidResourceHandle;
+    if (graph) *graph = nullptr;
+    const std::shared_ptr<Capture> capture = stream->capture;
+    if (!capture) return cudaErrorIllegalState;
+    if (capture->origin != stream) return capture->invalidate(cudaErrorStreamCaptureUnmatched);
+    const bool is_joined = stream->progress == capture->whole;
+    close_capture(capture);
+    if (capture->mode != cudaStreamCaptureModeRelaxed && !is_own(*capture)) return cudaErrorStreamCaptureWrongThread;
+    if (capture->is_invalid) return cudaErrorStreamCaptureInvalidated;
+    if (!is_joined) return cudaErrorStreamCaptureUnjoined;
+    if (graph) *graph = add_graph(std::move(capture->graph));
+    return cudaSuccess;
+}
+
+Error capture_status(cudaStream_t handle, cudaStreamCaptureStatus* status, u64* id) {
+    const Stream* stream = find_stream(handle);
+    if (!stream) return cudaErrorInvalidResourceHandle;
+    if (!status) return cudaErrorInvalidValue;
+    if (stream == &streams().legacy && blocks_legacy_stream(false)) return cudaErrorStreamCaptureImplicit;
+    const Capture* capture = stream->capture.get();
+    *status = !capture              ? cudaStreamCaptureStatusNone
+              : capture->is_invalid ? cudaStreamCaptureStatusInvalidated
+                                    : cudaStreamCaptureStatusActive;
+    if (capture && id) *id = capture->id;
+    return cudaSuccess;
+}
+
+}  // namespace kp::core

@@ -1,0 +1,11 @@
+// One translation unit, so that the standard library is parsed once.
+#include "access_check.cpp"
+#include "allocations.cpp"
+#include "capture.cpp"
+#include "copies.cpp"
+#include "device.cpp"
+#include "graphs.cpp"
+#include "kernels.cpp"
+#include "memory.cpp"
+#include "reports.cpp"
+#include "streams.cpp"

@@ -1,0 +1,76 @@
+// The device as a whole: its start, its lock and its reset, and host code that touches its memory.
+#include <signal.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "streams.h"
+
+namespace kp::core {
+namespace {
+
+pthread_mutex_t one_call = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+struct sigaction earlier_action;
+
+void on_segmentation_fault(int number, siginfo_t* info, void*) {
+    const void* address = info->si_addr;
+    const bool is_ours = info->si_code > 0 && (memory().hidden.holds(address) || memory().shared.holds(address));
+    if (const Allocation* meant = is_ours ? memory().meant_by(address) : nullptr) {
+        const bool is_device_memory = memory().hidden.holds(address);
+        const Diagnosis found = memory().diagnose(address, "host code" + Trace::here(nullptr).at() + " touches memory", false);
+        report_fault(is_device_memory ? "device pointer in host code" : meant->is_live ? "memory fault" : found.symptom,
+                     found.message);
+        fflush(stdout);
+    }
+    if (final_status(0)) _exit(1);
+    sigaction(number, &earlier_action, nullptr);
+    raise(number);
+}
+
+[[gnu::constructor(101)]] void start() {
+    memory();
+    is_sanitizing();
+    struct sigaction action = {};
+    action.sa_sigaction = on_segmentation_fault;
+    action.sa_flags = SA_SIGINFO;
+    sigaction(SIGSEGV, &action, &earlier_action);
+    record("start");
+}
+
+}  // namespace
+
+Call::Call(const void* caller) {
+    pthread_mutex_lock(&one_call);
+    api_caller = caller;
+}
+
+Call::~Call() { pthread_mutex_unlock(&one_call); }
+
+Error Call::error() const {
+    if (in_kernel()) return not_supported("calls of the API from a kernel");
+    return in_callback ? cudaErrorNotPermitted : sticky;
+}
+
+Error sticky_error() { return sticky; }
+
+bool is_sanitizing() {
+    static const bool asked = *(getenv("KERNELPROOF_RUN_SANITIZED") ?: "");
+    return asked;
+}
+
+void reset_device() {
+    while (!streams().captures.empty()) close_capture(streams().captures.back());
+    streams().made.items.clear();
+    streams().events.items.clear();
+    forget_graphs();
+    const Trace trace = Trace::here();
+    auto& known = memory().known;
+    for (auto next = known.begin(); next != known.end();) {
+        Allocation& allocation = (next++)->second;
+        if (allocation.kind == Kind::registered) known.erase(allocation.start);
+        else if (allocation.is_live && !allocation.is_variable()) memory().retire(allocation, trace);
+    }
+    sticky = cudaSuccess;
+}
+
+}  // namespace kp::core

@@ -1,0 +1,122 @@
+// Launches: CUDA's limits, the checks while a kernel runs, and the fault that it may end in.
+#include <cstring>
+
+#include "access_check.h"
+#include "streams.h"
+
+namespace kp::core {
+namespace {
+
+AccessCheck* running;
+
+// "void scale(T*, int) [with T = float]" gives "scale [with T = float]".
+std::string name_of(const Function& function) {
+    const std::string signature = function.signature;
+    const size_t start = signature.rfind("void ", 0) == 0 ? 5 : 0, arguments = signature.rfind(") [");
+    const std::string name = signature.substr(start, signature.find('(', start + 1) - start);
+    return arguments == signature.npos ? name : name + signature.substr(arguments + 1);
+}
+
+std::string triple(uint3 index) { return text("(%u, %u, %u)", index.x, index.y, index.z); }
+
+Error check_shape(const Function& function, const Shape& shape) {
+    const auto refuse = [&](Error error, const std::string& why) { return refuse_launch(error, name_of(function) + why); };
+    const dim3 grid = shape.grid, block = shape.block;
+    const u64 threads = u64(block.x) * block.y * block.z;
+    if (grid.x - 1 >= 0x7fffffff || grid.y - 1 >= 65535 || grid.z - 1 >= 65535)
+        return refuse(cudaErrorInvalidConfiguration, " cannot have a grid of " + triple(grid));
+    if (block.x - 1 >= 1024 || block.y - 1 >= 1024 || block.z - 1 >= 64 || threads > 1024)
+        return refuse(cudaErrorInvalidConfiguration, " cannot have a block of " + triple(block));
+    if (threads > function.max_threads)
+        return refuse(cudaErrorInvalidValue, text(" has __launch_bounds__(%u), and was given %llu threads",
+                                                  function.max_threads, threads));
+    const unsigned limit = function.max_dynamic_shared < 0 ? max_static_shared : function.max_dynamic_shared;
+    if (shape.shared_bytes > limit)
+        return refuse(cudaErrorInvalidValue, text(" may have %u bytes of dynamic shared memory, and was given %u "
+                                                  "(see cudaFuncSetAttribute)", limit, shape.shared_bytes));
+    return cudaSuccess;
+}
+
+// What a GPU would say, or success where it would go on.
+Error error_for(const std::string& symptom) {
+    if (symptom == "assertion failed") return cudaErrorAssert;
+    if (symptom == "misaligned access") return cudaErrorMisalignedAddress;
+    const bool is_address = symptom == "memory fault" || symptom.find("bounds") != symptom.npos;
+    return is_address ? cudaErrorIllegalAddress : cudaErrorLaunchFailure;
+}
+
+struct Launch {
+    const Function& function;
+    Shape shape;
+    std::vector<std::string> arguments;
+    Trace trace;
+    bool is_captured;
+
+    Error run() const {
+        std::vector<void*> pointers;
+        for (const std::string& argument : arguments) pointers.push_back(const_cast<char*>(argument.data()));
+        AccessCheck check(function, pointers.data());
+        Options options;
+        options.shared_limit = function.max_dynamic_shared < 0 ? max_static_shared : max_block_shared;
+        options.find_races = is_sanitizing();
+        options.check_access = AccessCheck::check;
+        options.context = running = &check;
+        if (static bool has_run; !has_run) record("kernel"), has_run = true;
+        if (!memory().hidden.open_all(true)) {
+            perror("kernelproof: the host device cannot map its memory");
+            _exit(2);
+        }
+        const Fault* fault = kp::launch(function.entry, shape, pointers.data(), options);
+        memory().hidden.open_all(false);
+        if (!fault) return cudaSuccess;
+        // The static part is known only once the kernel has declared it.
+        if (!strcmp(fault->symptom, "too much shared memory") && !is_captured)
+            return refuse_launch(cudaErrorInvalidValue, name_of(function) + ": " + fault->detail);
+        report(*fault, check.diagnose());
+        return cudaSuccess;
+    }
+
+    void report(const Fault& fault, Diagnosis found) const {
+        if (!found.symptom) {
+            found = {fault.symptom, fault.detail};
+            if (const Allocation* meant = fault.address ? memory().meant_by(fault.address) : nullptr)
+                found.message += text(", at offset %td of %s", static_cast<const char*>(fault.address) - meant->start,
+                                      meant->describe().c_str());
+        }
+        sticky = error_for(fault.symptom);
+        report_fault(found.symptom, text("%s%s%s; in the kernel %s, block %s, thread %s, %s%s", fault.site,
+                                         *fault.site ? ": " : "", found.message.c_str(), name_of(function).c_str(),
+                                         triple(fault.block).c_str(), triple(fault.thread).c_str(),
+                                         is_captured ? "replayed by a graph and captured" : "launched",
+                                         trace.at().c_str()));
+    }
+};
+
+}  // namespace
+
+Error launch(const Function& function, const Shape& shape, void* const* arguments, cudaStream_t handle) {
+    Stream* stream;
+    if (const Error error = check_shape(function, shape)) return error;
+    if (const Error error = stream_for_work(handle, stream))
+        return refuse_launch(error, name_of(function) + " was given a stream that cannot take work");
+    Launch launch = {function, shape, {}, Trace::here(), stream->capture != nullptr};
+    for (size_t number = 0; const size_t size = function.entry.parameters[number].size; ++number)
+        launch.arguments.emplace_back(static_cast<const char*>(arguments[number]), size);
+    return launch.is_captured ? submit(handle, cudaGraphNodeTypeKernel, [launch] { launch.run(); }) : launch.run();
+}
+
+void* allocate_for_kernel(size_t bytes) {
+    const Allocation* allocation = memory().add(bytes ?: 1, Kind::kernel_heap);
+    return allocation ? allocation->start : nullptr;
+}
+
+void release_for_kernel(void* pointer) {
+    if (!pointer) return;
+    Allocation* allocation = memory().starting_at(pointer);
+    if (!allocation || allocation->kind != Kind::kernel_heap || !allocation->is_live)
+        fault("memory fault", "a free of what no kernel has allocated, or a second free", {}, pointer);
+    memory().retire(*allocation, Trace::here());
+    running->forget();
+}
+
+}  // namespace kp::core

@@ -1,0 +1,122 @@
+#include "reports.h"
+
+#include <execinfo.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include <cstdarg>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <set>
+
+namespace kp::core {
+namespace {
+
+constexpr size_t most_lines = 20;
+
+struct Said {
+    std::set<std::string> lines, unsupported;
+    bool has_faulted = false;
+    struct {
+        std::string reason;
+        Trace trace;
+        size_t count = 0;
+    } unread;  // The first of the refused launches that the program does not know of.
+};
+
+// False if it has been said before, as in a loop.
+bool say(const std::string& line, bool is_urgent = false) {
+    auto& lines = lasting<Said>().lines;
+    if ((lines.size() >= most_lines && !is_urgent) || !lines.insert(line).second) return false;
+    dprintf(STDERR_FILENO, "kernelproof: %s\n", line.c_str());
+    return true;
+}
+
+}  // namespace
+
+std::string text(const char* format, ...) {
+    char buffer[4096];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(buffer, sizeof buffer, format, arguments);
+    va_end(arguments);
+    return buffer;
+}
+
+std::string amount(size_t bytes) { return text("%zu byte%s", bytes, bytes == 1 ? "" : "s"); }
+
+Trace Trace::here(const void* innermost) {
+    void* found[4 * capacity];
+    const int count = backtrace(found, 4 * capacity);
+    int first = 0;
+    while (first < count && found[first] != innermost) ++first;
+    if (first == count) first = 0;
+    Trace trace;
+    for (int number = 0; number < capacity && first + number < count; ++number) trace.calls[number] = found[first + number];
+    return trace;
+}
+
+std::string Trace::at() const {
+    std::string inner;
+    for (const void* call : calls) {
+        const char* line = call ? source_line(static_cast<const char*>(call) - 1) : "";
+        if (inner.empty()) inner = line;
+        else if (*line && inner != line) return " at " + inner + " (from " + line + ")";
+    }
+    return inner.empty() ? inner : " at " + inner;
+}
+
+// Runs may be nested, so the variable names a file on each line.
+void record(const char* kind, const char* symptom, const std::string& message) {
+    static const char* const paths = strdup(getenv("KERNELPROOF_REPORTS") ?: "");
+    std::string line = text("%s\t%s\t", kind, symptom);
+    for (const char letter : message) line += letter == '\n' ? ' ' : letter;
+    line += '\n';
+    for (const char* path = paths; *path; path += *path == '\n') {
+        const size_t length = strcspn(path, "\n");
+        if (const int file = open(std::string(path, length).c_str(), O_WRONLY | O_APPEND | O_CLOEXEC); file >= 0) {
+            write(file, line.data(), line.size());
+            close(file);
+        }
+        path += length;
+    }
+}
+
+void report_fault(const char* symptom, const std::string& message) {
+    const bool is_first = !lasting<Said>().has_faulted;
+    lasting<Said>().has_faulted = true;
+    if (say(symptom + (": " + message), is_first)) record("fault", symptom, message);
+    signal(SIGABRT, [](int) { _exit(1); });  // Many programs abort on CUDA's error.
+}
+
+void remark(const std::string& message) {
+    if (lasting<Said>().lines.size() < most_lines) say(message + Trace::here().at());
+}
+
+Error refuse_launch(Error error, const std::string& reason) {
+    auto& unread = lasting<Said>().unread;
+    if (!unread.count++) unread.reason = reason, unread.trace = Trace::here();
+    return error;
+}
+
+void refusal_was_read() { lasting<Said>().unread.count = 0; }
+
+Error not_supported(const char* what) {
+    lasting<Said>().unsupported.insert(what);
+    return cudaErrorNotSupported;
+}
+
+int final_status(int status) {
+    const Said& said = lasting<Said>();
+    if (const size_t count = said.unread.count) {
+        const std::string others = count > 1 ? text(". So were %zu more", count - 1) : "";
+        say("a launch" + said.unread.trace.at() + " was refused, and the program never read the error: " +
+                said.unread.reason + others, true);
+    }
+    for (const std::string& what : said.unsupported) say("the host device does not support " + what, true);
+    return said.has_faulted ? 1 : status;
+}
+
+}  // namespace kp::core

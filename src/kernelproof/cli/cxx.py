@@ -1,0 +1,65 @@
+"""`kernelproof cxx`."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from ..core.errors import SetupError
+from ..core.printable import printable
+from ..devices.errors import CannotRunOnHost, CompileError, DeviceUnavailable
+from ..devices.host.programs.building import ProgramBuilder
+from ..devices.host.programs.options import BuildRequest
+from ..devices.source.text import code_of, decoded
+
+_USAGE = """\
+usage: kernelproof cxx FILE.cu... [-I DIR] [-D NAME[=VALUE]] [-std=c++NN] -o PROGRAM
+
+Build a CUDA program for the host device, from .cu and .cpp files. Run it with `kernelproof run -- PROGRAM`.
+Options that only concern a GPU, optimisation or warnings, such as -arch=sm_90 and -O3, are ignored."""
+_SOURCE_SUFFIXES = (".cu", ".cuh", ".cpp", ".cc", ".cxx", ".c", ".h", ".hpp")
+
+
+def cxx(words: list[str]) -> int:
+    if {"-h", "--help"} & set(words):
+        print(_USAGE)
+        return 0
+    request = BuildRequest.parse(words)
+    if output := request.output:
+        _clear(output, request.sources)
+    if request.problems or not output:
+        raise SetupError("\n".join([*request.problems, _USAGE.partition("\n")[0]]))
+    try:
+        builder = ProgramBuilder(request)
+        with tempfile.TemporaryDirectory(prefix=".kernelproof-", dir=output.parent) as beside:
+            builder.build(partial := Path(beside, "program"))
+            partial.replace(output)
+    except (CannotRunOnHost, CompileError, DeviceUnavailable) as error:
+        raise SetupError(str(error)) from error
+    for file in filter(_tests_architecture, builder.files):
+        note = f"kernelproof: {file} tests __CUDA_ARCH__, which is undefined here: code under it is not checked"
+        print(printable(note), file=sys.stderr)
+    return 0
+
+
+def _clear(output: Path, sources: list[str]) -> None:
+    """An earlier program must not pass for this one. Nothing else is ever replaced."""
+    if output.suffix in _SOURCE_SUFFIXES or output.resolve() in [Path(source).resolve() for source in sources]:
+        raise SetupError(f"-o {output} names a source file: give the program another name")
+    if not output.parent.is_dir():
+        raise SetupError(f"-o {output}: there is no folder {output.parent}")
+    if output.exists() and not _is_program(output):
+        raise SetupError(f"-o {output} exists and is not a program: remove it, or choose another name")
+    output.unlink(missing_ok=True)
+
+
+def _is_program(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(4) in (b"\x7fELF", b"")
+
+
+def _tests_architecture(file: str) -> bool:
+    is_there = os.path.isfile(file)  # noqa: PTH113 - #line may name anything
+    return is_there and "__CUDA_ARCH__" in code_of(decoded(Path(file).read_bytes()))

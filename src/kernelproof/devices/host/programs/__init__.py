@@ -1,0 +1,1 @@
+"""Whole CUDA programs, host code included: building them for the host device, and hearing what they find."""

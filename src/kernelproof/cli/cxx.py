@@ -37,14 +37,18 @@ def cxx(words: list[str]) -> int:
     except (CannotRunOnHost, CompileError, DeviceUnavailable) as error:
         raise SetupError(str(error)) from error
     for file in filter(_tests_architecture, builder.files):
-        note = f"kernelproof: {file} tests __CUDA_ARCH__, which is undefined here: code under it is not checked"
+        note = (
+            f"kernelproof: {file} tests __CUDA_ARCH__, which is undefined here: code under it is not checked"
+        )
         print(printable(note), file=sys.stderr)
     return 0
 
 
 def _clear(output: Path, sources: list[str]) -> None:
     """An earlier program must not pass for this one. Nothing else is ever replaced."""
-    if output.suffix in _SOURCE_SUFFIXES or output.resolve() in [Path(source).resolve() for source in sources]:
+    if output.suffix in _SOURCE_SUFFIXES or output.resolve() in [
+        Path(source).resolve() for source in sources
+    ]:
         raise SetupError(f"-o {output} names a source file: give the program another name")
     if not output.parent.is_dir():
         raise SetupError(f"-o {output}: there is no folder {output.parent}")

@@ -19,15 +19,16 @@ def run(command: list[str], sanitize: bool) -> int:
         raise SetupError("name the program to run: kernelproof run [--sanitize] -- PROGRAM [ARGUMENT...]")
     with contextlib.closing(Listener(sanitize)) as listener:
         status = _status_of(command, listener.environment)
-        faults = listener.new_faults()
+        faults, unchecked = listener.take("fault"), listener.take("unchecked")
+        has_started, has_launched = listener.has_heard("start"), listener.has_heard("kernel")
     if faults:
         more = f" (and {len(faults) - 1} more)" if len(faults) > 1 else ""
         _say(f"FAILED with {faults[0].symptom}: {faults[0].message}{more}")
         return 1
-    if listener.unchecked:
-        raise SetupError(listener.unchecked[0])
-    if not listener.has_launched:
-        why = "" if listener.has_started else ": no program that `kernelproof cxx` built was started"
+    if unchecked:
+        raise SetupError(f"not checked: {unchecked[0].message}")
+    if not has_launched:
+        why = "" if has_started else ": no program that `kernelproof cxx` built was started"
         _say(f"no kernel ran on the host device, so none was checked{why}")
     if status < 0:
         _die_of(-status)

@@ -21,7 +21,7 @@ _LOST_SECONDS_WITHOUT_ANSWER = 3.0
 _SANITIZER_SLOWDOWN = 10
 
 
-def open_target(spec: TargetSpec, device: str) -> Target:
+def open_target(spec: TargetSpec, device: str, sanitize: bool = False) -> Target:
     """Runs in the worker. Each kind imports only what it needs."""
     if spec.uses_device:
         from ..targets.guarded import open_guarded_target
@@ -34,7 +34,7 @@ def open_target(spec: TargetSpec, device: str) -> Target:
     if spec.kind == "exec":
         from ..targets.process import ProcessTarget
 
-        return ProcessTarget(spec.argument)
+        return ProcessTarget(spec.argument, sanitize)
     from ..targets.python import BackendTarget, FunctionTarget
 
     return BackendTarget(spec.argument, device) if spec.kind == "backend" else FunctionTarget(spec.argument)
@@ -66,7 +66,7 @@ class RemoteTarget(Target):
         self._other_losses = self._losses.copy()
         module = "guarded" if spec.uses_device else {"ort": "ort", "exec": "process"}.get(spec.kind, "python")
         preload = [f"kernelproof.targets.{module}"]
-        if sanitize:
+        if sanitize and spec.uses_device:
             from ..targets.sanitizers import worker_launches
 
             self._workers = [
@@ -74,14 +74,14 @@ class RemoteTarget(Target):
                 for launch in worker_launches(device)
             ]
         else:
-            self._workers = [Worker(open_target, spec, device, preload=preload)]
+            self._workers = [Worker(open_target, spec, device, sanitize, preload=preload)]
 
     def retarget(self, spec: TargetSpec) -> None:
         """Go on with another target of the same kind."""
         self.spec = spec
         self._losses.clear()
         for worker in self._workers:
-            worker.replace(open_target, spec, self._device)
+            worker.replace(open_target, spec, self._device, self._sanitize)
 
     def info(self) -> TargetInfo:
         info: TargetInfo = self._workers[0].call("info")
@@ -186,7 +186,7 @@ class RemoteTarget(Target):
         log = worker.take_log()
         if isinstance(outcome, Misbehaviour):
             require_disk_space(outcome.message + log)
-        if log and self._sanitize:
+        if log and self._sanitize and self.spec.uses_device:
             from ..targets.sanitizers import finding
 
             if found := finding(log):

@@ -1,22 +1,33 @@
 """`exec:COMMAND`: a long-lived process that is sent folders, and answers each with one line."""
 
+import contextlib
 import shlex
 import shutil
 import subprocess
 import tempfile
+import time
 from pathlib import Path
+
+import psutil
 
 from ..core.case import Call
 from ..core.case_folder import DATA, MOST_PROTOBUF_BYTES, read_tensor, write_call
 from ..core.errors import SetupError
 from ..core.outcomes import Misbehaviour, NotRun, Outcome, Output, Refusal
 from ..core.text import describe_exit
+from ..devices.host.programs.reports import Listener
 from .base import Target, TargetInfo
 from .device_faults import unless_fault
 
+_START_SECONDS = 10.0
+_POLL_SECONDS, _IDLE_POLLS = 0.01, 5
+
 
 class ProcessTarget(Target):
-    def __init__(self, command: str) -> None:
+    def __init__(self, command: str, sanitize: bool = False) -> None:
+        self._command, self._sanitize = command, sanitize
+        self._scratch = Path(tempfile.mkdtemp())
+        self._listener = Listener(sanitize, str(self._scratch))
         try:
             self._process = subprocess.Popen(
                 shlex.split(command),
@@ -25,21 +36,49 @@ class ProcessTarget(Target):
                 encoding="utf-8",
                 errors="replace",
                 bufsize=1,
+                env=self._listener.environment,
             )
         except (OSError, ValueError, IndexError) as error:
             raise SetupError(f"cannot start the command {command!r}: {error}") from error
-        self._scratch = Path(tempfile.mkdtemp())
 
     def info(self) -> TargetInfo:
+        if self._uses_host_device():
+            return TargetInfo("host", "a program built by kernelproof cxx")
+        if self._sanitize:
+            raise SetupError(
+                f"--sanitize cannot check {self._command!r}: it starts no program that `kernelproof cxx` built"
+            )
         return TargetInfo("external", "wherever the process computes")
 
     def run(self, call: Call) -> Outcome:
         folder = self._scratch / call.case.id
         write_call(folder, call)
         try:
-            return self._interpret(self._ask(folder), folder, len(call.outputs))
+            line = self._ask(folder)
+            if faults := self._listener.take("fault"):
+                return Misbehaviour(faults[0].symptom, faults[0].message, fatal=True)
+            outcome = self._interpret(line, folder, len(call.outputs))
+            unchecked = self._listener.take("unchecked")
+            return NotRun(unchecked[0].message) if unchecked and isinstance(outcome, Output) else outcome
         finally:
             shutil.rmtree(folder, ignore_errors=True)
+
+    def _uses_host_device(self) -> bool:
+        """Such a program says so as it starts, which may be from a script. Any other just comes to rest."""
+        deadline, idle_polls = time.monotonic() + _START_SECONDS, 0
+        while (
+            not self._listener.has_heard("start") and idle_polls < _IDLE_POLLS and time.monotonic() < deadline
+        ):
+            time.sleep(_POLL_SECONDS)
+            idle_polls = idle_polls + 1 if self._is_idle() else 0
+        return self._listener.has_heard("start")
+
+    def _is_idle(self) -> bool:
+        with contextlib.suppress(psutil.Error):
+            first = psutil.Process(self._process.pid)
+            family = [first, *first.children(recursive=True)]
+            return all(one.status() in (psutil.STATUS_SLEEPING, psutil.STATUS_ZOMBIE) for one in family)
+        return False
 
     def _ask(self, folder: Path) -> str:
         assert self._process.stdin is not None

@@ -97,7 +97,7 @@ class ModuleSource:
 
     def _stand_ins(self) -> dict[str, str]:
         """For an entry alone, a header that the host lacks is empty, so that only what uses it fails."""
-        texts = {"cuda_runtime.h": "", "cuda_runtime_api.h": ""}
+        texts = {}
         for name in cuda_headers_in("\n".join(self.files.values())):
             if (standard := name.removeprefix("cuda/std/")) in STANDARD_HEADERS:
                 texts[name] = f'#include <{standard}>\n#include "kp/cuda_std.h"\n'

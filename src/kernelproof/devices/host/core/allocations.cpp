@@ -6,7 +6,7 @@ namespace kp::core {
 namespace {
 
 constexpr int poison = 0xff;  // NaN as any float, -1 as an integer, and no address as a pointer.
-constexpr size_t beside_variable = 64, null_page = 1 << 16;
+constexpr size_t gap_after_variable = 64, null_page = 1 << 16;
 
 size_t distance(const Allocation& allocation, const void* address) {
     const char* at = static_cast<const char*>(address);
@@ -72,11 +72,11 @@ Allocation* Allocations::live(const void* address, size_t bytes) {
 Allocation* Allocations::meant_by(const void* address) {
     const auto after = known.upper_bound(address);
     Allocation* nearest = after == known.begin() ? nullptr : &std::prev(after)->second;
-    if (after != known.end() && (!nearest || distance(after->second, address) < distance(*nearest, address)))
-        nearest = &after->second;
-    if (!nearest) return nullptr;
-    const bool is_in_arena = hidden.holds(address) || shared.holds(address);
-    return is_in_arena || distance(*nearest, address) <= beside_variable ? nearest : nullptr;
+    if (!hidden.holds(address) && !shared.holds(address))
+        return nearest && distance(*nearest, address) <= gap_after_variable ? nearest : nullptr;
+    const bool is_next_nearer =
+        after != known.end() && (!nearest || distance(after->second, address) < distance(*nearest, address));
+    return is_next_nearer ? &after->second : nearest;
 }
 
 Diagnosis Allocations::diagnose(const void* address, const std::string& access, bool writes) {

@@ -22,7 +22,7 @@ void on_segmentation_fault(int number, siginfo_t* info, void*) {
                      found.message);
         fflush(stdout);
     }
-    if (final_status(0)) _exit(1);
+    if (final_status(0) == 1) _exit(1);
     sigaction(number, &earlier_action, nullptr);
     raise(number);
 }

@@ -72,7 +72,8 @@ struct Launch {
         // The static part is known only once the kernel has declared it.
         if (!strcmp(fault->symptom, "too much shared memory") && !is_captured)
             return refuse_launch(cudaErrorInvalidValue, name_of(function) + ": " + fault->detail);
-        report(*fault, check.diagnose());
+        if (!strcmp(fault->symptom, "races not checked")) report_unchecked(name_of(function) + ": " + fault->detail);
+        else report(*fault, check.diagnose());
         return cudaSuccess;
     }
 

@@ -18,7 +18,7 @@ constexpr size_t most_lines = 20;
 
 struct Said {
     std::set<std::string> lines, unsupported;
-    bool has_faulted = false;
+    bool has_faulted = false, lacks_check = false;
     struct {
         std::string reason;
         Trace trace;
@@ -52,8 +52,9 @@ Trace Trace::here(const void* innermost) {
     const int count = backtrace(found, 4 * capacity);
     int first = 0;
     while (first < count && found[first] != innermost) ++first;
-    if (first == count) first = 0;
     Trace trace;
+    trace.calls[0] = innermost;  // For a launch, that call has returned already.
+    if (!innermost) first = 0;
     for (int number = 0; number < capacity && first + number < count; ++number) trace.calls[number] = found[first + number];
     return trace;
 }
@@ -91,6 +92,12 @@ void report_fault(const char* symptom, const std::string& message) {
     signal(SIGABRT, [](int) { _exit(1); });  // Many programs abort on CUDA's error.
 }
 
+void report_unchecked(const std::string& reason) {
+    lasting<Said>().lacks_check = true;
+    say("not checked: " + reason);
+    record("unchecked", "", reason);
+}
+
 void remark(const std::string& message) {
     if (lasting<Said>().lines.size() < most_lines) say(message + Trace::here().at());
 }
@@ -116,7 +123,7 @@ int final_status(int status) {
                 said.unread.reason + others, true);
     }
     for (const std::string& what : said.unsupported) say("the host device does not support " + what, true);
-    return said.has_faulted ? 1 : status;
+    return said.has_faulted ? 1 : said.lacks_check ? 2 : status;
 }
 
 }  // namespace kp::core

@@ -23,6 +23,8 @@ private:
 void record(const char* kind, const char* symptom = "", const std::string& message = "");
 // The process will end with status 1.
 void report_fault(const char* symptom, const std::string& message);
+// The process will end with status 2, unless it has a fault.
+void report_unchecked(const std::string& reason);
 // For a call that CUDA refuses, and that does no harm.
 void remark(const std::string& message);
 Error refuse_launch(Error error, const std::string& reason);

@@ -10,8 +10,8 @@ constexpr int greatest_priority = -5;
 inline thread_local cudaError_t last_error = cudaSuccess;
 
 // The body of each function of the API.
-template <class Body> [[gnu::always_inline]] inline cudaError_t api(Body body) {
-    const core::Call call(__builtin_return_address(0));
+template <class Body> cudaError_t api(Body body, const void* caller = __builtin_return_address(0)) {
+    const core::Call call(caller);
     const cudaError_t error = call.error() ?: body();
     if (error) last_error = error;
     return error;

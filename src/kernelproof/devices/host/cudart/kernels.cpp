@@ -2,6 +2,7 @@
 #include "../include/kp/kernels.h"
 
 #include <algorithm>
+#include <exception>
 
 #include "api.h"
 
@@ -39,6 +40,7 @@ __thread Kernel** asked_kernel;
 
 Configuration::Configuration(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream)
     : grid(grid), block(block), shared_bytes(shared_bytes), stream(stream), outer(pending) {
+    caller = __builtin_return_address(0);
     pending = this;
 }
 
@@ -53,7 +55,7 @@ void launch_configured(Kernel& kernel, void* closure) {
     if (!chosen) fault("launch without <<<>>>", kernel.function.signature, {});
     pending = chosen->outer;
     const Shape shape = {chosen->grid, chosen->block, unsigned(std::min<size_t>(chosen->shared_bytes, ~0u))};
-    chosen->error = api([&] { return core::launch(kernel.function, shape, &closure, chosen->stream); });
+    chosen->error = api([&] { return core::launch(kernel.function, shape, &closure, chosen->stream); }, chosen->caller);
 }
 
 int add_variable(const volatile void* start, size_t bytes, const char* name, bool is_managed) {
@@ -66,9 +68,11 @@ int add_variable(const volatile void* start, size_t bytes, const char* name, boo
 
 cudaError_t cudaLaunchKernel(const void* address, dim3 grid, dim3 block, void** arguments, size_t shared_bytes,
                              cudaStream_t stream) {
+    const void* caller = __builtin_return_address(0);
     return with_kernel(address, [&](const Kernel& kernel) {
         if (kernel.parameters && !arguments) return cudaErrorInvalidValue;
-        const Configuration configuration(grid, block, shared_bytes, stream);
+        Configuration configuration(grid, block, shared_bytes, stream);
+        configuration.caller = caller;
         kernel.call(address, arguments);
         if (configuration.error) core::refusal_was_read();
         return configuration.error;

@@ -16,18 +16,18 @@ extern "C" void _Exit(int status) noexcept { _exit(status); }
 
 namespace {
 
+void end_if_status_changes() {
+    if (const int status = core::final_status(0)) _exit(status);
+}
+
 // After the program's own handlers and destructors, which may still use the device.
 [[gnu::destructor(101)]] void end() {
     std::cout.flush();
     fflush(nullptr);
-    if (core::final_status(0)) _exit(1);
+    end_if_status_changes();
 }
 
-[[gnu::constructor(102)]] void watch_quick_exit() {
-    at_quick_exit([] {
-        if (core::final_status(0)) _exit(1);
-    });
-}
+[[gnu::constructor(102)]] void watch_quick_exit() { at_quick_exit(end_if_status_changes); }
 
 void* kernel_allocates(size_t bytes) {
     const core::Call call(nullptr);

@@ -27,6 +27,7 @@ _CHECKS = (
     *(flag for flag in CHECK_FLAGS["traced"] if flag != "-fwrapv"),
     "-fsanitize=signed-integer-overflow,shift,float-cast-overflow,return",
     "-fsanitize-recover=all",
+    "-fno-toplevel-reorder",  # See KP_VARIABLE.
 )
 _KERNELS_HEAP = ("malloc", "free", "_Znwm", "_Znam", "_ZdlPv", "_ZdaPv", "_ZdlPvm", "_ZdaPvm")
 
@@ -49,11 +50,15 @@ class ProgramBuilder:
                     for number, source in enumerate(sources)
                 ]
                 objects += [
-                    pool.submit(self._compiler.own_library, files, [*_OWN_FLAGS, *flags], contextlib.nullcontext)
+                    pool.submit(
+                        self._compiler.own_library, files, [*_OWN_FLAGS, *flags], contextlib.nullcontext
+                    )
                     for files, flags in _OWN_PARTS
                 ]
             paths = [str(one.result()) for one in objects]
-            answer = self._compiler.build(*paths, *self._request.linking, "-pthread", "-ldl", "-Wl,-z,relro", "-o", str(output))
+            answer = self._compiler.build(
+                *paths, *self._request.linking, "-pthread", "-ldl", "-Wl,-z,relro", "-o", str(output)
+            )
         if answer.returncode:
             raise CompileError(f"the program does not link:\n{answer.stderr[:6000].rstrip()}")
 
@@ -61,7 +66,9 @@ class ProgramBuilder:
         language, result = self._request.language_of(source), stem.with_suffix(".o")
         flags = [*COMMON_FLAGS, *self._short_paths(), *[f"-std={self._request.standard}"] * (language != "c")]
         if language != "cu":
-            self._run(source, *flags, *self._search(), "-O1", "-g1", "-x", language, "-c", source, "-o", result)
+            self._run(
+                source, *flags, *self._search(), "-O1", "-g1", "-x", language, "-c", source, "-o", result
+            )
             return result
         flags += [*KERNEL_FLAGS, *_CHECKS, *self._compiler.saturating_casts(), "-x", "c++"]
         text, checked = stem.with_suffix(".cpp"), stem.with_suffix(".checked")
@@ -78,7 +85,9 @@ class ProgramBuilder:
         text = result.read_text("utf-8", "surrogateescape")
         macros = self._run(source, *flags, "-dM", os.devnull).splitlines()
         ours = "\n".join(line for line in macros if line.startswith("#define KP_"))
-        result.write_text(f"{ours}{PRELUDE}{translated(text, str(INCLUDE_FOLDER))}", "utf-8", "surrogateescape")
+        result.write_text(
+            f"{ours}{PRELUDE}{translated(text, str(INCLUDE_FOLDER))}", "utf-8", "surrogateescape"
+        )
         files = users_files(text, str(INCLUDE_FOLDER))
         self.files |= dict.fromkeys(files)
         return files
@@ -86,7 +95,10 @@ class ProgramBuilder:
     def _search(self) -> list[str]:
         """The toolkit's own headers would clash with ours."""
         folders = [one for one in self._request.folders if not Path(one, "crt", "host_config.h").exists()]
-        return [*(f"-I{folder}" for folder in [*filter(None, folders), INCLUDE_FOLDER]), *self._request.preprocessing]
+        return [
+            *(f"-I{folder}" for folder in [*filter(None, folders), INCLUDE_FOLDER]),
+            *self._request.preprocessing,
+        ]
 
     def _short_paths(self) -> list[str]:
         """Reports name files as the command line does. The last map that fits is the one that counts."""

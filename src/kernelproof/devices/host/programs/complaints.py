@@ -3,9 +3,11 @@
 import re
 
 from ...errors import CannotRunOnHost, CompileError
-from ..diagnosis import first_error, lacking_construct, users_line
+from ..diagnosis import _NOT_PROVIDED, _UNKNOWN, _users_line, first_error
 
-_UNKNOWN_NAME = re.compile(r"'(\w+)' (?:was not|has not been) declared|'(\w+)' does not name|undeclared identifier '(\w+)'")
+_UNKNOWN_NAME = re.compile(
+    r"'(\w+)' (?:was not|has not been) declared|'(\w+)' does not name|undeclared identifier '(\w+)'"
+)
 _LIBRARY = re.compile(r"(?:cu(?:blas|dnn|fft|rand|sparse|solver)|nccl|npp|nvtx|nvrtc)\w*")
 _APIS = {
     r"cuda[A-Z]\w+": "a part of the runtime API that the host device lacks",
@@ -13,18 +15,21 @@ _APIS = {
 }
 
 
-def explain(source: str, files: list[str], output: str) -> Exception:
+def explain(source: str, files: list[str] | None, output: str) -> Exception:
     """Later errors often follow from the first, so only that one is read."""
     line = first_error(output) or output.strip()
     complaint = re.sub(r";? did you mean.*", "", line.partition("error: ")[2] or line)
     details = output[:6000].rstrip()
-    if construct := lacking_construct(complaint) or _lacking_api(complaint):
-        where = users_line(output, line, files) or source
+    if construct := _lacking(complaint):
+        where = _users_line(output, line, files or re.findall(r"(?m)^(.*?):\d+:", line)) or source
         return CannotRunOnHost(f"{where} uses {construct}, so the host device cannot run it\n{line}")
     return CompileError(f"{source} does not compile for the host:\n{details}")
 
 
-def _lacking_api(complaint: str) -> str:
+def _lacking(complaint: str) -> str:
+    for construct, pattern in _NOT_PROVIDED.items():
+        if _UNKNOWN.search(complaint) and (found := re.search(pattern, complaint)):
+            return f"{construct} ({found[0]})" if found[0] else construct
     if found := re.search(rf"\b({_LIBRARY.pattern})[\w/.]*(?:: No such|' file not)", complaint):
         return f"a CUDA library ({found[1]})"
     name = "".join(found.groups("")) if (found := _UNKNOWN_NAME.search(complaint)) else ""

@@ -33,7 +33,9 @@ _HARMLESS = re.compile(
     r"|forward-unknown-to-host-compiler|default-stream=(?:legacy|null))|all-warnings"
 )
 _BUILT_IN = ("cudart", "cudart_static", "cudadevrt", "cuda")
-_CUDA_LIBRARY = re.compile(r"cu(?:blas|dnn|fft|rand|sparse|solver|tensor|file|pti)|nv(?:rtc|jpeg|Tools|infer)|npp|nccl")
+_CUDA_LIBRARY = re.compile(
+    r"cu(?:blas|dnn|fft|rand|sparse|solver|tensor|file|pti)|nv(?:rtc|jpeg|Tools|infer)|npp|nccl"
+)
 
 
 @dataclass
@@ -79,7 +81,9 @@ class BuildRequest:
                 self.problems.append(f"{word} needs a value")
             elif _HARMLESS.fullmatch(word):
                 continue
-            elif word[:2] in ("-o", "-I", "-D", "-U", "-L", "-l", "-x") and not word.startswith(("-opt", "-lib")):
+            elif word[:2] in ("-o", "-I", "-D", "-U", "-L", "-l", "-x") and not word.startswith(
+                ("-opt", "-lib")
+            ):
                 self._take(word[:2], word[2:])
             else:
                 self.problems.append(f"the option {word} is not supported")

@@ -2,13 +2,16 @@
 
 import os
 import tempfile
-from typing import NamedTuple
+from collections import defaultdict
+from typing import Literal, NamedTuple
 
+Kind = Literal["start", "kernel", "fault", "unchecked"]
+"""A program has started, has run its first kernel, has a fault, or could not make a check."""
 _FILES = "KERNELPROOF_REPORTS"
 _SANITIZED = "KERNELPROOF_RUN_SANITIZED"
 
 
-class ReportedFault(NamedTuple):
+class Report(NamedTuple):
     symptom: str
     message: str
 
@@ -19,22 +22,23 @@ class Listener:
     def __init__(self, sanitize: bool, folder: str | None = None) -> None:
         self._file = tempfile.NamedTemporaryFile(prefix="kernelproof-", dir=folder)  # noqa: SIM115
         self._unfinished = b""
+        self._reports: defaultdict[str, list[Report]] = defaultdict(list)
         files = [*os.environ.get(_FILES, "").splitlines(), os.path.abspath(self._file.name)]  # noqa: PTH100
         self.environment = os.environ | {_FILES: "\n".join(files)} | ({_SANITIZED: "1"} if sanitize else {})
-        self.has_started = False
-        """Whether any of them was built for the host device."""
-        self.has_launched = False
-        self.unchecked: list[str] = []
-        """Why a check that was asked for could not be made."""
 
-    def new_faults(self) -> list[ReportedFault]:
-        """Also brings the attributes up to date."""
-        *lines, self._unfinished = (self._unfinished + self._file.read()).split(b"\n")
-        records = [line.decode(errors="replace").split("\t", 2) for line in lines]
-        self.has_started |= any(record[0] == "start" for record in records)
-        self.has_launched |= any(record[0] == "kernel" for record in records)
-        self.unchecked += [record[-1] for record in records if record[0] == "unchecked"]
-        return [ReportedFault(*record[1:]) for record in records if record[0] == "fault"]
+    def has_heard(self, kind: Kind) -> bool:
+        return bool(self._heard()[kind])
+
+    def take(self, kind: Kind) -> list[Report]:
+        """Those that have come since the last time."""
+        return self._heard().pop(kind, [])
 
     def close(self) -> None:
         self._file.close()
+
+    def _heard(self) -> defaultdict[str, list[Report]]:
+        *lines, self._unfinished = (self._unfinished + self._file.read()).split(b"\n")
+        for line in lines:
+            kind, symptom, message = line.decode(errors="replace").split("\t", 2)
+            self._reports[kind].append(Report(symptom, message))
+        return self._reports

@@ -26,7 +26,9 @@ def outline(tokens: list[Token], start: int = 0) -> Iterator[int]:
     while index < len(tokens):
         if tokens[index].text in _WITH_ARGUMENTS:
             index += 1
-        elif tokens[index].text == "<" and tokens[index - 1].is_name and (end := _closing_angle(tokens, index)):
+        elif (
+            tokens[index].text == "<" and tokens[index - 1].is_name and (end := _closing_angle(tokens, index))
+        ):
             index = end
         else:
             yield index

@@ -112,7 +112,12 @@ class _Rewriter:
         words, end = {token.text for token in whole}, whole[-1]
         is_elsewhere = "extern" in words and not words & {"=", "{"}
         is_folded = "constexpr" in words or ("const" in words and "*" not in words)
-        if end.text != ";" or end.start in self._declared or is_elsewhere or words & {"__shared__", "typedef"}:
+        if (
+            end.text != ";"
+            or end.start in self._declared
+            or is_elsewhere
+            or words & {"__shared__", "typedef"}
+        ):
             return
         self._declared.add(end.start)
         if is_folded and (on_device or "template" in words):
@@ -124,17 +129,23 @@ class _Rewriter:
         own = [token for token in whole if token.start > tokens[index].start]
         for number, name in enumerate(filter(None, map(syntax.declared_name, syntax.declarators(own)))):
             local = f" KP_ADD_VARIABLE({name}, {is_managed});"
-            self._insert(end.end, local if on_device else f" KP_VARIABLE({end.end}_{number}, {name}, {is_managed})")
+            self._insert(
+                end.end, local if on_device else f" KP_VARIABLE({end.end}_{number}, {name}, {is_managed})"
+            )
 
     def _launch(self, tokens: list[Token], index: int, length: int, on_device: bool) -> None:
         if on_device:
-            self._refuse(tokens[index], "the host device lacks launches from device code (dynamic parallelism)")
+            self._refuse(
+                tokens[index], "the host device lacks launches from device code (dynamic parallelism)"
+            )
         elif not (closing := syntax.launch_closing(tokens, index + length)):
             self._refuse(tokens[index], "expected kernel<<<grid, block[, shared[, stream]]>>>(arguments)")
         else:
             first = tokens[syntax.start_of_callee(tokens, index)]
             self._replace(first, tokens[index + length - 1], "(kp::Configuration(")
-            self._replace(tokens[closing], tokens[closing + 2], f"), {self._one_line(first, tokens[index - 1])}")
+            self._replace(
+                tokens[closing], tokens[closing + 2], f"), {self._one_line(first, tokens[index - 1])}"
+            )
             self._insert(tokens[closing + 3].end, ")")
 
     def _one_line(self, first: Token, last: Token) -> str:

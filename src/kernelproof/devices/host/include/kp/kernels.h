@@ -21,6 +21,7 @@ public:
     size_t shared_bytes;
     cudaStream_t stream;
     Configuration* outer;  // An argument may be the result of another launch.
+    const void* caller;
     cudaError_t error = cudaErrorInvalidDeviceFunction;
 };
 
@@ -79,7 +80,8 @@ template <class Body> void launch_body(Kernel& kernel, Body body) {
     if (kp::asked_kernel) return void(*kp::asked_kernel = &kp_kernel);
 
 #define KP_ADD_VARIABLE(name, is_managed) kp::add_variable(__builtin_addressof(name), sizeof name, #name, is_managed)
-// A variable's neighbour in memory, whichever section it lies in, is then no variable that a kernel may touch.
-#define KP_VARIABLE(number, name, is_managed)                                       \
-    __attribute__((used)) static char kp_zeros_##number[64], kp_ones_##number[64] = {1}; \
+// A gap follows the variable in whichever way it is laid out, so that an overrun does not land in the next one.
+#define KP_VARIABLE(number, name, is_managed)                                                  \
+    asm(".pushsection .bss; .zero 64; .popsection; .pushsection .data; .zero 64; .popsection"); \
+    __attribute__((used)) static char kp_gap_##number[64];                                     \
     static const int kp_variable_##number = KP_ADD_VARIABLE(name, is_managed);

@@ -78,6 +78,16 @@ void require(bool holds, const std::string& line) {
   if (!holds) throw Refusal{line};
 }
 
+// The computation. exec_runner.cu has one in CUDA.
+std::string repeated(const std::string& element, int64_t count);
+#ifndef __CUDACC__
+std::string repeated(const std::string& element, int64_t count) {
+  std::string bytes;
+  for (int64_t index = 0; index < count; ++index) bytes += element;
+  return bytes;
+}
+#endif
+
 void run(const std::string& folder) {
   Message model = load(folder + "/model.onnx");
   Message node = model.child(MODEL_GRAPH).child(GRAPH_NODE);
@@ -109,7 +119,7 @@ void run(const std::string& folder) {
     tensor += varint(TENSOR_DIMS << 3) + varint(length);
   }
   tensor += varint(TENSOR_TYPE << 3) + varint(type) + varint(TENSOR_RAW << 3 | 2) + varint(count * element.size());
-  for (int64_t index = 0; index < count; ++index) tensor += element;
+  tensor += repeated(element, count);
   std::ofstream(folder + "/test_data_set_0/output_0.pb", std::ios::binary) << tensor;
 }
 

@@ -37,9 +37,7 @@ def cxx(words: list[str]) -> int:
     except (CannotRunOnHost, CompileError, DeviceUnavailable) as error:
         raise SetupError(str(error)) from error
     for file in filter(_tests_architecture, builder.files):
-        note = (
-            f"kernelproof: {file} tests __CUDA_ARCH__, which is undefined here: code under it is not checked"
-        )
+        note = f"kernelproof: {file} tests __CUDA_ARCH__, which is undefined: code under it is not checked"
         print(printable(note), file=sys.stderr)
     return 0
 

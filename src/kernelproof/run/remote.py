@@ -40,6 +40,17 @@ def open_target(spec: TargetSpec, device: str, sanitize: bool = False) -> Target
     return BackendTarget(spec.argument, device) if spec.kind == "backend" else FunctionTarget(spec.argument)
 
 
+def _most_telling(answers: Iterator[Outcome]) -> Outcome:
+    """The first tool's fault, unless the second names a race behind it. With no fault, the last answer."""
+    outcome = next(answers)
+    if not isinstance(outcome, Misbehaviour):
+        return next(answers, outcome)
+    if outcome.fatal or outcome.symptom.startswith("sanitizer"):
+        return outcome
+    further = next(answers, outcome)
+    return further if isinstance(further, Misbehaviour) and further.symptom.endswith(" race") else outcome
+
+
 @dataclass
 class _Losses:
     """What one operator's crashes and hangs have cost."""
@@ -140,10 +151,10 @@ class RemoteTarget(Target):
         seconds = time_limit(call, seconds, self.spec.is_ours)
         with self.right_of_way.turn() if self.right_of_way else contextlib.nullcontext() as claim:
             started, self.is_fresh = time.monotonic(), False
-            for worker in self._workers:
-                outcome = self._ask_worker(worker, method, request, seconds, memory_limit(call), claim)
-                if isinstance(outcome, Misbehaviour):
-                    break
+            outcome = _most_telling(
+                self._ask_worker(worker, method, request, seconds, memory_limit(call), claim)
+                for worker in self._workers
+            )
         if isinstance(outcome, Misbehaviour) and outcome.symptom == "exhausted memory" and is_giant(call):
             return NotRun(
                 f"the device has no room for {call.nbytes / 2**30:.0f} GiB of tensors: {outcome.message}"

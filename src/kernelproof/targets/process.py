@@ -46,7 +46,7 @@ class ProcessTarget(Target):
             return TargetInfo("host", "a program built by kernelproof cxx")
         if self._sanitize:
             raise SetupError(
-                f"--sanitize cannot check {self._command!r}: it starts no program that `kernelproof cxx` built"
+                f"--sanitize cannot check {self._command!r}: it starts no program built by kernelproof cxx"
             )
         return TargetInfo("external", "wherever the process computes")
 

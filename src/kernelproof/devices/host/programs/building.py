@@ -78,7 +78,7 @@ class ProgramBuilder:
         return result
 
     def _translate(self, source: str, flags: list[str], result: Path) -> list[str]:
-        """The preprocessor goes first, so that launches and kernels in macros and headers are like any other."""
+        """The preprocessor goes first, so that CUDA in macros and headers is like any other."""
         flags = [*flags, "-E", "-D__NVCC__", "-include", str(INCLUDE_FOLDER / "kp" / "program.h")]
         flags += [*self._search(), *["-ftrack-macro-expansion=0"] * (not self._compiler.is_clang)]
         self._run(source, *flags, source, "-o", result)

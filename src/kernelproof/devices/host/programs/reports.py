@@ -1,4 +1,4 @@
-"""What programs tell whoever started them, whatever becomes of their output and status. See core/reports.h."""
+"""What programs tell their caller, whatever becomes of their output and status. See core/reports.h."""
 
 import os
 import tempfile

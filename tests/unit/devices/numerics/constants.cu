@@ -7,14 +7,14 @@
 #define C(name) table.add("CUDART_" #name, -1, 0, CUDART_##name);
 
 #define LAYOUT(T) BITS(100 * sizeof(T) + alignof(T))
-#define VECTORS(name)                                                              \
-    LAYOUT(name##1) LAYOUT(name##2) LAYOUT(name##3) LAYOUT(name##4)                \
+#define VECTORS(name)                                                                      \
+    LAYOUT(name##1) LAYOUT(name##2) LAYOUT(name##3) LAYOUT(name##4)                        \
     BITS(make_##name##1(1).x) BITS(make_##name##2(1, 2).y) BITS(make_##name##3(1, 2, 3).z) \
     BITS(make_##name##4(1, 2, 3, 4).w)
 
 #define PARTS(f, value) WITHIN(2, cuCreal##f(value)) WITHIN(2, cuCimag##f(value))
-#define COMPLEX(f, a, b)                                                             \
-    PARTS(f, cuCadd##f(a, b)) PARTS(f, cuCsub##f(a, b)) PARTS(f, cuCmul##f(a, b))    \
+#define COMPLEX(f, a, b)                                                          \
+    PARTS(f, cuCadd##f(a, b)) PARTS(f, cuCsub##f(a, b)) PARTS(f, cuCmul##f(a, b)) \
     PARTS(f, cuCdiv##f(a, b)) PARTS(f, cuCfma##f(a, b, a)) PARTS(f, cuConj##f(a)) WITHIN(2, cuCabs##f(a))
 
 __device__ void all(Table& table, const Inputs&) {
@@ -33,8 +33,10 @@ __device__ void all(Table& table, const Inputs&) {
     VECTORS(longlong) VECTORS(ulonglong) VECTORS(float) VECTORS(double)
     LAYOUT(dim3) LAYOUT(half) LAYOUT(half2) LAYOUT(nv_bfloat16) LAYOUT(nv_bfloat162) LAYOUT(__half2_raw)
 
-    const cuFloatComplex a = make_cuFloatComplex(3, -7), b = make_cuComplex(-2, 5);
+    const cuFloatComplex a = make_cuFloatComplex(3, -7), b = make_cuComplex(1, 6);
     const cuDoubleComplex A = make_cuDoubleComplex(3, -7), B = cuComplexFloatToDouble(b);
-    COMPLEX(f, a, b) COMPLEX(, A, B) BITS(cuComplexDoubleToFloat(A))
+    COMPLEX(f, a, b) COMPLEX(, A, B)
+    BITS(cuComplexDoubleToFloat(make_cuDoubleComplex(0.1, 2))) BITS(make_cuFloatComplex(1, 2))
+    BITS(cuComplexFloatToDouble(make_cuComplex(0.1f, 2)).x)
 }
 TABLE(constants, all)

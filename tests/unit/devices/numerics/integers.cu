@@ -8,26 +8,26 @@
 #define TWO(name) BITS(name(a, b))
 #define THREE(name) BITS(name(a, b, c))
 #define COMPARED(suffix) TWO(__vcmp##suffix) TWO(__vset##suffix)
-#define BY_SIGN(sign, n)                                                                           \
-    TWO(__vadd##sign##s##n) TWO(__vsub##sign##s##n) TWO(__vavg##sign##n) TWO(__vabsdiff##sign##n)  \
-    TWO(__vmin##sign##n) TWO(__vmax##sign##n) TWO(__vsad##sign##n)                                 \
+#define BY_SIGN(sign, n)                                                                          \
+    TWO(__vadd##sign##s##n) TWO(__vsub##sign##s##n) TWO(__vavg##sign##n) TWO(__vabsdiff##sign##n) \
+    TWO(__vmin##sign##n) TWO(__vmax##sign##n) TWO(__vsad##sign##n)                                \
     COMPARED(lt##sign##n) COMPARED(le##sign##n) COMPARED(gt##sign##n) COMPARED(ge##sign##n)
-#define LANES(n)                                                                            \
-    BY_SIGN(s, n) BY_SIGN(u, n) TWO(__vadd##n) TWO(__vsub##n) TWO(__vhaddu##n)              \
-    COMPARED(eq##n) COMPARED(ne##n)                                                         \
+#define LANES(n)                                                               \
+    BY_SIGN(s, n) BY_SIGN(u, n) TWO(__vadd##n) TWO(__vsub##n) TWO(__vhaddu##n) \
+    COMPARED(eq##n) COMPARED(ne##n)                                            \
     BITS(__vabs##n(a)) BITS(__vabsss##n(a)) BITS(__vneg##n(a)) BITS(__vnegss##n(a))
 
 #define PICK(pick, format) THREE(__vi##pick##3_##format) THREE(__viadd##pick##_##format)
 #define PICK_RELU(pick, format) PICK(pick, format##_relu) TWO(__vi##pick##_##format##_relu)
 #define TELL(name) BITS(name##32(a, b, &high)) BITS(name##32(a, b, &high), high) \
     BITS(name##16x2(a, b, &high, &low)) BITS(name##16x2(a, b, &high, &low), 2 * high + low)
-#define PICKS(pick)                                                            \
-    PICK(pick, s32) PICK(pick, u32) PICK(pick, s16x2) PICK(pick, u16x2)        \
+#define PICKS(pick)                                                     \
+    PICK(pick, s32) PICK(pick, u32) PICK(pick, s16x2) PICK(pick, u16x2) \
     PICK_RELU(pick, s32) PICK_RELU(pick, s16x2) TELL(__vib##pick##_s) TELL(__vib##pick##_u)
 
-#define DOT(name, Vector, fields)                                                 \
-    THREE(name) BITS(name(int(a), int(b), int(c)))                                \
-    BITS(name(make_##Vector fields, make_char4(b, b >> 8, b >> 16, c), int(c)))   \
+#define DOT(name, Vector, fields)                                               \
+    THREE(name) BITS(name(int(a), int(b), int(c)))                              \
+    BITS(name(make_##Vector fields, make_char4(b, b >> 8, b >> 16, c), int(c))) \
     BITS(name(make_u##Vector fields, make_uchar4(b, b >> 8, b >> 16, c), c))
 
 __device__ void all(Table& table, const Inputs& in) {

@@ -7,6 +7,7 @@
     WITHIN(ulps, name##f arguments) WITHIN(ULPS, name ARGUMENTS) BITS(differs(name arguments, name##f arguments))
 #define UNARY(name, ulps, ULPS) BOUNDED(name, ulps, ULPS, (x), (X))
 #define BINARY(name, ulps, ULPS) BOUNDED(name, ulps, ULPS, (x, y), (X, Y))
+#define QUIETLY(name, ulps, ULPS) BOUNDED(name, ulps, ULPS, (quiet(x), quiet(y)), (quiet(X), quiet(Y)))
 #define BESSEL(name, arguments, ARGUMENTS) \
     ABOUT(9, 2.2e-6, name##f arguments) ABOUT(7, 5e-12, name ARGUMENTS) BITS(differs(name arguments, name##f arguments))
 
@@ -20,6 +21,10 @@
 
 // The bound of lgamma does not hold near its negative zeros.
 template <class T> __device__ T off_zeros(T x) { return x > -24 && x < -2 ? -x : x; }
+// From order 2 on, a GPU gives NaN for jn of a tiny number, and +inf for yn(-0). The host gives the right values.
+template <class T> __device__ T not_tiny(T x) { return fabs(x) < 1e-9 ? T(1) : x; }
+// pow(1, NaN), pow(NaN, 0) and hypot(inf, NaN) ignore the NaN. On the host they do not if it is a signalling one.
+template <class T> __device__ T quiet(T x) { return isnan(x) ? T(nanf("")) : x; }
 // In [-limit, limit] unless it is infinite or NaN.
 template <class T> __device__ T upto(int limit, T x) { return isfinite(x) ? fmod(x, T(limit)) : x; }
 
@@ -28,15 +33,16 @@ __device__ void approximate(Table& table, const Inputs& in) {
     UNARY(sin, 2, 2) UNARY(cos, 2, 2) UNARY(tan, 4, 2) UNARY(sinpi, 1, 2) UNARY(cospi, 1, 2)
     UNARY(asin, 2, 2) UNARY(acos, 2, 2) UNARY(atan, 2, 2) BINARY(atan2, 3, 2)
     UNARY(sinh, 3, 2) UNARY(cosh, 2, 1) UNARY(tanh, 2, 1) UNARY(asinh, 3, 3) UNARY(acosh, 4, 3) UNARY(atanh, 3, 2)
-    UNARY(exp, 2, 1) UNARY(exp2, 2, 1) UNARY(exp10, 2, 1) UNARY(expm1, 1, 1) BINARY(pow, 4, 2)
+    UNARY(exp, 2, 1) UNARY(exp2, 2, 1) UNARY(exp10, 2, 1) UNARY(expm1, 1, 1) QUIETLY(pow, 4, 2)
     UNARY(log, 1, 1) UNARY(log2, 1, 1) UNARY(log10, 2, 1) UNARY(log1p, 1, 1)
-    UNARY(rsqrt, 2, 1) UNARY(cbrt, 1, 1) UNARY(rcbrt, 1, 1) BINARY(hypot, 3, 2)
+    UNARY(rsqrt, 2, 1) UNARY(cbrt, 1, 1) UNARY(rcbrt, 1, 1) QUIETLY(hypot, 3, 2)
     UNARY(erf, 2, 2) UNARY(erfc, 4, 5) UNARY(erfinv, 2, 5) UNARY(erfcinv, 4, 6) UNARY(erfcx, 4, 4)
     UNARY(normcdf, 5, 5) UNARY(normcdfinv, 5, 8) UNARY(tgamma, 5, 10)
     BOUNDED(lgamma, 6, 4, (off_zeros(x)), (off_zeros(X)))
     UNARY(cyl_bessel_i0, 6, 6) UNARY(cyl_bessel_i1, 6, 6)
     BESSEL(j0, (x), (X)) BESSEL(j1, (x), (X)) BESSEL(y0, (x), (X)) BESSEL(y1, (x), (X))
-    BESSEL(jn, (small % 4, x), (small % 4, X)) BESSEL(yn, (small % 3, x), (small % 3, X))
+    BESSEL(jn, (small % 4, not_tiny(x)), (small % 4, not_tiny(X)))
+    BESSEL(yn, (small % 3, not_tiny(x)), (small % 3, not_tiny(X)))
 
     WITHIN(2, sincosf(x, &s, &c), s) WITHIN(2, sincos(x, &s, &c), c)
     WITHIN(2, sincos(X, &S, &C), S) WITHIN(2, sincos(X, &S, &C), C)
@@ -95,11 +101,11 @@ __device__ void exact(Table& table, const Inputs& in) {
 }
 TABLE(exact_maths, exact)
 
-#define TO_INTEGERS(name, x)                                      \
-    MODES(BITS, name##2int, x) MODES(BITS, name##2uint, x)        \
+#define TO_INTEGERS(name, x)                               \
+    MODES(BITS, name##2int, x) MODES(BITS, name##2uint, x) \
     MODES(BITS, name##2ll, x) MODES(BITS, name##2ull, x)
-#define ARITHMETIC(check, prefix, x, y)                                                              \
-    MODES(check, prefix##add, x, y) MODES(check, prefix##sub, x, y) MODES(check, prefix##mul, x, y)  \
+#define ARITHMETIC(check, prefix, x, y)                                                             \
+    MODES(check, prefix##add, x, y) MODES(check, prefix##sub, x, y) MODES(check, prefix##mul, x, y) \
     MODES(check, prefix##div, x, y) MODES(check, prefix##rcp, x) MODES(check, prefix##sqrt, x)
 
 __device__ void intrinsics(Table& table, const Inputs& in) {

@@ -3,20 +3,20 @@
 
 #define WITH_INTEGER(type, name) MODES(BITS, __##type##2##name, h) MODES(BITS, __##name##2##type, i)
 #define CAST(I) BITS((I)h) BITS(T((I)i))
-#define CONVERSIONS(type, Other)                                                                                 \
-    WITH_INTEGER(type, short) WITH_INTEGER(type, ushort) WITH_INTEGER(type, int) WITH_INTEGER(type, uint)        \
-    WITH_INTEGER(type, ll) WITH_INTEGER(type, ull) BITS(__##type##2char_rz(h)) BITS(__##type##2uchar_rz(h))      \
-    MODES(BITS, __float2##type, x) BITS(__float2##type(x)) BITS(__double2##type(X)) BITS(__##type##2float(h))    \
-    CAST(bool) CAST(char) CAST(signed char) CAST(unsigned char) CAST(short) CAST(unsigned short) CAST(int)       \
-    CAST(unsigned) CAST(long) CAST(unsigned long) CAST(long long) CAST(u64)                                      \
-    BITS(T(x)) BITS(T(X)) BITS(t = x) BITS(t = X) BITS(t = int(i)) BITS((float)h) VALUE((double)h) BITS(!h)      \
-    BITS(Other(h)) BITS(Raw(h)) BITS(Raw2(p)) BITS(t = Raw(h)) BITS(T2(Raw2(p))) BITS(T2(x, y))                  \
-    BITS(__##type##_as_short(h)) BITS(__##type##_as_ushort(h))                                                   \
-    BITS(__short_as_##type(i)) BITS(__ushort_as_##type(i))                                                       \
-    BITS(make_##type##2(h, b)) BITS(__halves2##type##2(h, b)) BITS(__##type##2##type##2(h))                      \
-    BITS(__float2##type##2_rn(x)) BITS(__floats2##type##2_rn(x, y)) BITS(__float22##type##2_rn({x, y}))          \
-    BITS(__##type##22float2(p)) BITS(__low2float(p)) BITS(__high2float(p)) BITS(__lowhigh2highlow(p))            \
-    BITS(__low2##type(p)) BITS(__high2##type(p)) BITS(__low2##type##2(p)) BITS(__high2##type##2(p))              \
+#define CONVERSIONS(type, Other)                                                                              \
+    WITH_INTEGER(type, short) WITH_INTEGER(type, ushort) WITH_INTEGER(type, int) WITH_INTEGER(type, uint)     \
+    WITH_INTEGER(type, ll) WITH_INTEGER(type, ull) BITS(__##type##2char_rz(h)) BITS(__##type##2uchar_rz(h))   \
+    MODES(BITS, __float2##type, x) BITS(__float2##type(x)) BITS(__double2##type(X)) BITS(__##type##2float(h)) \
+    CAST(bool) CAST(char) CAST(signed char) CAST(unsigned char) CAST(short) CAST(unsigned short) CAST(int)    \
+    CAST(unsigned) CAST(long) CAST(unsigned long) CAST(long long) CAST(u64)                                   \
+    BITS(T(x)) BITS(T(X)) BITS(t = x) BITS(t = X) BITS(t = int(i)) BITS((float)h) VALUE((double)h) BITS(!h)   \
+    BITS(Other(h)) BITS(Raw(h)) BITS(Raw2(p)) BITS(t = Raw(h)) BITS(T2(Raw2(p))) BITS(T2(x, y))               \
+    BITS(__##type##_as_short(h)) BITS(__##type##_as_ushort(h))                                                \
+    BITS(__short_as_##type(i)) BITS(__ushort_as_##type(i))                                                    \
+    BITS(make_##type##2(h, b)) BITS(__halves2##type##2(h, b)) BITS(__##type##2##type##2(h))                   \
+    BITS(__float2##type##2_rn(x)) BITS(__floats2##type##2_rn(x, y)) BITS(__float22##type##2_rn({x, y}))       \
+    BITS(__##type##22float2(p)) BITS(__low2float(p)) BITS(__high2float(p)) BITS(__lowhigh2highlow(p))         \
+    BITS(__low2##type(p)) BITS(__high2##type(p)) BITS(__low2##type##2(p)) BITS(__high2##type##2(p))           \
     BITS(__lows2##type##2(p, q)) BITS(__highs2##type##2(p, q))
 
 #define TWO(name, suffix) BITS(::name##suffix(a, b)) BITS(name##2##suffix(p, q))
@@ -27,16 +27,15 @@
 #define OPERATOR(op) BITS(a op b) BITS(p op q) BITS(t = a, t op##= b) BITS(u = p, u op##= q)
 #define STEP(op, t, a) BITS(t = a, op t) BITS(t = a, t op) BITS(t = a, t op, t)
 #define EXACT(name) BITS(h##name(h)) BITS(h2##name(p))
-#define CLOSE(name, ulps) WITHIN(ulps, h##name(h)) WITHIN(ulps, h2##name(p))
 
-#define INPUTS(patterns)                                                                    \
-    const unsigned short* bits = in.patterns;                                               \
-    const T h = Raw{bits[0]}, a = Raw{bits[3]}, b = Raw{bits[4]}, c = Raw{bits[5]};         \
-    const T2 p(h, a), q(Raw{bits[1]}, b), r(Raw{bits[2]}, c)           ;                    \
-    const float x = in.floats[0], y = in.floats[1];                                         \
-    const double X = in.doubles[0];                                                         \
-    const u64 i = in.integers[0];                                                           \
-    T t;                                                                                    \
+#define INPUTS(patterns)                                                            \
+    const unsigned short* bits = in.patterns;                                       \
+    const T h = Raw{bits[0]}, a = Raw{bits[3]}, b = Raw{bits[4]}, c = Raw{bits[5]}; \
+    const T2 p(h, a), q(Raw{bits[1]}, b), r(Raw{bits[2]}, c)           ;            \
+    const float x = in.floats[0], y = in.floats[1];                                 \
+    const double X = in.doubles[0];                                                 \
+    const u64 i = in.integers[0];                                                   \
+    T t;                                                                            \
     T2 u;
 
 #define FUNCTIONS                                                                                             \
@@ -50,16 +49,17 @@
     STEP(++, t, h) STEP(--, t, h) STEP(++, u, p) STEP(--, u, p)                                               \
     EXACT(trunc) EXACT(ceil) EXACT(floor) EXACT(rint) EXACT(sqrt) EXACT(rsqrt) EXACT(rcp)                     \
     EXACT(log) EXACT(log2) EXACT(log10) EXACT(exp) EXACT(exp2) EXACT(exp10) EXACT(sin) EXACT(cos) EXACT(tanh) \
-    CLOSE(tanh_approx, 2)
+    ABOUT(0, tanh_error, htanh_approx(h)) ABOUT(0, tanh_error, h2tanh_approx(p))
 
-#define NARROW_TABLE(type, Type, Other, patterns)                           \
-    __device__ void all_##type(Table& table, const Inputs& in) {            \
-        using T = Type;                                                     \
-        using T2 = Type##2;                                                 \
-        using Raw = Type##_raw;                                             \
-        using Raw2 = Type##2_raw;                                           \
-        INPUTS(patterns) CONVERSIONS(type, Other) FUNCTIONS                 \
-    }                                                                       \
+#define NARROW_TABLE(type, Type, Other, patterns, error)         \
+    __device__ void all_##type(Table& table, const Inputs& in) { \
+        using T = Type;                                          \
+        using T2 = Type##2;                                      \
+        using Raw = Type##_raw;                                  \
+        using Raw2 = Type##2_raw;                                \
+        const float tanh_error = error;                          \
+        INPUTS(patterns) CONVERSIONS(type, Other) FUNCTIONS      \
+    }                                                            \
     TABLE(type##_functions, all_##type)
-NARROW_TABLE(half, __half, __nv_bfloat16, halves)
-NARROW_TABLE(bfloat16, __nv_bfloat16, __half, bfloats)
+NARROW_TABLE(half, __half, __nv_bfloat16, halves, 4.93e-4)
+NARROW_TABLE(bfloat16, __nv_bfloat16, __half, bfloats, 0x1p-8)

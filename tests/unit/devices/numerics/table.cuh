@@ -1,5 +1,5 @@
 // A table is a kernel that evaluates many expressions. Each thread takes one set of inputs and writes one result for
-// each row. The first thread also describes the rows. numeric_tables.py mirrors the two structs.
+// each row. The first thread also describes the rows. Python mirrors the two structs.
 #pragma once
 #include <cuda_fp8.h>
 
@@ -39,7 +39,8 @@ struct Table {
     __device__ static void copy(char* to, const char* from, int room) {
         while (*from && room--) *to++ = *from++;
     }
-    template <class T> __device__ __attribute__((noinline)) void add(const char* text, float ulps, float absolute, T value) {
+    template <class T>
+    __device__ __attribute__((noinline)) void add(const char* text, float ulps, float absolute, T value) {
         if (results) *results++ = bits_of(value);
         if (!rows) return;
         copy(rows->text, text, sizeof rows->text), copy(rows->type, TypeName<T>::get(), sizeof rows->type);
@@ -48,11 +49,11 @@ struct Table {
 };
 
 // Launched first with no results, to describe the rows, and then with no rows.
-#define TABLE(name, body)                                                                          \
-    extern "C" __global__ void name(const Inputs* inputs, u64* results, Row* rows, int width) {    \
-        const int thread = blockIdx.x * blockDim.x + threadIdx.x;                                  \
-        Table table{results ? results + thread * width : nullptr, rows};                           \
-        body(table, inputs[thread]);                                                               \
+#define TABLE(name, body)                                                                       \
+    extern "C" __global__ void name(const Inputs* inputs, u64* results, Row* rows, int width) { \
+        const int thread = blockIdx.x * blockDim.x + threadIdx.x;                               \
+        Table table{results ? results + thread * width : nullptr, rows};                        \
+        body(table, inputs[thread]);                                                            \
     }
 
 // Within so many ULPs, or else within an absolute error. Any NaN equals any other.
@@ -60,8 +61,9 @@ struct Table {
 #define WITHIN(ulps, ...) ABOUT(ulps, 0, __VA_ARGS__)
 #define VALUE(...) WITHIN(0, __VA_ARGS__)
 #define BITS(...) WITHIN(-1, __VA_ARGS__)
-#define MODES(check, name, ...) \
-    check(name##_rn(__VA_ARGS__)) check(name##_rz(__VA_ARGS__)) check(name##_ru(__VA_ARGS__)) check(name##_rd(__VA_ARGS__))
+#define MODES(check, name, ...)                                 \
+    check(name##_rn(__VA_ARGS__)) check(name##_rz(__VA_ARGS__)) \
+    check(name##_ru(__VA_ARGS__)) check(name##_rd(__VA_ARGS__))
 
 // Zero, of the first argument's type, if an overload gives what the function with the plain name gives.
 template <class T, class U> __device__ T differs(T a, U b) { return a != b && (a == a || b == b); }

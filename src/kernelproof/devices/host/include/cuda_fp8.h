@@ -15,8 +15,8 @@ enum __nv_fp8_interpretation_t { __NV_E4M3, __NV_E5M2 };
 namespace kp {
 
 inline unsigned to_fp8(double x, __nv_saturation_t saturation, __nv_fp8_interpretation_t format) {
-    if (x != x) return 0x7f;
     const bool e4m3 = format == __NV_E4M3;
+    if (x != x) return Format<5, 2>::encode_double(x) | (e4m3 ? 0x7f : 0);
     const u64 magnitude = e4m3 ? Format<4, 3>::round_magnitude(x, rn) : Format<5, 2>::round_magnitude(x, rn);
     const u64 limit = (e4m3 ? 0x7e : 0x7b) + (saturation == __NV_NOSAT);
     return (__builtin_signbit(x) ? 0x80 : 0) | (magnitude < limit ? magnitude : limit);
@@ -37,23 +37,24 @@ inline unsigned to_e8m0(double x, __nv_saturation_t saturation, cudaRoundMode mo
 }
 
 inline float from_e8m0(unsigned char bits) {
-    return bit_cast<float>(bits == 0xff ? 0x7fffffff : bits ? bits << 23 : 1 << 22);
+    return bit_cast<float>(bits == 0xff ? 0x7fff0000 : bits ? bits << 23 : 1 << 22);
 }
 
-inline double widened(double x) { return x; }
-inline double widened(__half_raw x) { return __half2float(x); }
-inline double widened(__nv_bfloat16_raw x) { return __bfloat162float(x); }
+template <class Number, If<is_number<Number>> = 0> double widened(Number x) { return for_rounding(x); }
+inline double widened(float x) { return canonical(x); }
+inline double widened(__half_raw x) { return widened(__half2float(x)); }
+inline double widened(__nv_bfloat16_raw x) { return widened(__bfloat162float(x)); }
 
 }  // namespace kp
 
 // A conversion of one value, and that of a pair. `How` is the type of the last parameter.
-#define KP_TO_8_BITS(format, How, name, T, pair_name, Pair)                                                          \
-    inline __nv_fp8_storage_t __nv_cvt_##name##_to_##format(T x, __nv_saturation_t saturation, How how) {            \
-        return kp::to_##format(kp::widened(x), saturation, how);                                                     \
-    }                                                                                                                \
-    inline __nv_fp8x2_storage_t __nv_cvt_##pair_name##_to_##format##x2(Pair p, __nv_saturation_t saturation, How how) { \
-        return __nv_cvt_##name##_to_##format(T{p.x}, saturation, how) |                                              \
-               __nv_cvt_##name##_to_##format(T{p.y}, saturation, how) << 8;                                          \
+#define KP_TO_8_BITS(format, How, name, T, pair_name, Pair)                                                           \
+    inline __nv_fp8_storage_t __nv_cvt_##name##_to_##format(T x, __nv_saturation_t saturate, How how) {               \
+        return kp::to_##format(kp::widened(x), saturate, how);                                                        \
+    }                                                                                                                 \
+    inline __nv_fp8x2_storage_t __nv_cvt_##pair_name##_to_##format##x2(Pair p, __nv_saturation_t saturate, How how) { \
+        return __nv_cvt_##name##_to_##format(T{p.x}, saturate, how) |                                                 \
+               __nv_cvt_##name##_to_##format(T{p.y}, saturate, how) << 8;                                             \
     }
 KP_TO_8_BITS(fp8, __nv_fp8_interpretation_t, double, double, double2, double2)
 KP_TO_8_BITS(fp8, __nv_fp8_interpretation_t, float, float, float2, float2)
@@ -90,7 +91,7 @@ template <class Coding> struct Fp8 {
     __nv_fp8_storage_t __x;
 
     Fp8() = default;
-    template <class N, If<is_number<N>> = 0> explicit Fp8(N x) : __x(Coding::encode(for_rounding(x))) {}
+    template <class Number, If<is_number<Number>> = 0> explicit Fp8(Number x) : __x(Coding::encode(widened(x))) {}
     explicit Fp8(__half x) : Fp8(__half2float(x)) {}
     explicit Fp8(__nv_bfloat16 x) : Fp8(__bfloat162float(x)) {}
 
@@ -99,7 +100,8 @@ template <class Coding> struct Fp8 {
     explicit operator bool() const { return float(*this) != 0; }
     explicit operator __half() const { return __float2half(float(*this)); }
     explicit operator __nv_bfloat16() const { return __float2bfloat16(float(*this)); }
-    template <class I, If<is_integer<I>> = 0> explicit operator I() const { return saturate<I>(float(*this)); }
+    template <class Integer, If<is_integer<Integer>> = 0>
+    explicit operator Integer() const { return saturate<Integer>(float(*this)); }
 };
 
 template <class Coding> struct Fp8x2 {
@@ -107,7 +109,7 @@ template <class Coding> struct Fp8x2 {
 
     Fp8x2() = default;
     explicit Fp8x2(double2 v) : __x(Coding::encode(v.x) | Coding::encode(v.y) << 8) {}
-    explicit Fp8x2(float2 v) : Fp8x2(double2{v.x, v.y}) {}
+    explicit Fp8x2(float2 v) : Fp8x2(double2{widened(v.x), widened(v.y)}) {}
     explicit Fp8x2(__half2 v) : Fp8x2(__half22float2(v)) {}
     explicit Fp8x2(__nv_bfloat162 v) : Fp8x2(__bfloat1622float2(v)) {}
 
@@ -123,7 +125,7 @@ template <class Coding> struct Fp8x4 {
     template <class Pair>
     explicit Fp8x4(Pair low, Pair high) : __x(Fp8x2<Coding>(low).__x | unsigned(Fp8x2<Coding>(high).__x) << 16) {}
     template <class Vector, class = decltype(Vector::w)>
-    explicit Fp8x4(Vector v) : Fp8x4(double2{v.x, v.y}, double2{v.z, v.w}) {}
+    explicit Fp8x4(Vector v) : Fp8x4(double2{widened(v.x), widened(v.y)}, double2{widened(v.z), widened(v.w)}) {}
 
     explicit operator float4() const {
         return {Coding::decode(__x), Coding::decode(__x >> 8), Coding::decode(__x >> 16), Coding::decode(__x >> 24)};

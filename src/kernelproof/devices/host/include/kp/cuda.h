@@ -26,6 +26,8 @@ using size_t = __SIZE_TYPE__;
 using ptrdiff_t = __PTRDIFF_TYPE__;
 using clock_t = long;
 
+#include "hide_capitals.h"
+
 #include <initializer_list>
 #include <new>
 
@@ -52,6 +54,7 @@ clock_t clock() noexcept;
 inline long long clock64() { return clock(); }
 
 [[noreturn]] inline void __trap(KP_CALLER) { kp::fault("trap", "__trap() was called", {file, line}); }
+[[noreturn]] inline void __brkpt(KP_CALLER) { kp::fault("trap", "__brkpt() was called", {file, line}); }
 
 #include "../assert.h"
 #include "saturating_casts.h"
@@ -67,3 +70,5 @@ inline long long clock64() { return clock(); }
 #include "atomics.h"
 #include "barriers.h"
 #include "entries.h"
+
+#include "restore_capitals.h"

@@ -45,22 +45,22 @@ template <class Compute> inline auto rounded(cudaRoundMode mode, Compute compute
 
 // `value` is an expression of `a`, which the parameters call `first`. The directed forms are templates only so that
 // they cost nothing to compile until used.
-#define KP_DIRECTED(mode, T, name, parameters, value)                                                    \
-    template <int = 0> T name##_##mode parameters {                                                      \
-        return kp::rounded(kp::mode, [&] { const auto a = kp::pinned(first); return value; });           \
+#define KP_DIRECTED(mode, T, name, parameters, value)                                          \
+    template <int = 0> T name##_##mode parameters {                                            \
+        return kp::rounded(kp::mode, [&] { const auto a = kp::pinned(first); return value; }); \
     }
-#define KP_ROUNDED(T, name, parameters, value)                                \
-    inline T name##_rn parameters { const auto a = first; return value; }     \
-    KP_DIRECTED(rz, T, name, parameters, value)                               \
-    KP_DIRECTED(ru, T, name, parameters, value)                               \
+#define KP_ROUNDED(T, name, parameters, value)                            \
+    inline T name##_rn parameters { const auto a = first; return value; } \
+    KP_DIRECTED(rz, T, name, parameters, value)                           \
+    KP_DIRECTED(ru, T, name, parameters, value)                           \
     KP_DIRECTED(rd, T, name, parameters, value)
 #define KP_FUSED(T, name) KP_ROUNDED(T, name, (T first, T b, T c), kp::canonical(fma(a, b, c)))
-#define KP_ARITHMETIC(T, prefix)                                         \
-    KP_ROUNDED(T, prefix##add, (T first, T b), kp::canonical(a + b))     \
-    KP_ROUNDED(T, prefix##sub, (T first, T b), kp::canonical(a - b))     \
-    KP_ROUNDED(T, prefix##mul, (T first, T b), kp::canonical(a * b))     \
-    KP_ROUNDED(T, prefix##div, (T first, T b), kp::canonical(a / b))     \
-    KP_ROUNDED(T, prefix##rcp, (T first), kp::canonical(1 / a))          \
+#define KP_ARITHMETIC(T, prefix)                                     \
+    KP_ROUNDED(T, prefix##add, (T first, T b), kp::canonical(a + b)) \
+    KP_ROUNDED(T, prefix##sub, (T first, T b), kp::canonical(a - b)) \
+    KP_ROUNDED(T, prefix##mul, (T first, T b), kp::canonical(a * b)) \
+    KP_ROUNDED(T, prefix##div, (T first, T b), kp::canonical(a / b)) \
+    KP_ROUNDED(T, prefix##rcp, (T first), kp::canonical(1 / a))      \
     KP_ROUNDED(T, prefix##sqrt, (T first), kp::canonical(sqrt(a)))
 KP_ARITHMETIC(float, __f) KP_FUSED(float, __fmaf) KP_FUSED(float, __fmaf_ieee)
 KP_ARITHMETIC(double, __d) KP_FUSED(double, __fma)

@@ -4,10 +4,10 @@
 #define KP_MIN_MAX(Result, A, B)                                             \
     constexpr Result min(A a, B b) { return (Result)a < (Result)b ? a : b; } \
     constexpr Result max(A a, B b) { return (Result)a > (Result)b ? a : b; }
-#define KP_ORDERED(T)                                \
-    KP_MIN_MAX(T, T, T)                              \
-    KP_MIN_MAX(unsigned T, unsigned T, unsigned T)   \
-    KP_MIN_MAX(unsigned T, T, unsigned T)            \
+#define KP_ORDERED(T)                              \
+    KP_MIN_MAX(T, T, T)                            \
+    KP_MIN_MAX(unsigned T, unsigned T, unsigned T) \
+    KP_MIN_MAX(unsigned T, T, unsigned T)          \
     KP_MIN_MAX(unsigned T, unsigned T, T)
 KP_ORDERED(int)
 KP_ORDERED(long)

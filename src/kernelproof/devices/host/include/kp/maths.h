@@ -11,15 +11,15 @@
 #define KP_FLOAT_WITH_INTEGER(name)
 namespace kp { using Truth = bool; }
 #else
-#define KP_FLOAT_WITH_INTEGER(name)                                                                       \
+#define KP_FLOAT_WITH_INTEGER(name)                                                                         \
     template <class I> inline kp::If<kp::is_integer<I>, float> name(float x, I y) { return name##f(x, y); } \
     template <class I> inline kp::If<kp::is_integer<I>, float> name(I x, float y) { return name##f(x, y); }
 namespace kp { using Truth = int; }
 #endif
 
 // Any other mixture of numbers is computed in double.
-#define KP_PROMOTING(name)                                                       \
-    template <class... A, kp::If<(kp::is_number<A> && ...)> = 0>                 \
+#define KP_PROMOTING(name)                                       \
+    template <class... A, kp::If<(kp::is_number<A> && ...)> = 0> \
     inline auto name(A... a) -> decltype(name##f(a...), 0.0) { return name(double(a)...); }
 
 #define KP_LIBM(Float, Double, name, float_parameters, double_parameters, arguments) \
@@ -27,7 +27,7 @@ namespace kp { using Truth = int; }
     extern "C" Double name double_parameters noexcept;                               \
     KP_OVERLOAD Float name float_parameters { return name##f arguments; }
 #define KP_UNARY(name) KP_LIBM(float, double, name, (float x), (double x), (x)) KP_PROMOTING(name)
-#define KP_BINARY(name)                                                             \
+#define KP_BINARY(name)                                                            \
     KP_LIBM(float, double, name, (float x, float y), (double x, double y), (x, y)) \
     KP_PROMOTING(name) KP_FLOAT_WITH_INTEGER(name)
 
@@ -48,11 +48,20 @@ KP_LIBM(float, double, scalbln, (float x, long e), (double x, long e), (x, e))
 KP_LIBM(float, double, frexp, (float x, int* e), (double x, int* e), (x, e))
 KP_LIBM(float, double, modf, (float x, float* whole), (double x, double* whole), (x, whole))
 KP_LIBM(float, double, remquo, (float x, float y, int* q), (double x, double y, int* q), (x, y, q))
-KP_LIBM(float, double, jn, (int n, float x), (int n, double x), (n, x))
-KP_LIBM(float, double, yn, (int n, float x), (int n, double x), (n, x))
 KP_LIBM(void, void, sincos, (float x, float* s, float* c), (double x, double* s, double* c), (x, s, c))
 extern "C" float nanf(const char*) noexcept;
 extern "C" double nan(const char*) noexcept;
+
+// The C library's cbrt is 3 ULPs out, and its remainder can give a zero the wrong sign.
+KP_C double cbrt(double x) noexcept { return __builtin_cbrtl(x); }
+KP_C double remainder(double x, double y) noexcept { return __builtin_remainderl(x, y); }
+
+// A GPU has no Bessel functions of negative order.
+#define KP_BESSEL(name)                                                                                               \
+    KP_C double name(int n, double x) noexcept { return n < 0 && kp::in_kernel() ? NAN : __builtin_##name##l(n, x); } \
+    KP_C float name##f(int n, float x) noexcept { return name(n, x); }                                                \
+    KP_OVERLOAD float name(int n, float x) { return name##f(n, x); }
+KP_BESSEL(jn) KP_BESSEL(yn)
 
 namespace kp {
 
@@ -70,23 +79,23 @@ template <class T> inline T integer_power(T base, int exponent) {
 }  // namespace kp
 
 // Where a GPU defines what C leaves open: signed zeros, and integers out of range.
-#define KP_SETTLED(T, f)                                                                     \
-    KP_C T fmin##f(T a, T b) noexcept { return kp::lesser(a, b); }                           \
-    KP_C T fmax##f(T a, T b) noexcept { return kp::greater(a, b); }                          \
-    KP_C long lrint##f(T x) noexcept { return kp::round_even<long>(x); }                     \
-    KP_C long lround##f(T x) noexcept { return kp::round_away<long>(x); }                    \
-    KP_C long long llrint##f(T x) noexcept { return kp::round_even<long long>(x); }          \
-    KP_C long long llround##f(T x) noexcept { return kp::round_away<long long>(x); }         \
-    inline T min(T a, T b) { return fmin##f(a, b); }                                         \
-    inline T max(T a, T b) { return fmax##f(a, b); }                                         \
-    KP_OVERLOAD T abs(T x) { return fabs(x); }                                               \
-    KP_OVERLOAD kp::Truth isnan(T x) { return x != x; }                                      \
-    KP_OVERLOAD kp::Truth isinf(T x) { return __builtin_isinf(x) != 0; }                     \
-    KP_OVERLOAD kp::Truth isfinite(T x) { return __builtin_isfinite(x); }                    \
-    KP_OVERLOAD kp::Truth signbit(T x) { return __builtin_signbit(x) != 0; }                 \
-    KP_C int __isnan##f(T x) noexcept { return isnan(x); }                                   \
-    KP_C int __isinf##f(T x) noexcept { return isinf(x); }                                   \
-    KP_C int __finite##f(T x) noexcept { return isfinite(x); }                               \
+#define KP_SETTLED(T, f)                                                             \
+    KP_C T fmin##f(T a, T b) noexcept { return kp::lesser(a, b); }                   \
+    KP_C T fmax##f(T a, T b) noexcept { return kp::greater(a, b); }                  \
+    KP_C long lrint##f(T x) noexcept { return kp::round_even<long>(x); }             \
+    KP_C long lround##f(T x) noexcept { return kp::round_away<long>(x); }            \
+    KP_C long long llrint##f(T x) noexcept { return kp::round_even<long long>(x); }  \
+    KP_C long long llround##f(T x) noexcept { return kp::round_away<long long>(x); } \
+    inline T min(T a, T b) { return fmin##f(a, b); }                                 \
+    inline T max(T a, T b) { return fmax##f(a, b); }                                 \
+    KP_OVERLOAD T abs(T x) { return fabs(x); }                                       \
+    KP_OVERLOAD kp::Truth isnan(T x) { return x != x; }                              \
+    KP_OVERLOAD kp::Truth isinf(T x) { return __builtin_isinf(x) != 0; }             \
+    KP_OVERLOAD kp::Truth isfinite(T x) { return __builtin_isfinite(x); }            \
+    KP_OVERLOAD kp::Truth signbit(T x) { return __builtin_signbit(x) != 0; }         \
+    KP_C int __isnan##f(T x) noexcept { return isnan(x); }                           \
+    KP_C int __isinf##f(T x) noexcept { return isinf(x); }                           \
+    KP_C int __finite##f(T x) noexcept { return isfinite(x); }                       \
     KP_C int __signbit##f(T x) noexcept { return signbit(x); }
 KP_SETTLED(float, f)
 KP_SETTLED(double, )
@@ -111,6 +120,15 @@ KP_OVERLOAD long lrint(float x) { return lrintf(x); }
 KP_OVERLOAD long lround(float x) { return lroundf(x); }
 KP_OVERLOAD long long llrint(float x) { return llrintf(x); }
 KP_OVERLOAD long long llround(float x) { return llroundf(x); }
+
+#define KP_OF_INTEGER(Result, name)                               \
+    template <class... I, kp::If<(kp::is_integer<I> && ...)> = 0> \
+    inline Result name(I... x) { return name(double(x)...); }
+KP_OF_INTEGER(long, lrint) KP_OF_INTEGER(long, lround)
+KP_OF_INTEGER(long long, llrint) KP_OF_INTEGER(long long, llround)
+KP_OF_INTEGER(kp::Truth, isnan) KP_OF_INTEGER(kp::Truth, isinf)
+KP_OF_INTEGER(kp::Truth, isfinite) KP_OF_INTEGER(kp::Truth, signbit)
+KP_OVERLOAD double ldexp(int x, int e) { return ldexp(double(x), e); }
 
 #ifndef __NVCC__
 #define KP_INTEGER_POWER(T, I) inline T pow(T x, I n) { return kp::integer_power(x, n); }

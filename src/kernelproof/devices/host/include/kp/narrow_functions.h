@@ -2,27 +2,27 @@
 // KP_PAIR_OPERATORS, to say whether those are wanted. All the settings are dropped at the end.
 
 // Each defines a function, and its form for pairs. `value` is an expression of the doubles a, b and c, rounded once.
-#define KP_NARROW1(name, pair_name, value)                                                      \
+#define KP_NARROW1(name, pair_name, value)                                                         \
     KP_OVERLOAD KP_T name(KP_T p) { const double a = p.kp_value(); return KP_T::kp_round(value); } \
     KP_OVERLOAD KP_T2 pair_name(KP_T2 p) { return {name(p.x), name(p.y)}; }
-#define KP_NARROW2(name, pair_name, value)                   \
-    KP_OVERLOAD KP_T name(KP_T p, KP_T q) {                  \
-        const double a = p.kp_value(), b = q.kp_value();     \
-        return KP_T::kp_round(value);                        \
-    }                                                        \
+#define KP_NARROW2(name, pair_name, value)               \
+    KP_OVERLOAD KP_T name(KP_T p, KP_T q) {              \
+        const double a = p.kp_value(), b = q.kp_value(); \
+        return KP_T::kp_round(value);                    \
+    }                                                    \
     KP_OVERLOAD KP_T2 pair_name(KP_T2 p, KP_T2 q) { return {name(p.x, q.x), name(p.y, q.y)}; }
-#define KP_NARROW_FUSED(suffix, value)                                                       \
-    KP_OVERLOAD KP_T __hfma##suffix(KP_T p, KP_T q, KP_T r) {                                \
-        const double a = kp::fused_for_rounding(p.kp_value(), q.kp_value(), r.kp_value());   \
-        return KP_T::kp_round(value);                                                        \
-    }                                                                                        \
-    KP_OVERLOAD KP_T2 __hfma2##suffix(KP_T2 p, KP_T2 q, KP_T2 r) {                           \
-        return {__hfma##suffix(p.x, q.x, r.x), __hfma##suffix(p.y, q.y, r.y)};               \
+#define KP_NARROW_FUSED(suffix, value)                                                     \
+    KP_OVERLOAD KP_T __hfma##suffix(KP_T p, KP_T q, KP_T r) {                              \
+        const double a = kp::fused_for_rounding(p.kp_value(), q.kp_value(), r.kp_value()); \
+        return KP_T::kp_round(value);                                                      \
+    }                                                                                      \
+    KP_OVERLOAD KP_T2 __hfma2##suffix(KP_T2 p, KP_T2 q, KP_T2 r) {                         \
+        return {__hfma##suffix(p.x, q.x, r.x), __hfma##suffix(p.y, q.y, r.y)};             \
     }
 
-#define KP_NARROW_ARITHMETIC(name, op)           \
-    KP_NARROW2(name, name##2, a op b)            \
-    KP_NARROW2(name##_rn, name##2_rn, a op b)    \
+#define KP_NARROW_ARITHMETIC(name, op)        \
+    KP_NARROW2(name, name##2, a op b)         \
+    KP_NARROW2(name##_rn, name##2_rn, a op b) \
     KP_NARROW2(name##_sat, name##2_sat, kp::clamp_to_unit(a op b))
 KP_NARROW_ARITHMETIC(__hadd, +) KP_NARROW_ARITHMETIC(__hsub, -) KP_NARROW_ARITHMETIC(__hmul, *)
 KP_NARROW2(__hdiv, __h2div, a / b)
@@ -58,14 +58,14 @@ KP_NARROW_MATHS(rsqrt, 1 / __builtin_sqrt(a))
 KP_NARROW_MATHS(tanh_approx, __builtin_tanh(a))
 
 // For a pair, a comparison gives 1.0 or 0.0 in each half, a mask, or whether it holds for both halves.
-#define KP_NARROW_COMPARISON(name, holds)                                                                          \
-    KP_OVERLOAD bool __h##name(KP_T p, KP_T q) { const float a = p.kp_value(), b = q.kp_value(); return holds; }   \
-    KP_OVERLOAD KP_T2 __h##name##2(KP_T2 p, KP_T2 q) {                                                             \
-        return KP_NAME(__floats2, 2_rn)(__h##name(p.x, q.x), __h##name(p.y, q.y));                                 \
-    }                                                                                                              \
-    KP_OVERLOAD unsigned __h##name##2_mask(KP_T2 p, KP_T2 q) {                                                     \
-        return __h##name(p.x, q.x) * 0xffffu | __h##name(p.y, q.y) * 0xffff0000u;                                  \
-    }                                                                                                              \
+#define KP_NARROW_COMPARISON(name, holds)                                                                        \
+    KP_OVERLOAD bool __h##name(KP_T p, KP_T q) { const float a = p.kp_value(), b = q.kp_value(); return holds; } \
+    KP_OVERLOAD KP_T2 __h##name##2(KP_T2 p, KP_T2 q) {                                                           \
+        return KP_NAME(__floats2, 2_rn)(__h##name(p.x, q.x), __h##name(p.y, q.y));                               \
+    }                                                                                                            \
+    KP_OVERLOAD unsigned __h##name##2_mask(KP_T2 p, KP_T2 q) {                                                   \
+        return __h##name(p.x, q.x) * 0xffffu | __h##name(p.y, q.y) * 0xffff0000u;                                \
+    }                                                                                                            \
     KP_OVERLOAD bool __hb##name##2(KP_T2 p, KP_T2 q) { return __h##name(p.x, q.x) && __h##name(p.y, q.y); }
 // The form that ends in u also holds if either side is NaN.
 #define KP_NARROW_COMPARISONS(name, holds) \
@@ -76,23 +76,23 @@ KP_OVERLOAD bool __hisnan(KP_T a) { return __hneu(a, a); }
 KP_OVERLOAD KP_T2 __hisnan2(KP_T2 a) { return __hneu2(a, a); }
 KP_OVERLOAD int __hisinf(KP_T a) { return __builtin_isinf_sign(a.kp_value()); }
 
-#define KP_NARROW_OPERATOR(T, op, function)                                         \
-    KP_OVERLOAD T operator op(const T& a, const T& b) { return function(a, b); }    \
+#define KP_NARROW_OPERATOR(T, op, function)                                      \
+    KP_OVERLOAD T operator op(const T& a, const T& b) { return function(a, b); } \
     KP_OVERLOAD T& operator op##=(T& a, const T& b) { return a = function(a, b); }
-#define KP_NARROW_STEP(T, op, function, one)                                \
-    KP_OVERLOAD T& operator op(T& a) { return a = function(a, one); }       \
+#define KP_NARROW_STEP(T, op, function, one)                          \
+    KP_OVERLOAD T& operator op(T& a) { return a = function(a, one); } \
     KP_OVERLOAD T operator op(T& a, int) { const T before = a; return op a, before; }
 #define KP_NARROW_RELATION(T, op, function) \
     KP_OVERLOAD bool operator op(const T& a, const T& b) { return function(a, b); }
 // `n` is empty or 2, and `compare` is how the name of a comparison starts.
-#define KP_NARROW_OPERATORS(T, n, compare, one)                                                 \
-    KP_NARROW_OPERATOR(T, +, __hadd##n) KP_NARROW_OPERATOR(T, -, __hsub##n)                     \
-    KP_NARROW_OPERATOR(T, *, __hmul##n) KP_NARROW_OPERATOR(T, /, __h##n##div)                   \
-    KP_NARROW_STEP(T, ++, __hadd##n, one) KP_NARROW_STEP(T, --, __hsub##n, one)                 \
-    KP_OVERLOAD T operator+(const T& a) { return a; }                                           \
-    KP_OVERLOAD T operator-(const T& a) { return __hneg##n(a); }                                \
-    KP_NARROW_RELATION(T, ==, compare##eq##n) KP_NARROW_RELATION(T, !=, compare##neu##n)        \
-    KP_NARROW_RELATION(T, <, compare##lt##n) KP_NARROW_RELATION(T, <=, compare##le##n)          \
+#define KP_NARROW_OPERATORS(T, n, compare, one)                                          \
+    KP_NARROW_OPERATOR(T, +, __hadd##n) KP_NARROW_OPERATOR(T, -, __hsub##n)              \
+    KP_NARROW_OPERATOR(T, *, __hmul##n) KP_NARROW_OPERATOR(T, /, __h##n##div)            \
+    KP_NARROW_STEP(T, ++, __hadd##n, one) KP_NARROW_STEP(T, --, __hsub##n, one)          \
+    KP_OVERLOAD T operator+(const T& a) { return a; }                                    \
+    KP_OVERLOAD T operator-(const T& a) { return __hneg##n(a); }                         \
+    KP_NARROW_RELATION(T, ==, compare##eq##n) KP_NARROW_RELATION(T, !=, compare##neu##n) \
+    KP_NARROW_RELATION(T, <, compare##lt##n) KP_NARROW_RELATION(T, <=, compare##le##n)   \
     KP_NARROW_RELATION(T, >, compare##gt##n) KP_NARROW_RELATION(T, >=, compare##ge##n)
 #if KP_OPERATORS
 KP_NARROW_OPERATORS(KP_T, , __h, KP_T::kp_round(1))

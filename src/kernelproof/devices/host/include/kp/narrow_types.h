@@ -4,6 +4,7 @@
 //   KP_FORMAT                      a kp::Format
 //   KP_NAME(before, after)         a function's name, with the type's in the middle
 //   KP_IMPLICIT                    whether the type converts to and from numbers
+// No name here is a single capital, since a source may have made that a macro by now.
 // The conversions are as many as CUDA's, so that the same expressions are ambiguous and the same overloads are chosen.
 
 struct KP_RAW { unsigned short x; };
@@ -29,9 +30,11 @@ struct KP_T {
 
 #if KP_IMPLICIT
     KP_T(float x) : KP_T(kp_round(x)) {}
-    KP_T(double x) : KP_T(kp_round(x)) {}
-    template <class I, kp::If<kp::is_integer<I>> = 0> KP_T(I x) : KP_T(kp_round(kp::for_rounding(x))) {}
-    template <class Other, kp::If<kp::is_same<Other, KP_OTHER>> = 0> explicit KP_T(Other x) : KP_T(x.kp_value()) {}
+    KP_T(double x) : __x(KP_FORMAT::encode_double(x)) {}
+    template <class Integer, kp::If<kp::is_integer<Integer>> = 0>
+    KP_T(Integer x) : KP_T(kp_round(kp::for_rounding(x))) {}
+    template <class Other, kp::If<kp::is_same<Other, KP_OTHER>> = 0>
+    explicit KP_T(Other x) : KP_T(x.kp_value()) {}
 
     operator float() const { return kp_value(); }
     constexpr operator bool() const { return __x & 0x7fff; }
@@ -53,7 +56,7 @@ struct alignas(4) KP_T2 {
 
 inline float KP_NAME(__, 2float)(KP_T x) { return x.kp_value(); }
 inline KP_T KP_NAME(__float2, )(float x) { return KP_T::kp_round(x); }
-inline KP_T KP_NAME(__double2, )(double x) { return KP_T::kp_round(x); }
+inline KP_T KP_NAME(__double2, )(double x) { return KP_RAW{(unsigned short)KP_FORMAT::encode_double(x)}; }
 inline signed char KP_NAME(__, 2char_rz)(KP_T x) { return kp::saturate<signed char>(x.kp_value()); }
 inline unsigned char KP_NAME(__, 2uchar_rz)(KP_T x) { return kp::saturate<unsigned char>(x.kp_value()); }
 

@@ -49,7 +49,7 @@ template <class T> constexpr T greater(T a, T b) { return b != b || a > b || (a 
 inline float canonical(float x) { return x == x ? x : bit_cast<float>(0x7fffffff); }
 inline double canonical(double x) { return x; }
 
-inline float clamp_to_unit(float x) { return x > 1 ? 1 : x > 0 ? x : 0; }
+template <class T> inline T clamp_to_unit(T x) { return x > 1 ? 1 : x > 0 ? x : 0; }
 
 // As PTX's cvt: out of range saturates, and NaN gives 0 unless either type has 64 bits, else the top bit.
 template <class To, class From> constexpr To saturate(From x) {

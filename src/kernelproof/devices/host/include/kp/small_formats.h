@@ -8,8 +8,7 @@ namespace kp {
 // narrower format, then gives what rounding the exact value would have.
 template <class Number> inline double for_rounding(Number x) {
     if constexpr (sizeof(x) == 8 && is_integer<Number>) {
-        const auto whole = +x;
-        if (double(whole) > 0x1p53 || double(whole) < -0x1p53) return (whole & ~0x7ffll) | (whole & 0x7ff ? 0x800 : 0);
+        if (__builtin_fabs(x) >= 0x1p53) return (x & ~0x7ffll) | (x & 0x7ff ? 0x800 : 0);
     }
     return x;
 }
@@ -47,6 +46,13 @@ template <int ExponentBits, int FractionBits> struct Format {
         if (mode != rn) mode = mode == (negative ? rd : ru) ? ru : rz;
         const u64 magnitude = round_magnitude(value, mode), limit = infinity - (mode == rz && !__builtin_isinf(value));
         return (negative ? sign : 0) | (magnitude < limit ? magnitude : limit);
+    }
+
+    // Only a conversion from double keeps the sign of a NaN and the top of its payload.
+    static unsigned encode_double(double value) {
+        if (value == value) return encode(value, rn);
+        const unsigned payload = (bit_cast<u64>(value) << 12 | 1ull << 63) >> (64 - FractionBits);
+        return (__builtin_signbit(value) ? sign : 0) | infinity | payload;
     }
 
     // Reads the top exponent as an ordinary one.

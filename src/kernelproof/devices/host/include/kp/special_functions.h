@@ -61,10 +61,10 @@ template <class T> inline Long length(std::initializer_list<T> values) { return 
 }  // namespace kp
 
 // Newer C libraries declare some of these.
-#define KP_SPECIAL(name, value)                                \
-    KP_C double name(double x) noexcept { return value; }      \
+#define KP_SPECIAL(name, value)                                      \
+    KP_C double name(double x) noexcept { return value; }            \
     KP_C float name##f(float x) noexcept { return name(double(x)); } \
-    KP_OVERLOAD float name(float x) { return name##f(x); }     \
+    KP_OVERLOAD float name(float x) { return name##f(x); }           \
     KP_PROMOTING(name)
 KP_SPECIAL(rsqrt, 1 / sqrt(x))
 KP_SPECIAL(rcbrt, 1 / __builtin_cbrtl(x))
@@ -78,14 +78,14 @@ KP_SPECIAL(normcdfinv, 0 - kp::root_two * kp::inverse_erfc(2.0L * x))
 KP_SPECIAL(cyl_bessel_i0, kp::bessel_i(0, x))
 KP_SPECIAL(cyl_bessel_i1, kp::bessel_i(1, x))
 
-#define KP_SPECIAL_OF_SEVERAL(T, f)                                                       \
-    inline void sincospi##f(T x, T* s, T* c) { *s = sinpi(x), *c = cospi(x); }            \
-    inline T rhypot##f(T a, T b) { return 1 / kp::length({a, b}); }                       \
-    inline T norm3d##f(T a, T b, T c) { return kp::length({a, b, c}); }                   \
-    inline T rnorm3d##f(T a, T b, T c) { return 1 / kp::length({a, b, c}); }              \
-    inline T norm4d##f(T a, T b, T c, T d) { return kp::length({a, b, c, d}); }           \
-    inline T rnorm4d##f(T a, T b, T c, T d) { return 1 / kp::length({a, b, c, d}); }      \
-    inline T norm##f(int count, const T* values) { return kp::length(count, values); }    \
+#define KP_SPECIAL_OF_SEVERAL(T, f)                                                    \
+    inline void sincospi##f(T x, T* s, T* c) { *s = sinpi(x), *c = cospi(x); }         \
+    inline T rhypot##f(T a, T b) { return 1 / kp::length({a, b}); }                    \
+    inline T norm3d##f(T a, T b, T c) { return kp::length({a, b, c}); }                \
+    inline T rnorm3d##f(T a, T b, T c) { return 1 / kp::length({a, b, c}); }           \
+    inline T norm4d##f(T a, T b, T c, T d) { return kp::length({a, b, c, d}); }        \
+    inline T rnorm4d##f(T a, T b, T c, T d) { return 1 / kp::length({a, b, c, d}); }   \
+    inline T norm##f(int count, const T* values) { return kp::length(count, values); } \
     inline T rnorm##f(int count, const T* values) { return 1 / kp::length(count, values); }
 KP_SPECIAL_OF_SEVERAL(float, f)
 KP_SPECIAL_OF_SEVERAL(double, )

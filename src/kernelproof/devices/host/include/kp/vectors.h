@@ -3,13 +3,13 @@
 #include "abi.h"
 
 #define KP_VECTOR3(name, T) struct name##3 { T x, y, z; };
-#define KP_VECTORS(name, T)                                                        \
-    struct name##1 { T x; };                                                       \
-    struct alignas(2 * sizeof(T)) name##2 { T x, y; };                             \
-    struct alignas(sizeof(T) < 4 ? 4 * sizeof(T) : 16) name##4 { T x, y, z, w; };  \
-    constexpr name##1 make_##name##1(T x) { return {x}; }                          \
-    constexpr name##2 make_##name##2(T x, T y) { return {x, y}; }                  \
-    constexpr name##3 make_##name##3(T x, T y, T z) { return {x, y, z}; }          \
+#define KP_VECTORS(name, T)                                                       \
+    struct name##1 { T x; };                                                      \
+    struct alignas(2 * sizeof(T)) name##2 { T x, y; };                            \
+    struct alignas(sizeof(T) < 4 ? 4 * sizeof(T) : 16) name##4 { T x, y, z, w; }; \
+    constexpr name##1 make_##name##1(T x) { return {x}; }                         \
+    constexpr name##2 make_##name##2(T x, T y) { return {x, y}; }                 \
+    constexpr name##3 make_##name##3(T x, T y, T z) { return {x, y, z}; }         \
     constexpr name##4 make_##name##4(T x, T y, T z, T w) { return {x, y, z, w}; }
 #define KP_ALL_VECTORS(name, T) KP_VECTOR3(name, T) KP_VECTORS(name, T)
 
@@ -27,7 +27,7 @@ KP_ALL_VECTORS(float, float)
 KP_ALL_VECTORS(double, double)
 
 // CUDA 13 names the alignment of its 32-byte vectors.
-#define KP_ALIGNED_VECTOR(name, T, bytes)                      \
+#define KP_ALIGNED_VECTOR(name, T, bytes)                       \
     struct alignas(bytes) name##4_##bytes##a { T x, y, z, w; }; \
     constexpr name##4_##bytes##a make_##name##4_##bytes##a(T x, T y, T z, T w) { return {x, y, z, w}; }
 #define KP_WIDE_VECTORS(name, T) KP_ALIGNED_VECTOR(name, T, 16) KP_ALIGNED_VECTOR(name, T, 32)

@@ -72,6 +72,9 @@ void stickiness(std::function<void()> fault) {
     SHOW((insist<<<1, 1>>>(1), cudaPeekAtLastError()));
     SHOW(cudaGetDeviceCount(&count));
     SHOW(cudaFree(pointer));
+    SHOW(cudaSetDevice(0));
+    SHOW(cudaDeviceReset());
+    SHOW(cudaMalloc(&pointer, 4));
 }
 
 void overrun_a_variable() {
@@ -102,7 +105,6 @@ const std::map<std::string, void (*)()>& parts() {
              SHOW(cudaMemset(four(), 0, 17));
              SHOW(cudaMemset(host, 0, 4));
              SHOW(cudaFree(freed()));
-             SHOW(cudaDeviceSynchronize());
          }},
         {"overrun", overrun},
         {"underrun", [] { copy<<<1, 1>>>(four(), four(), 0, -1); }},
@@ -146,6 +148,8 @@ const std::map<std::string, void (*)()>& parts() {
 
 bool faults(const char* part) {
     const auto found = parts().find(part);
-    if (found != parts().end()) found->second();
-    return found != parts().end();
+    if (found == parts().end()) return false;
+    found->second();
+    VALUE(cudaDeviceSynchronize());
+    return true;
 }

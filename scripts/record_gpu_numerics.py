@@ -9,12 +9,11 @@ import numpy as np
 from numeric_tables import FILE_OF, RECORD, record_of, run_table
 
 from kernelproof.devices import open_device
-from kernelproof.devices.nvrtc import nvrtc_version
 
 
 def main() -> None:
     gpu = open_device("cuda")
-    arrays = {"made_on": np.array(f"{gpu.describe()}, NVRTC {nvrtc_version()}")}
+    arrays = {"made_on": np.array(gpu.describe())}
     for table in FILE_OF:
         arrays |= record_of(table, run_table(gpu, table))
     np.savez_compressed(RECORD, **arrays)

@@ -28,15 +28,23 @@ def first_error(output: str) -> str:
     return next((line for line in output.splitlines() if "error: " in line), "")
 
 
-def diagnose(program: Program, entry: str, files: Collection[str], output: str) -> Exception:
-    """Later errors often follow from the first, so only that one is read. NVRTC decides what it does not."""
-    line = first_error(output) or output.strip()
-    complaint = re.sub(r";? did you mean.*", "", line.partition("error: ")[2] or line)
-    where = _users_line(output, line, files) or program.label
+def complaint_in(output: str) -> str:
+    """Later errors often follow from the first, so only that one is read."""
+    return re.sub(r";? did you mean.*", "", first_error(output).partition("error: ")[2] or output.strip())
+
+
+def lacking_construct(complaint: str) -> str:
     for construct, pattern in _NOT_PROVIDED.items():
         if _UNKNOWN.search(complaint) and (found := re.search(pattern, complaint)):
-            named = f" ({found[0]})" if found[0] else ""
-            return CannotRunOnHost(f"{where} uses {construct}{named}, so the host device cannot run it")
+            return f"{construct} ({found[0]})" if found[0] else construct
+    return ""
+
+
+def diagnose(program: Program, entry: str, files: Collection[str], output: str) -> Exception:
+    """NVRTC decides where the complaint does not."""
+    complaint, where = complaint_in(output), users_line(output, files) or program.label
+    if construct := lacking_construct(complaint):
+        return CannotRunOnHost(f"{where} uses {construct}, so the host device cannot run it")
     message = f"{program.label} does not compile for the host:\n{output[:4000].rstrip()}"
     try:
         compile_entry(program, entry, ARCHITECTURE)
@@ -47,8 +55,8 @@ def diagnose(program: Program, entry: str, files: Collection[str], output: str) 
     return CannotRunOnHost(f"{where} uses CUDA that the host device lacks ({complaint}), so it cannot run it")
 
 
-def _users_line(output: str, error: str, files: Collection[str]) -> str:
+def users_line(output: str, files: Collection[str]) -> str:
     """Where the error is in one of our headers, the line that led there is named before or after it."""
-    before, _, after = output.partition(error)
+    before, error, after = output.partition(first_error(output) or output)
     places = [*_PLACE.findall(error), *reversed(_PLACE.findall(before)), *_PLACE.findall(after)]
     return next((f"{file}:{line}" for file, line in places if file in files), "")

@@ -10,9 +10,10 @@ _ARGUMENTS = r"\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
 _ALIGNAS = re.compile(rf"\balignas{_ARGUMENTS}")
 _ATTRIBUTE = rf"(?:__align__|alignas|__attribute__){_ARGUMENTS}"
 _QUALIFIER = rf"(?:(?:extern|static|volatile|__device__)\b|{_ATTRIBUTE})"
-_REWRITTEN = re.compile(
-    rf"\b(?:asm|__asm|__asm__)\b(?:\s+(?:volatile|__volatile|__volatile__)\b)?|\b(?:{_QUALIFIER}\s*)*__shared__\b(?:[^;{{}}#]|\{{[^{{}}]*\}})*;"
-)
+_ASSEMBLY = r"\b(?:asm|__asm|__asm__)\b(?:\s+(?:volatile|__volatile|__volatile__)\b)?"
+_TYPE_BETWEEN = r"(?:extern|static)\b[\w:<>, \t]*?"
+_SHARED = rf"\b(?:{_QUALIFIER}\s*)*(?:{_TYPE_BETWEEN})?\b__shared__\b(?:[^;{{}}#]|\{{[^{{}}]*\}})*;"
+_REWRITTEN = re.compile(f"{_ASSEMBLY}|{_SHARED}")
 _GROUP = re.compile(rf"{_ATTRIBUTE}|\[[^\[\]]*\]|<[^<>]*>|\{{[^{{}}]*\}}")
 _NO_INSTRUCTIONS = re.compile(r'\s*\(\s*""\s*[:)]')
 _DECLARED_NAME = re.compile(r"\b([A-Za-z_]\w*)[\s\\]*[,;]")

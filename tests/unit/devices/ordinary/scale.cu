@@ -98,7 +98,8 @@ it's not { even code
 
 KERNEL(standard) {
     const bool right = numeric_limits<float>::max() == FLT_MAX && std::is_same_v<int64_t, long> && INFINITY > 1;
-    *out = right * (std::max(std::exp(0.f), 0.5f) + sqrt(16.0) + weights[1] + int(M_PI) + uint8_t(INT_MAX));
+    extern float __shared__ unused[];
+    *out = right * (std::max(std::exp(0.f), 0.5f) + sqrt(16) * pow(1.f, 2.0) + weights[1] + int(M_PI) + uint8_t(INT_MAX));
 }
 
 #define DEFINE(T, suffix)                                                                 \

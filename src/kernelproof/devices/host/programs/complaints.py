@@ -3,7 +3,7 @@
 import re
 
 from ...errors import CannotRunOnHost, CompileError
-from ..diagnosis import _NOT_PROVIDED, _UNKNOWN, _users_line, first_error
+from ..diagnosis import complaint_in, first_error, lacking_construct, users_line
 
 _UNKNOWN_NAME = re.compile(
     r"'(\w+)' (?:was not|has not been) declared|'(\w+)' does not name|undeclared identifier '(\w+)'"
@@ -16,20 +16,17 @@ _APIS = {
 
 
 def explain(source: str, files: list[str] | None, output: str) -> Exception:
-    """Later errors often follow from the first, so only that one is read."""
-    line = first_error(output) or output.strip()
-    complaint = re.sub(r";? did you mean.*", "", line.partition("error: ")[2] or line)
+    line, complaint = first_error(output) or output.strip(), complaint_in(output)
     details = output[:6000].rstrip()
     if construct := _lacking(complaint):
-        where = _users_line(output, line, files or re.findall(r"(?m)^(.*?):\d+:", line)) or source
+        where = users_line(output, files or re.findall(r"(?m)^(.*?):\d+:", line)) or source
         return CannotRunOnHost(f"{where} uses {construct}, so the host device cannot run it\n{line}")
     return CompileError(f"{source} does not compile for the host:\n{details}")
 
 
 def _lacking(complaint: str) -> str:
-    for construct, pattern in _NOT_PROVIDED.items():
-        if _UNKNOWN.search(complaint) and (found := re.search(pattern, complaint)):
-            return f"{construct} ({found[0]})" if found[0] else construct
+    if construct := lacking_construct(complaint):
+        return construct
     if found := re.search(rf"\b({_LIBRARY.pattern})[\w/.]*(?:: No such|' file not)", complaint):
         return f"a CUDA library ({found[1]})"
     name = "".join(found.groups("")) if (found := _UNKNOWN_NAME.search(complaint)) else ""

@@ -76,6 +76,8 @@ typedef unsigned long ulong;
 #define HUGE_VALF INFINITY
 #define HUGE_VAL double(INFINITY)
 
+#include "kp_nvrtc_promotions.h"
+
 #ifdef KP_USES_STD  // CUDA's C++ library takes longer to read than most kernels.
 #include <cuda/std/array>
 #include <cuda/std/limits>

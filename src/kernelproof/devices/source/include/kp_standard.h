@@ -30,5 +30,6 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <utility>
 #endif
 #endif

@@ -6,11 +6,14 @@ from collections.abc import Callable, Iterator
 from itertools import cycle, islice
 
 from ..core.case import Case
+from ..core.sampling import judged_positions
 from ..core.signature import MAIN_ROLE
+from ..operators.blame import blamed
 from ..operators.choices import Choices
 from ..operators.dimensions import Dimension, dimensions_of, shapes_of
 from ..operators.registry import operator_of
 from ..operators.solving import solve
+from ..references import Undefined
 from .cells import cells
 from .small_cases import SmallCases, ranks_of
 from .stretching import TILE, can_tile, largest, predicted, stretched
@@ -66,7 +69,7 @@ def _grown(case: Case, depth: int, elements: int, choices: Choices) -> Case | No
     dimensions = _independent(case)
     batches = [one for one in dimensions if can_tile(case, one, choices)]
     along = [one for one in dimensions if one not in batches]
-    # A reference may refuse to compute so much.
+    # A reference may refuse to compute so much, or allow too much.
     for room in (elements, elements >> 3, elements >> 6) if dimensions else ():
         lengths = dict.fromkeys(batches, 1) | {one: max(2, one.length(case) // 2 * 2) for one in along}
         _double(case, lengths, along, room, depth)
@@ -77,8 +80,21 @@ def _grown(case: Case, depth: int, elements: int, choices: Choices) -> Case | No
                 tiled.append(one)
         _double(case, lengths, tiled or along, room)
         if large := stretched(case, lengths, tiled, choices):
-            return large.with_placement(sampled=not large.placement.tiles and solve(large).is_unique)
+            large = large.with_placement(sampled=not large.placement.tiles and solve(large).is_unique)
+            if _can_be_judged(large):
+                return large
     return None
+
+
+def _can_be_judged(case: Case) -> bool:
+    """The bound of a very long sum in a narrow type would let any kernel pass."""
+    solution = solve(case)
+    try:
+        with blamed(operator_of(case), "reference", case, allowed=(Undefined,)):
+            first = solution.expect(0, frozenset(), judged_positions(case, solution.results[0].shape))
+    except Undefined:
+        return False
+    return 2 * first.loose() < first.value.size
 
 
 def _independent(case: Case) -> list[Dimension]:

@@ -12,6 +12,7 @@ from ..judge.judge import Judge
 from ..judge.solved import SolvedTrial
 from ..operators.registry import load_plugins
 from ..run.settings import Settings
+from ..targets.sanitizers import RACE_CHECK, worker_launches
 from .control import Control, Launched
 from .mutants import Mutant
 from .official import OfficialTest
@@ -40,7 +41,7 @@ class Fate:
     official: str = ""
     """The first of ONNX's cases that it fails."""
     sanitized: bool = False
-    """It passed every trial, and then faced them under the sanitizers."""
+    """It passed every trial, and then faced them under the race check or all sanitizers."""
 
 
 class MutantJob:
@@ -121,7 +122,8 @@ class MutantJob:
 
     @cached_property
     def _sanitized(self) -> Subject:
-        return Subject(self._snapshot, self._cache, self._settings.timeout, sanitize=True)
+        tools = worker_launches("host") if self._settings.sanitize else [RACE_CHECK]
+        return Subject(self._snapshot, self._cache, self._settings.timeout, tools)
 
     def _first_failed(self, tests: list[OfficialTest]) -> str:
         outcomes = ((test, self._subject.run_plainly(test)) for test in tests)

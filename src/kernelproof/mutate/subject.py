@@ -1,7 +1,7 @@
 """The kernels under mutation, in a worker process that each mutant is free to wreck."""
 
 import signal
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import cast
 
@@ -9,8 +9,8 @@ from ..core.case import Call
 from ..core.outcomes import CaptureScript, Misbehaviour, Outcome
 from ..run.limits import MEMORY_LIMIT, time_limit
 from ..run.workers.worker import RemoteError, Worker, WorkerDied
-from ..targets import sanitizers
 from ..targets.base import Target, TargetInfo
+from ..targets.sanitizers import WorkerLaunch, finding
 from .official import OfficialTest
 from .service import DoesNotCompile, MutantService
 from .snapshot import Snapshot
@@ -29,17 +29,17 @@ class Subject(Target):
     is_guarded = True
 
     def __init__(
-        self, snapshot: Snapshot, cache_folder: Path, timeout: float, sanitize: bool = False
+        self, snapshot: Snapshot, cache_folder: Path, timeout: float, tools: Sequence[WorkerLaunch] = ()
     ) -> None:
-        self._snapshot, self._sanitize = snapshot, sanitize
-        self._timeout = timeout * (_SANITIZER_SLOWDOWN if sanitize else 1)
+        """`tools` are the sanitizers to run under."""
+        self._snapshot, self._sanitize = snapshot, bool(tools)
+        self._timeout = timeout * (_SANITIZER_SLOWDOWN if tools else 1)
         self.spent = 0.0
         """The processor time of the latest call."""
-        launches = sanitizers.worker_launches("host") if sanitize else [sanitizers.WorkerLaunch("plain")]
         recipe = MutantService, snapshot.target, snapshot.sources
         self._workers = [
             Worker(*recipe, prefix=launch.prefix, env=launch.env | {"KERNELPROOF_CACHE": str(cache_folder)})
-            for launch in launches
+            for launch in tools or [WorkerLaunch("plain")]
         ]
 
     def edit(self, texts: dict[str, str]) -> None:
@@ -78,7 +78,7 @@ class Subject(Target):
         for worker in self._workers:
             outcome = self._ask_worker(worker, method, request, seconds)
             if self._sanitize:
-                outcome = sanitizers.finding(worker.take_log()) or outcome
+                outcome = finding(worker.take_log()) or outcome
             if isinstance(outcome, Misbehaviour):
                 break
         return outcome

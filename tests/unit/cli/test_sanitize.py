@@ -29,10 +29,11 @@ RACE = (
     ("where", "fault", "symptom"),
     [
         ("host", OVERREAD, "out-of-bounds read"),
+        ("host", RACE, "shared memory race"),
         pytest.param("cuda", OVERREAD, "out-of-bounds read", marks=pytest.mark.gpu),
         pytest.param("cuda", RACE, "shared memory race", marks=pytest.mark.gpu),
     ],
-    ids=["host overread", "cuda overread", "cuda race"],
+    ids=["host overread", "host race", "cuda overread", "cuda race"],
 )
 def test_a_finding_has_its_case_and_line(tmp_path, where, fault, symptom):
     file, edit, case = fault

@@ -131,7 +131,20 @@ extern "C" __global__ void right_load_in_a_branch(int* out) {
         if (ID == step) owned[0] += step + 1;
 }
 
+extern "C" __global__ void right_heap(int* out) {
+    volatile int* own = static_cast<int*>(malloc(64));
+    own[5] = ID;
+    out[ID] = own[5];
+    free(const_cast<int*>(own));
+}
+
 // Races in global memory.
+
+extern "C" __global__ void racy_after_the_same_value(int* out) {
+    if (T == 0) out[0] = 0;  // racy_after_the_same_value
+    __syncthreads();
+    if (ID == 128) out[0] = 1;  // racy_after_the_same_value
+}
 
 extern "C" __global__ void racy_add(int* out) { out[0] += out[1]; }  // racy_add
 

@@ -75,6 +75,12 @@ def test_a_thread_may_wait_for_another_of_its_block(device):
     assert launch(device, PROGRAM, "relay", np.zeros(5, np.int32), block=128).tolist() == [4, 3, 2, 1, 0]
 
 
+def test_a_swap_that_is_not_retried_loses_updates(device):
+    assert (
+        launch(device, PROGRAM, "swap_once", np.zeros(33, np.uint32), block=32).tolist() == [1] + [FULL] * 32
+    )
+
+
 def test_shared_memory_up_to_the_limit(device):
     def fill(nbytes):
         words = np.int32(nbytes // 4)

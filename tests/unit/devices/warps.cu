@@ -86,6 +86,12 @@ extern "C" __global__ void spaces(unsigned* out) {
     for (int n = 0; n < 3; ++n) out[n] = __isGlobal(places[n]) + 2 * __isShared(places[n]) + 4 * __isLocal(places[n]);
 }
 
+extern "C" __global__ void swap_once(unsigned* out) {
+    const unsigned seen = out[0];
+    atomicCAS(out, seen, seen + 1);
+    out[1 + threadIdx.x] = __activemask();
+}
+
 // Each warp waits for the one after it.
 extern "C" __global__ void relay(int* out) {
     if (threadIdx.x % 32) return;

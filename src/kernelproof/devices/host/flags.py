@@ -1,5 +1,6 @@
 """How CUDA source is compiled for the host."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 Checks = Literal["plain", "address", "traced"]
@@ -23,6 +24,7 @@ KERNEL_FLAGS = (
 )
 # Without the default libraries, the checks link to the handlers of reports.h and not to libubsan's.
 MODULE_FLAGS = (
+    "-DKP_MODULE",
     "-fno-asynchronous-unwind-tables",
     "-fno-sanitize-recover=all",
     "-nodefaultlibs",
@@ -42,3 +44,21 @@ CHECK_FLAGS: dict[Checks, tuple[str, ...]] = {
         "-fno-tree-loop-im",  # It would move a load out of its condition, into threads that never make it.
     ),
 }
+_CLANG_FLAGS = {
+    # Lanes may pass an unset value to a shuffle that does not read them.
+    "-O1": ("-O1", "-Xclang", "-no-enable-noundef-analysis"),
+    "--param=max-jump-thread-duplication-stmts=0": ("-fconvergent-functions",),
+    "--param=tsan-distinguish-volatile=1": ("-mllvm", "-tsan-distinguish-volatile"),
+    "--param=tsan-instrument-func-entry-exit=0": ("-mllvm", "-tsan-instrument-func-entry-exit=0"),
+    "-fno-tree-loop-im": (
+        "-mllvm",
+        "-disable-licm-promotion",
+        "-mllvm",
+        "-tsan-instrument-read-before-write",
+    ),
+}
+
+
+def for_clang(arguments: Iterable[str]) -> list[str]:
+    """The flags above are GCC's."""
+    return [word for argument in arguments for word in _CLANG_FLAGS.get(argument, [argument])]

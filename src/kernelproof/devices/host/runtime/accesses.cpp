@@ -26,7 +26,7 @@ template <class T> bool lies_in(const T& object, const void* address) {
     fault(access.writes ? "sanitizer: out-of-bounds write" : "sanitizer: out-of-bounds read", detail, {});
 }
 
-void check(const Access& access, Kind kind, bool conditional) {
+void check(const Access& access, Kind kind) {
     const shared::Slot* slot = shared::slot_of(access.address);
     if (slot) {
         const size_t offset = static_cast<const char*>(access.address) - slot->start;
@@ -36,27 +36,31 @@ void check(const Access& access, Kind kind, bool conditional) {
         if (objection.symptom) fault(objection.symptom, objection.detail, {}, access.address);
     }
     if (kind == Kind::volatile_read) idle();
-    if (races::active) races::access(access, kind, slot, conditional);
+    if (races::active) races::access(access, kind, slot);
 }
 
-[[gnu::always_inline]] inline void trace(const void* address, size_t bytes, Kind kind, bool conditional = false) {
+[[gnu::always_inline]] inline void trace(const void* address, size_t bytes, Kind kind) {
     const Access access = {address, bytes, kind >= Kind::write, static_cast<char*>(__builtin_return_address(0)) - 1};
     if (!bytes) return;
     if (!Fiber::is_running(__builtin_frame_address(0))) {
         if (size_t(address) - watched.start < watched.bytes) watched.hook(access);
     } else if (!lies_in(position, address) && !Fiber::is_running(address) && !lies_in(block, address)) {
-        if (!tracing.paused) check(access, kind, conditional);
+        if (!tracing.paused) check(access, kind);
     }
 }
 
 }  // namespace
 
-void begin_atomic(const void* address, u64 bytes, bool conditional, bool block_only) {
-    trace(address, bytes, block_only ? Kind::block_atomic : Kind::atomic, conditional);
+void begin_atomic(const void* address, u64 bytes, bool block_only) {
+    trace(address, bytes, block_only ? Kind::block_atomic : Kind::atomic);
     tracing.paused = true;
 }
 
 void end_atomic() { tracing.paused = false; }
+
+void expect_stale_read(const void* address) {
+    if (races::active) races::expect_stale_read(address);
+}
 
 void note_fence(bool block_only) {
     if (races::active) races::fence(block_only);
@@ -84,7 +88,7 @@ void __tsan_write_range(void* address, size_t bytes) { kp::trace(address, bytes,
 void __tsan_vptr_read(void** address) { kp::trace(address, sizeof *address, kp::Kind::read); }
 void __tsan_vptr_update(void** address, void*) { kp::trace(address, sizeof *address, kp::Kind::write); }
 
-// reports.h sends the C library's three here.
+// tracing.h sends the C library's functions here.
 void* __tsan_memmove(void* to, const void* from, size_t bytes) {
     kp::trace(from, bytes, kp::Kind::read);
     kp::trace(to, bytes, kp::Kind::write);
@@ -95,6 +99,12 @@ void* __tsan_memset(void* to, int value, size_t bytes) {
     return memset(to, value, bytes);
 }
 [[gnu::alias("__tsan_memmove")]] void* __tsan_memcpy(void*, const void*, size_t);
+
+void* kp_traced_malloc(size_t bytes) {
+    void* memory = malloc(bytes);
+    if (memory && kp::races::active && kp::in_kernel()) kp::races::forget(memory, bytes);
+    return memory;
+}
 
 void __tsan_init() {}
 void __tsan_func_entry(void*) {}

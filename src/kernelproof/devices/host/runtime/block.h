@@ -123,6 +123,8 @@ private:
 
     // No lane of the warp can go on, so those at one __activemask are all that will come. The lowest line is first.
     void converge(unsigned first) {
+        for (unsigned peer = first; peer < first + 32 && peer < size && !failed; ++peer)
+            if (threads[peer].wait == Thread::turn) resume(peer);
         const Thread* leader = nullptr;
         unsigned present = 0;
         for (unsigned lane = 0; lane < 32 && first + lane < size; ++lane) {
@@ -131,7 +133,7 @@ private:
             if (!leader || peer.site.line < leader->site.line) leader = &peer, present = 0;
             present |= unsigned(peer.value == leader->value) << lane;
         }
-        exchange(first, present);
+        if (!failed) exchange(first, present);
     }
 
     // Until every thread has ended or is at a block barrier.

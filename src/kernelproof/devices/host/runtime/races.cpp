@@ -46,13 +46,18 @@ void keep_within_limits() {
 
 const Record& read_of(const Race& race) { return race.later.kind == Kind::read ? race.later : race.earlier; }
 
+bool is_peek(unsigned code) {
+    for (unsigned peek : peeks)
+        if (peek == code) return true;
+    return false;
+}
+
 bool is_excused(const Race& suspect) {
     const Record& read = read_of(suspect);
-    for (unsigned peek : peeks)
-        if (peek == read.code) return true;
+    if (is_peek(read.code)) return true;
     for (unsigned peek : peeks) {  // Inlining and unrolling make several reads of one line.
         const char* line = source_line(code_of(read, suspect.code));
-        if (!strcmp(line, source_line(code_of({0, peek}, suspect.code)))) return true;
+        if (*line && !strcmp(line, source_line(code_of({0, peek}, suspect.code)))) return true;
     }
     return false;
 }
@@ -65,9 +70,12 @@ struct Check {
 
     Ordering::Distance distance(const Record& other) const { return ordering.distance(other, now.thread, in_shared); }
     bool races(const Record& other) const { return distance(other) != Ordering::ordered; }
-    bool is_own(const Record& other) const { return other.thread == now.thread && ordering.is_since_barrier(other); }
     Race race(Cell cell, const Record& earlier) const { return {cell.address(), code, earlier, now}; }
     Knowledge& known() const { return ordering.known[now.thread]; }
+
+    const Record* racing(Cell cell, Plane last, Plane other) const {
+        return races(cell[last]) ? &cell[last] : races(cell[other]) ? &cell[other] : nullptr;
+    }
 
     void remember(Cell cell, Plane last, Plane other) const {
         const Ordering::Distance apart = distance(cell[last]);
@@ -92,7 +100,7 @@ struct Check {
         if (!last.time) return nullptr;
         const bool seen = !races(last) || (poll.kind == Kind::volatile_read && poll.time > last.time && !races(poll));
         if (seen && (writes || released_at(cell))) return nullptr;
-        return races(last) ? &last : races(cell[other_atomic]) ? &cell[other_atomic] : nullptr;
+        return racing(cell, last_atomic, other_atomic);
     }
 
     // Volatile accesses to global memory may be a flag and its polling.
@@ -117,25 +125,21 @@ struct Check {
         for (Plane plane : {last_read, other_read})
             if (races(cell[plane]) && !is_polling(now, cell[plane])) stop_at(race(cell, cell[plane]));
         if (const Record* atomic = racing_atomic(cell, true)) stop_at(race(cell, *atomic));
-        if (races(cell[last_write])) {
-            Overwrite overwrite = {race(cell, cell[last_write]), cell.bytes()};
+        if (const Record* write = racing(cell, last_write, other_write)) {
+            Overwrite overwrite = {race(cell, *write), cell.bytes()};
             memcpy(overwrite.before, cell.address(), cell.bytes());
             overwrites.add(overwrite);
         }
-        cell.set(last_write, now);
+        remember(cell, last_write, other_write);
         for (Plane plane : {last_atomic, other_atomic, released})
             if (cell[plane].time) cell.set(plane, {});
     }
 
-    void atomic(Cell cell, bool reads, bool conditional) const {
+    void atomic(Cell cell, bool reads) const {
         if (reads) known().learn({0, released_at(cell), in_shared ? 0 : cell[last_atomic].time});
-        if (races(cell[last_write])) stop_at(race(cell, cell[last_write]));
-        for (Plane plane : {last_read, other_read}) {
-            const Record& read = cell[plane];
-            if (!read.time || read.kind != Kind::read) continue;
-            if (races(read)) suspect(race(cell, read));
-            else if (conditional && is_own(read)) note_peek(read.code);
-        }
+        if (const Record* write = racing(cell, last_write, other_write)) stop_at(race(cell, *write));
+        for (Plane plane : {last_read, other_read})
+            if (cell[plane].kind == Kind::read && races(cell[plane])) suspect(race(cell, cell[plane]));
         for (Plane plane : {last_atomic, other_atomic}) {
             const bool block_only = now.kind == Kind::block_atomic || cell[plane].kind == Kind::block_atomic;
             if (block_only && distance(cell[plane]) == Ordering::other_block) stop_at(race(cell, cell[plane]));
@@ -143,12 +147,6 @@ struct Check {
         remember(cell, last_atomic, other_atomic);
         const unsigned fence = later(known().fenced, known().acquired);
         if (fence > cell[released].time) cell.set(released, {fence});
-    }
-
-    static void note_peek(unsigned code) {
-        for (unsigned peek : peeks)
-            if (peek == code) return;
-        peeks.add(code);
     }
 };
 
@@ -173,7 +171,7 @@ void pass_barrier() { ordering.pass_barrier(), keep_within_limits(); }
 void sync_warp(unsigned first, unsigned mask) { ordering.sync_warp(first, mask), keep_within_limits(); }
 void fence(bool block_only) { ordering.fence(block.current, block_only), keep_within_limits(); }
 
-void access(const Access& access, Kind kind, bool in_shared, bool conditional) {
+void access(const Access& access, Kind kind, bool in_shared) {
     const Record now = {ordering.now, unsigned(size_t(access.code)), (unsigned short)block.current, kind};
     const Check check = {now, access.code, in_shared};
     const size_t start = size_t(access.address);
@@ -185,9 +183,26 @@ void access(const Access& access, Kind kind, bool in_shared, bool conditional) {
     } else if (kind < Kind::atomic && !signals) {
         shadow.for_cells(start, access.bytes, [&](Cell cell) { check.write(cell); });
     } else {
-        shadow.for_cells(start, access.bytes, [&](Cell cell) { check.atomic(cell, !signals, conditional); });
+        shadow.for_cells(start, access.bytes, [&](Cell cell) { check.atomic(cell, !signals); });
         ++ordering.now;
     }
+    keep_within_limits();
+}
+
+void expect_stale_read(const void* address) {
+    const Cell cell = shadow.cell_at(size_t(address));
+    for (const Record& read : {cell[last_read], cell[other_read]}) {
+        const bool is_own = read.kind == Kind::read && read.thread == block.current && ordering.is_since_barrier(read);
+        if (is_own && !is_peek(read.code)) peeks.add(read.code);
+    }
+    keep_within_limits();
+}
+
+void forget(const void* address, size_t bytes) {
+    shadow.for_cells(size_t(address), bytes, [](Cell cell) {
+        for (int plane = 0; plane < plane_count; ++plane)
+            if (cell[Plane(plane)].time) cell.set(Plane(plane), {});
+    });
     keep_within_limits();
 }
 

@@ -15,8 +15,11 @@ void end_block();
 void pass_barrier();
 void sync_warp(unsigned first, unsigned mask);
 void fence(bool block_only);
-// `conditional` is for atomics that are safe after a stale read of their address.
-void access(const Access& access, Kind kind, bool in_shared, bool conditional);
+void access(const Access& access, Kind kind, bool in_shared);
+// Before a conditional atomic.
+void expect_stale_read(const void* address);
+// For memory that the heap hands out anew.
+void forget(const void* address, size_t bytes);
 // False with a fault, whose lines are looked up here.
 bool finish_launch();
 

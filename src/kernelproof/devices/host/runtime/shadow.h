@@ -69,8 +69,8 @@ template <class T> struct List {
     }
 };
 
-// Of all reads, and of all atomics, a cell keeps the latest and one other: that which is the hardest to order.
-enum Plane { last_write, last_read, other_read, last_atomic, other_atomic, released, plane_count };
+// Of each sort of access, a cell keeps the latest and one other: that which is the hardest to order.
+enum Plane { last_write, other_write, last_read, other_read, last_atomic, other_atomic, released, plane_count };
 
 // Its cells are as wide as the narrowest access so far, and it has only the planes that were needed.
 struct Page {
@@ -113,6 +113,11 @@ public:
     void clear() {
         for (Page** bucket : used_buckets) *bucket = nullptr;
         used_buckets = {};
+    }
+
+    Cell cell_at(size_t address) {
+        Page& page = page_at(address / Page::bytes, __builtin_ctzll(Page::widest_cell));
+        return {page, address % Page::bytes >> page.cell_bits};
     }
 
     // Stops early when the arena is full.

@@ -36,6 +36,13 @@ unsigned active_lanes(Site site) {
     return meet(Thread::converging, ~0u, place, site).present;
 }
 
+void contend() {
+    static u64 contended_in[max_threads];
+    if (contended_in[block.current] == position.block_serial) return;
+    contended_in[block.current] = position.block_serial;
+    let_others_run();
+}
+
 void let_others_run() {
     position.idle_steps = 0;
     block.suspend(Thread::turn, {}, 0, 0);

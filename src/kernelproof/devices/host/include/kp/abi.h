@@ -75,9 +75,13 @@ inline void idle() {
     if (++position.idle_steps == 256) let_others_run();
 }
 
+// Lets the others go first, once for each thread, so that a compare-and-swap can fail as it does on a GPU.
+void contend();
+
 // For `traced` builds. What lies between the first two is one access.
-void begin_atomic(const void* address, u64 bytes, bool conditional, bool block_only);
+void begin_atomic(const void* address, u64 bytes, bool block_only);
 void end_atomic();
+void expect_stale_read(const void* address);
 void note_fence(bool block_only);
 
 // False in host code, even while another thread of the process runs a kernel.

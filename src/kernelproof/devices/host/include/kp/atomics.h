@@ -10,8 +10,13 @@ template <class T> inline bool same_bits(const T& a, const T& b) {
     return first == second;
 }
 
-template <class T, class Update> inline T atomically(T* address, bool conditional, bool block_only, Update update) {
-    if constexpr (traced) begin_atomic(address, sizeof(T), conditional, block_only);
+// The last two come to no harm from a stale read that decides whether to try them.
+enum class Atomic { plain, conditional, swap };
+
+template <Atomic Sort, class T, class Update> inline T atomically(T* address, bool block_only, Update update) {
+    if constexpr (traced && Sort != Atomic::plain) expect_stale_read(address);
+    if constexpr (Sort == Atomic::swap) contend();
+    if constexpr (traced) begin_atomic(address, sizeof(T), block_only);
     const T old = *address, updated = update(old);
     *address = updated;
     if constexpr (traced) end_atomic();
@@ -42,40 +47,40 @@ template <class T> using If128 = If<sizeof(T) == 16 && alignof(T) >= 16 && __is_
 #define KP_IF_NARROW template <class N, kp::If<kp::is_narrow<N>> = 0> inline
 
 // These are templates, so that a program's own atomicAdd for older cards takes precedence and does not clash.
-#define KP_SCOPED_ATOMIC(head, T, name, block_only, conditional, updated, ...)                     \
-    head T name(T* address, __VA_ARGS__) {                                                         \
-        return kp::atomically(address, conditional, block_only, [&](T old) -> T { return updated; }); \
+#define KP_SCOPED_ATOMIC(head, T, name, block_only, sort, updated, ...)                                \
+    head T name(T* address, __VA_ARGS__) {                                                             \
+        return kp::atomically<kp::Atomic::sort>(address, block_only, [&](T old) -> T { return updated; }); \
     }
 #define KP_ANY_ATOMIC(head, T, name, ...)                      \
     KP_SCOPED_ATOMIC(head, T, name, false, __VA_ARGS__)        \
     KP_SCOPED_ATOMIC(head, T, name##_block, true, __VA_ARGS__) \
     KP_SCOPED_ATOMIC(head, T, name##_system, false, __VA_ARGS__)
-#define KP_ATOMIC(T, name, conditional, updated) KP_ANY_ATOMIC(KP_OVERLOAD, T, name, conditional, updated, T value)
+#define KP_ATOMIC(T, name, sort, updated) KP_ANY_ATOMIC(KP_OVERLOAD, T, name, sort, updated, T value)
 
-#define KP_ADD(T) KP_ATOMIC(T, atomicAdd, false, kp::sum(address, old, value))
+#define KP_ADD(T) KP_ATOMIC(T, atomicAdd, plain, kp::sum(address, old, value))
 KP_ADD(int) KP_ADD(unsigned) KP_ADD(kp::u64) KP_ADD(float) KP_ADD(double) KP_ADD(float2) KP_ADD(float4)
-KP_SCOPED_ATOMIC(KP_IF_NARROW, N, atomicAdd, false, false, kp_sum(old, value), kp::Exactly<N> value)
+KP_SCOPED_ATOMIC(KP_IF_NARROW, N, atomicAdd, false, plain, kp_sum(old, value), kp::Exactly<N> value)
 
-KP_ATOMIC(int, atomicSub, false, int(unsigned(old) - unsigned(value)))
-KP_ATOMIC(unsigned, atomicSub, false, old - value)
-KP_ATOMIC(unsigned, atomicInc, false, old >= value ? 0 : old + 1)
-KP_ATOMIC(unsigned, atomicDec, false, old == 0 || old > value ? value : old - 1)
+KP_ATOMIC(int, atomicSub, plain, int(unsigned(old) - unsigned(value)))
+KP_ATOMIC(unsigned, atomicSub, plain, old - value)
+KP_ATOMIC(unsigned, atomicInc, plain, old >= value ? 0 : old + 1)
+KP_ATOMIC(unsigned, atomicDec, plain, old == 0 || old > value ? value : old - 1)
 
 #define KP_INTEGER_ATOMICS(T)                                \
-    KP_ATOMIC(T, atomicMin, true, value < old ? value : old) \
-    KP_ATOMIC(T, atomicMax, true, value > old ? value : old) \
-    KP_ATOMIC(T, atomicAnd, true, old & value)               \
-    KP_ATOMIC(T, atomicOr, true, old | value)                \
-    KP_ATOMIC(T, atomicXor, false, old ^ value)
+    KP_ATOMIC(T, atomicMin, conditional, value < old ? value : old) \
+    KP_ATOMIC(T, atomicMax, conditional, value > old ? value : old) \
+    KP_ATOMIC(T, atomicAnd, conditional, old & value)               \
+    KP_ATOMIC(T, atomicOr, conditional, old | value)                \
+    KP_ATOMIC(T, atomicXor, plain, old ^ value)
 KP_INTEGER_ATOMICS(int) KP_INTEGER_ATOMICS(unsigned) KP_INTEGER_ATOMICS(long long) KP_INTEGER_ATOMICS(kp::u64)
 
-#define KP_EXCHANGE(T) KP_ATOMIC(T, atomicExch, false, value)
+#define KP_EXCHANGE(T) KP_ATOMIC(T, atomicExch, plain, value)
 KP_EXCHANGE(int) KP_EXCHANGE(unsigned) KP_EXCHANGE(kp::u64) KP_EXCHANGE(float)
-KP_ANY_ATOMIC(template <class T>, T, atomicExch, false, value, kp::If128<T> value)
+KP_ANY_ATOMIC(template <class T>, T, atomicExch, plain, value, kp::If128<T> value)
 
-#define KP_SWAP(T) KP_ANY_ATOMIC(KP_OVERLOAD, T, atomicCAS, true, old == expected ? value : old, T expected, T value)
+#define KP_SWAP(T) KP_ANY_ATOMIC(KP_OVERLOAD, T, atomicCAS, swap, old == expected ? value : old, T expected, T value)
 KP_SWAP(int) KP_SWAP(unsigned) KP_SWAP(kp::u64) KP_SWAP(unsigned short)
-KP_ANY_ATOMIC(template <class T>, T, atomicCAS, true, kp::same_bits(old, expected) ? value : old, T expected,
+KP_ANY_ATOMIC(template <class T>, T, atomicCAS, swap, kp::same_bits(old, expected) ? value : old, T expected,
               kp::If128<T> value)
 
 #define KP_FENCE(name, block_only)                             \

@@ -194,7 +194,9 @@ extern "C" __global__ void racy_slot(int* out) {
 extern "C" __global__ void racy_block_scope(int* out) { atomicAdd_block(out, 1); }  // racy_block_scope
 
 extern "C" __global__ void racy_missing_fence(int* out) { sum_in_last_block(out, out + 8, false); }
-extern "C" __global__ void racy_missing_fence_volatile(int* out) { sum_in_last_block<volatile int>(out, out + 8, false); }
+extern "C" __global__ void racy_missing_fence_volatile(int* out) {
+    sum_in_last_block<volatile int>(out, out + 8, false);
+}
 
 extern "C" __global__ void racy_narrow_fence(int* out) {
     if (T) return;
@@ -256,6 +258,7 @@ extern "C" __global__ void racy_shared_maximum(int* out) {
 
 extern "C" __global__ void racy_shared_volatile_warp(int* out) {
     volatile int* cells = row;
+    __threadfence();  // It makes no flags of what follows.
     fill_row();
     for (int reach = 16; reach && T < 32; reach /= 2) cells[T] += cells[T + reach];  // racy_shared_volatile_warp
     if (T == 0) out[ID] = cells[0];

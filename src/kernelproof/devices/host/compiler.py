@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..cache import Patience, build_once, cache_path, needing_disk
 from ..errors import DeviceUnavailable
-from .flags import COMMON_FLAGS, LIBRARY_FLAGS
+from .flags import COMMON_FLAGS, LIBRARY_FLAGS, for_clang
 
 _HERE = Path(__file__).parent
 INCLUDE_FOLDER = _HERE / "include"
@@ -86,7 +86,8 @@ class Compiler:
     def build(self, *arguments: str, folder: str | None = None) -> subprocess.CompletedProcess[str]:
         """Raises for a failure that is the machine's, and not the source's."""
         # GCC would quote from our copy of a file, which has a line more.
-        answer = self.run(*["-fno-diagnostics-show-caret"] * (not self.is_clang), *arguments, folder=folder)
+        words = for_clang(arguments) if self.is_clang else ["-fno-diagnostics-show-caret", *arguments]
+        answer = self.run(*words, folder=folder)
         if answer.returncode:
             own_lines = "\n".join(line for line in answer.stderr.splitlines() if not line.startswith(" "))
             if trouble := _MACHINE_TROUBLE.search(own_lines):

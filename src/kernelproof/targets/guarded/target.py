@@ -16,7 +16,7 @@ from .running import run_twice
 
 _HOST_SCOPE = (
     "No GPU ran: the host device compiles the CUDA source for the CPU. It shows indexing and arithmetic, "
-    "and not a GPU's compiler, rounding, races or speed."
+    "and not a GPU's compiler, rounding or speed. Most races show only under --sanitize."
 )
 
 

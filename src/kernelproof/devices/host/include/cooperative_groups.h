@@ -26,11 +26,11 @@ class grid_group {
 public:
     void sync() const = delete;
 
-    static unsigned long long num_blocks() { return 1ull * gridDim.x * gridDim.y * gridDim.z; }
-    static unsigned long long num_threads() { return num_blocks() * thread_block::size(); }
-    static unsigned long long size() { return num_threads(); }
-    static unsigned long long block_rank() { return (1ull * blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x; }
-    static unsigned long long thread_rank() { return block_rank() * thread_block::size() + thread_block::thread_rank(); }
+    static kp::u64 num_blocks() { return 1ull * gridDim.x * gridDim.y * gridDim.z; }
+    static kp::u64 num_threads() { return num_blocks() * thread_block::size(); }
+    static kp::u64 size() { return num_threads(); }
+    static kp::u64 block_rank() { return (1ull * blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x; }
+    static kp::u64 thread_rank() { return block_rank() * thread_block::size() + thread_block::thread_rank(); }
     static dim3 block_index() { return blockIdx; }
     static dim3 dim_blocks() { return gridDim; }
     static dim3 group_dim() { return gridDim; }

@@ -77,7 +77,7 @@ extern "C" {
 
 #define KP_CALLBACK(name, bytes, kind) \
     void __tsan_##name##bytes(void* address) { kp::trace(address, bytes, kp::Kind::kind); }
-#define KP_SIZES(name, kind) \
+#define KP_SIZES(name, kind)                                                                                    \
     KP_CALLBACK(name, 1, kind) KP_CALLBACK(name, 2, kind) KP_CALLBACK(name, 4, kind) KP_CALLBACK(name, 8, kind) \
     KP_CALLBACK(name, 16, kind)
 #define KP_CALLBACKS(kind) KP_SIZES(kind, kind) KP_SIZES(unaligned_##kind, kind)

@@ -12,6 +12,8 @@ namespace kp {
 
 constexpr unsigned max_threads = 1024, max_parameters = 4096;
 
+inline bool is_same_site(Site a, Site b) { return a.line == b.line && (a.file == b.file || !strcmp(a.file, b.file)); }
+
 struct Thread {
     enum Wait { none, block, warp, converging, turn } wait;  // The last two are for __activemask and for spinning.
     uint3 index;
@@ -164,7 +166,7 @@ private:
             const Thread& thread = threads[number];
             if (thread.wait == Thread::none) continue;
             if (!site) site = &thread.site;
-            if (site->line != thread.site.line || (site->file != thread.site.file && strcmp(site->file, thread.site.file)))
+            if (!is_same_site(*site, thread.site))
                 return diverged(number, "threads of one block wait at different barriers");
             votes.yes += thread.value;
         }
@@ -179,28 +181,5 @@ private:
 };
 
 inline Block block;
-
-inline void start_threads() {
-    block.running->arrive();
-    block.running->outermost_frame = __builtin_frame_address(0);
-    while (block.started < block.size) {
-        block.select(block.order[block.started++]);
-        block.entry->call(block.entry->function, block.arguments);
-    }
-    block.running->switch_to(block.scheduler);
-}
-
-inline bool Block::run() {
-    fibers_used = started = waiting = 0;
-    while (started < size && !failed) {
-        Fiber& fiber = fibers[fibers_used];
-        fiber.prepare(start_threads, fibers_used++);
-        enter(fiber);
-        hurry_current_warp();
-    }
-    while (waiting)
-        if (!finish_warps() || !pass_barrier()) return false;
-    return !failed;
-}
 
 }  // namespace kp

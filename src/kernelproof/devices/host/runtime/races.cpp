@@ -5,6 +5,7 @@
 #include "block.h"
 #include "faults.h"
 #include "ordering.h"
+#include "stale_reads.h"
 
 namespace kp::races {
 namespace {
@@ -20,10 +21,7 @@ struct Overwrite {
 
 Shadow shadow;
 List<Overwrite> overwrites;
-// A plain read that races with an atomic may be the start of a compare-and-swap loop, even where the thread then
-// finds nothing to do. So each is excused if, anywhere in the launch, a conditional atomic followed a read of its line.
-List<Race> suspects;
-List<unsigned> peeks;
+StaleReads stale_reads;
 Race found;
 bool gave_up;
 
@@ -44,24 +42,6 @@ void keep_within_limits() {
     if (arena.is_full() || ordering.now > last_tick) gave_up = true, active = false;
 }
 
-const Record& read_of(const Race& race) { return race.later.kind == Kind::read ? race.later : race.earlier; }
-
-bool is_peek(unsigned code) {
-    for (unsigned peek : peeks)
-        if (peek == code) return true;
-    return false;
-}
-
-bool is_excused(const Race& suspect) {
-    const Record& read = read_of(suspect);
-    if (is_peek(read.code)) return true;
-    for (unsigned peek : peeks) {  // Inlining and unrolling make several reads of one line.
-        const char* line = source_line(code_of(read, suspect.code));
-        if (*line && !strcmp(line, source_line(code_of({0, peek}, suspect.code)))) return true;
-    }
-    return false;
-}
-
 // One access, against each cell that it touches.
 struct Check {
     Record now;
@@ -70,6 +50,7 @@ struct Check {
 
     Ordering::Distance distance(const Record& other) const { return ordering.distance(other, now.thread, in_shared); }
     bool races(const Record& other) const { return distance(other) != Ordering::ordered; }
+    bool is_just_before(const Record& other) const { return other.time == now.time && other.thread == now.thread; }
     Race race(Cell cell, const Record& earlier) const { return {cell.address(), code, earlier, now}; }
     Knowledge& known() const { return ordering.known[now.thread]; }
 
@@ -81,12 +62,6 @@ struct Check {
         const Ordering::Distance apart = distance(cell[last]);
         if (apart != Ordering::ordered && apart > distance(cell[other])) cell.set(other, cell[last]);
         cell.set(last, now);
-    }
-
-    void suspect(const Race& race) const {
-        for (const Race& other : suspects)
-            if (read_of(other).code == read_of(race).code) return;
-        suspects.add(race);
     }
 
     unsigned released_at(Cell cell) const {
@@ -108,16 +83,19 @@ struct Check {
         return !in_shared && write.kind == Kind::volatile_write && read.kind == Kind::volatile_read;
     }
 
+    // After a fence, a volatile store is how a flag is raised or a lock is freed. A `+=` on shared memory is neither.
+    bool is_signal(Cell cell) const { return known().fenced && !(in_shared && is_just_before(cell[last_read])); }
+
     // Nobody polled this: it is data, announced by an atomic that no fence preceded.
     bool lacks_fence(Cell cell) const { return !cell[last_read].time && known().heard >= cell[last_write].time; }
 
     void read(Cell cell) const {
         const Record& write = cell[last_write];
         if (now.kind == Kind::volatile_read) known().acquired = later(known().acquired, released_at(cell));
-        if (write.time == now.time && write.thread == now.thread) return;  // Its own store stands for it.
+        if (is_just_before(write)) return;  // Its own store stands for it.
         if (races(write) && (!is_polling(write, now) || lacks_fence(cell))) stop_at(race(cell, write));
         if (now.kind == Kind::read)
-            if (const Record* atomic = racing_atomic(cell, false)) suspect(race(cell, *atomic));
+            if (const Record* atomic = racing_atomic(cell, false)) stale_reads.suspect(race(cell, *atomic));
         remember(cell, last_read, other_read);
     }
 
@@ -139,7 +117,7 @@ struct Check {
         if (reads) known().learn({0, released_at(cell), in_shared ? 0 : cell[last_atomic].time});
         if (const Record* write = racing(cell, last_write, other_write)) stop_at(race(cell, *write));
         for (Plane plane : {last_read, other_read})
-            if (cell[plane].kind == Kind::read && races(cell[plane])) suspect(race(cell, cell[plane]));
+            if (cell[plane].kind == Kind::read && races(cell[plane])) stale_reads.suspect(race(cell, cell[plane]));
         for (Plane plane : {last_atomic, other_atomic}) {
             const bool block_only = now.kind == Kind::block_atomic || cell[plane].kind == Kind::block_atomic;
             if (block_only && distance(cell[plane]) == Ordering::other_block) stop_at(race(cell, cell[plane]));
@@ -154,7 +132,7 @@ struct Check {
 
 void start_launch(bool wanted, unsigned threads) {
     active = wanted, gave_up = false;
-    found = {}, overwrites = {}, suspects = {}, peeks = {};
+    found = {}, overwrites = {}, stale_reads = {};
     if (!wanted) return;
     shadow.clear();
     arena.clear();
@@ -175,8 +153,7 @@ void access(const Access& access, Kind kind, bool in_shared) {
     const Record now = {ordering.now, unsigned(size_t(access.code)), (unsigned short)block.current, kind};
     const Check check = {now, access.code, in_shared};
     const size_t start = size_t(access.address);
-    // After a fence, a volatile store is how a flag is raised or a lock is freed.
-    const bool signals = kind == Kind::volatile_write && check.known().fenced;
+    const bool signals = kind == Kind::volatile_write && check.is_signal(shadow.cell_at(start));
     if (access.writes && overwrites.size) settle_overwrites();
     if (!access.writes) {
         shadow.for_cells(start, access.bytes, [&](Cell cell) { check.read(cell); });
@@ -193,7 +170,7 @@ void expect_stale_read(const void* address) {
     const Cell cell = shadow.cell_at(size_t(address));
     for (const Record& read : {cell[last_read], cell[other_read]}) {
         const bool is_own = read.kind == Kind::read && read.thread == block.current && ordering.is_since_barrier(read);
-        if (is_own && !is_peek(read.code)) peeks.add(read.code);
+        if (is_own) stale_reads.allow(read);
     }
     keep_within_limits();
 }
@@ -211,9 +188,8 @@ bool finish_launch() {
     if (found.code) return report(found);
     if (block.failed) return false;
     if (gave_up) return fail(not_checked, "races were not checked, as the launch outgrew the check's 1 GiB of records");
-    for (const Race& suspect : suspects)
-        if (!is_excused(suspect)) return report(suspect);
-    return true;
+    const Race* race = stale_reads.first_unexcused();
+    return !race || report(*race);
 }
 
 }  // namespace kp::races

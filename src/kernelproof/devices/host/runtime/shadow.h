@@ -95,7 +95,7 @@ struct Cell {
     Page& page;
     size_t index;
 
-    const char* address() const { return reinterpret_cast<char*>(page.number * Page::bytes + (index << page.cell_bits)); }
+    const void* address() const { return reinterpret_cast<void*>(page.number * Page::bytes + index * bytes()); }
     unsigned bytes() const { return 1u << page.cell_bits; }
 
     const Record& operator[](Plane plane) const {

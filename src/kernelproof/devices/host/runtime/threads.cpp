@@ -1,4 +1,4 @@
-// What a kernel's thread asks of the others in its block.
+// Starts the threads of a block, and serves what each asks of the others.
 #include "block.h"
 #include "faults.h"
 
@@ -11,7 +11,30 @@ const Lanes& meet(Thread::Wait wait, unsigned mask, u64 value, Site site) {
     return block.lanes;
 }
 
+void start_threads() {
+    block.running->arrive();
+    block.running->outermost_frame = __builtin_frame_address(0);
+    while (block.started < block.size) {
+        block.select(block.order[block.started++]);
+        block.entry->call(block.entry->function, block.arguments);
+    }
+    block.running->switch_to(block.scheduler);
+}
+
 }  // namespace
+
+bool Block::run() {
+    fibers_used = started = waiting = 0;
+    while (started < size && !failed) {
+        Fiber& fiber = fibers[fibers_used];
+        fiber.prepare(start_threads, fibers_used++);
+        enter(fiber);
+        hurry_current_warp();
+    }
+    while (waiting)
+        if (!finish_warps() || !pass_barrier()) return false;
+    return !failed;
+}
 
 Votes block_barrier(bool vote, Site site) {
     block.suspend(Thread::block, site, 0, vote);

@@ -47,8 +47,8 @@ template <class T> using If128 = If<sizeof(T) == 16 && alignof(T) >= 16 && __is_
 #define KP_IF_NARROW template <class N, kp::If<kp::is_narrow<N>> = 0> inline
 
 // These are templates, so that a program's own atomicAdd for older cards takes precedence and does not clash.
-#define KP_SCOPED_ATOMIC(head, T, name, block_only, sort, updated, ...)                                \
-    head T name(T* address, __VA_ARGS__) {                                                             \
+#define KP_SCOPED_ATOMIC(head, T, name, block_only, sort, updated, ...)                                    \
+    head T name(T* address, __VA_ARGS__) {                                                                 \
         return kp::atomically<kp::Atomic::sort>(address, block_only, [&](T old) -> T { return updated; }); \
     }
 #define KP_ANY_ATOMIC(head, T, name, ...)                      \
@@ -66,7 +66,7 @@ KP_ATOMIC(unsigned, atomicSub, plain, old - value)
 KP_ATOMIC(unsigned, atomicInc, plain, old >= value ? 0 : old + 1)
 KP_ATOMIC(unsigned, atomicDec, plain, old == 0 || old > value ? value : old - 1)
 
-#define KP_INTEGER_ATOMICS(T)                                \
+#define KP_INTEGER_ATOMICS(T)                                       \
     KP_ATOMIC(T, atomicMin, conditional, value < old ? value : old) \
     KP_ATOMIC(T, atomicMax, conditional, value > old ? value : old) \
     KP_ATOMIC(T, atomicAnd, conditional, old & value)               \
@@ -83,10 +83,10 @@ KP_SWAP(int) KP_SWAP(unsigned) KP_SWAP(kp::u64) KP_SWAP(unsigned short)
 KP_ANY_ATOMIC(template <class T>, T, atomicCAS, swap, kp::same_bits(old, expected) ? value : old, T expected,
               kp::If128<T> value)
 
-#define KP_FENCE(name, block_only)                             \
-    inline void name() {                                       \
+#define KP_FENCE(name, block_only)                            \
+    inline void name() {                                      \
         if constexpr (kp::traced) kp::note_fence(block_only); \
-        kp::idle();                                            \
+        kp::idle();                                           \
     }
 KP_FENCE(__threadfence, false) KP_FENCE(__threadfence_system, false) KP_FENCE(__threadfence_block, true)
 

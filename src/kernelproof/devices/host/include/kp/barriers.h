@@ -53,29 +53,29 @@ template <class T, class Combine> inline T reduce(unsigned mask, T value, Site s
 }  // namespace kp
 
 // An overload for each of CUDA's types, so that a char or a bool is promoted as it is there.
-#define KP_SHUFFLES(head, T)                                                                               \
-    head T __shfl_sync(unsigned mask, T value, int source, int width = 32, KP_CALLER) {                    \
-        return kp::shuffle(mask, value, kp::first_lane(width) | (source & (width - 1)), {file, line});     \
-    }                                                                                                      \
-    head T __shfl_up_sync(unsigned mask, T value, unsigned delta, int width = 32, KP_CALLER) {             \
-        const int lane = kp::position.lane, source = lane - int(delta & 31);                               \
+#define KP_SHUFFLES(head, T)                                                                                 \
+    head T __shfl_sync(unsigned mask, T value, int source, int width = 32, KP_CALLER) {                      \
+        return kp::shuffle(mask, value, kp::first_lane(width) | (source & (width - 1)), {file, line});       \
+    }                                                                                                        \
+    head T __shfl_up_sync(unsigned mask, T value, unsigned delta, int width = 32, KP_CALLER) {               \
+        const int lane = kp::position.lane, source = lane - int(delta & 31);                                 \
         return kp::shuffle(mask, value, source >= int(kp::first_lane(width)) ? source : lane, {file, line}); \
-    }                                                                                                      \
-    head T __shfl_down_sync(unsigned mask, T value, unsigned delta, int width = 32, KP_CALLER) {           \
-        const unsigned lane = kp::position.lane, source = lane + (delta & 31);                             \
-        return kp::shuffle(mask, value, source <= kp::last_lane(width) ? source : lane, {file, line});     \
-    }                                                                                                      \
-    head T __shfl_xor_sync(unsigned mask, T value, int flip, int width = 32, KP_CALLER) {                  \
-        const unsigned lane = kp::position.lane, source = lane ^ (flip & 31);                              \
-        return kp::shuffle(mask, value, source <= kp::last_lane(width) ? source : lane, {file, line});     \
+    }                                                                                                        \
+    head T __shfl_down_sync(unsigned mask, T value, unsigned delta, int width = 32, KP_CALLER) {             \
+        const unsigned lane = kp::position.lane, source = lane + (delta & 31);                               \
+        return kp::shuffle(mask, value, source <= kp::last_lane(width) ? source : lane, {file, line});       \
+    }                                                                                                        \
+    head T __shfl_xor_sync(unsigned mask, T value, int flip, int width = 32, KP_CALLER) {                    \
+        const unsigned lane = kp::position.lane, source = lane ^ (flip & 31);                                \
+        return kp::shuffle(mask, value, source <= kp::last_lane(width) ? source : lane, {file, line});       \
     }
-#define KP_LANE_TYPE(T)                                                                 \
-    KP_SHUFFLES(KP_OVERLOAD, T)                                                         \
-    KP_OVERLOAD unsigned __match_any_sync(unsigned mask, T value, KP_CALLER) {          \
-        return kp::match_any(mask, kp::widen(value), {file, line});                     \
-    }                                                                                   \
+#define KP_LANE_TYPE(T)                                                                  \
+    KP_SHUFFLES(KP_OVERLOAD, T)                                                          \
+    KP_OVERLOAD unsigned __match_any_sync(unsigned mask, T value, KP_CALLER) {           \
+        return kp::match_any(mask, kp::widen(value), {file, line});                      \
+    }                                                                                    \
     KP_OVERLOAD unsigned __match_all_sync(unsigned mask, T value, int* all, KP_CALLER) { \
-        return kp::match_all(mask, kp::widen(value), all, {file, line});                \
+        return kp::match_all(mask, kp::widen(value), all, {file, line});                 \
     }
 KP_LANE_TYPE(int) KP_LANE_TYPE(unsigned) KP_LANE_TYPE(long) KP_LANE_TYPE(unsigned long)
 KP_LANE_TYPE(long long) KP_LANE_TYPE(kp::u64) KP_LANE_TYPE(float) KP_LANE_TYPE(double)

@@ -130,7 +130,7 @@ public:
 };
 
 template <unsigned Size, class Parent> thread_block_tile<Size, Parent> tiled_partition(const Parent& parent) {
-    static_assert(!__is_same(Parent, coalesced_group) && !__is_same(Parent, thread_group), "it takes a block or a tile");
+    static_assert(!__is_same(Parent, coalesced_group) && !__is_same(Parent, thread_group), "needs a block or tile");
     return {parent.thread_rank() / Size, (parent.num_threads() + Size - 1) / Size};
 }
 

@@ -28,6 +28,6 @@ struct SharedUse {
     static kp::SharedVariable kp_memory_##name(sizeof kp_like_##name, __alignof__(kp_like_##name), #name); \
     static auto& name = *static_cast<decltype(kp_like_##name)*>(kp_memory_##name.data);                    \
     kp::SharedUse kp_use_##name(kp_memory_##name);
-#define KP_DYNAMIC_SHARED(name)                 \
+#define KP_DYNAMIC_SHARED(name)               \
     static decltype(&kp_like_##name[0]) name; \
     kp::SharedUse kp_use_##name(name);

@@ -17,8 +17,8 @@ KP_REPORT __ubsan_handle_out_of_bounds_abort(void* check, void*) {
 }
 
 #ifdef KP_SANITIZE
-#define KP_UNDEFINED(handler, name, detail, ...)                             \
-    KP_REPORT __ubsan_handle_##handler##_abort(void* check, __VA_ARGS__) {   \
+#define KP_UNDEFINED(handler, name, detail, ...)                               \
+    KP_REPORT __ubsan_handle_##handler##_abort(void* check, __VA_ARGS__) {     \
         kp::fault("sanitizer: " name, detail, *static_cast<kp::Site*>(check)); \
     }
 KP_UNDEFINED(float_cast_overflow, "float-cast-overflow", "a value does not fit the integer type it is cast to", void*)

@@ -39,6 +39,8 @@ class Refusal:
     """The exception's type and where it was raised, if it was one."""
     ran_nothing: bool = False
     """Known to have come before any kernel ran, so that it cannot have done harm."""
+    by_types: bool = False
+    """It goes for every case of this version and these dtypes, so it disputes no ruling."""
 
 
 @dataclass(frozen=True)

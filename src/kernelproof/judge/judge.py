@@ -142,7 +142,7 @@ class Judge:
             return Finding("not run", message=f"there is no reference: {solved.objection}")
         if self._ours and not (refusal.kind == "unsupported" and solved.beyond_our_kernels):
             return Finding("failed", "refused a valid case", refusal.message)
-        if not self._ours and solved.objection is None:
+        if not self._ours and solved.objection is None and not refusal.by_types:
             for ruling in solved.rulings():
                 if ruling.refusable:
                     return Finding(

@@ -6,6 +6,7 @@ from ..core.results import Fault, Reason, Section
 from ..targets.spec import TargetSpec
 
 ARCHITECTURES = (75, 90, 120)
+_TOO_OLD = "\nIf the file needs a newer GPU, say so in its Source, as with min_architecture=80"
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,8 @@ def compile_variants(spec: TargetSpec, op: str, everything: bool, part: int, par
             cubin = compile_entry(program, entry, architecture)
             results.append(Compiled(entry, architecture, "", "", cubin.registers, cubin.spill_bytes))
         except CompileError as error:
-            results.append(Compiled(entry, architecture, error=str(error)))
+            advice = _TOO_OLD * (spec.kind == "cuda" and architecture == ARCHITECTURES[0])
+            results.append(Compiled(entry, architecture, error=f"{error}{advice}"))
         except DeviceUnavailable as error:
             results.append(Compiled(entry, architecture, not_run=str(error)))
     return results

@@ -72,7 +72,7 @@ Rule = Callable[[NodeCall], LaunchPlan | MeasuredPlan]
 
 
 class WrongOutput(Exception):
-    """A rule's plan has other outputs than those that the caller brought."""
+    """A rule's plan has other outputs than those that the caller brought, or cannot be launched."""
 
     def __init__(self, symptom: str, message: str) -> None:
         super().__init__(message)

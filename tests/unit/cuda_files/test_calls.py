@@ -141,6 +141,9 @@ def test_a_mistake_in_a_rule_is_one_of_set_up(verdict, case, body, message):
     ("case", "body", "options", "reason"),
     [
         (NEG.with_input(0, np.float64([1])), SCALE, "", "does not take X of type float64"),
+        (Case("Pad", 18, {}, (X, np.int64([0, 0]), None, np.int32([0]))), SCALE, "", 'it takes for "axes"'),
+        (NEG.with_input(0, X[:499]), f"if x.alignment < 16:\n    raise Decline('odd')\n{SCALE}", "", "odd"),
+        (Case("ScatterND", 13, {}, (np.ones(1), np.int64([[0], [0]]), np.ones(2))), SCALE, "", "float64"),
         (NEG, SCALE, "versions=6", "does not take version 13"),
         (Case("Identity", 13, {}, (np.array(["a"], object),)), SCALE, "", "strings cannot lie on a device"),
         (NEG.with_input(0, X[:0]), "raise Decline('not today')", "", "Neg: not today"),

@@ -12,7 +12,7 @@ from ...judge.known import known_text
 from ..runner import Runner
 
 _PACKAGE = Path(__file__).parents[2]
-_SOURCE = (".py", ".cu", ".cuh", ".h", ".cpp", ".rs", ".toml")
+_SOURCE = (".py", ".cu", ".cuh", ".h", ".hpp", ".inc", ".inl", ".cpp", ".rs", ".toml")
 _BUILT = ("target", "build", "__pycache__")
 
 
@@ -24,7 +24,9 @@ def identity_of(runner: Runner) -> dict[str, str]:
     # Under --write-known, the file changes as the run goes on.
     known = known_text(settings.known) if settings.known and not settings.write_known else None
     found = {
-        "--target": f"{target.kind}:DIR" if has_folder else target,
+        "--target": f"{target.kind}:{'DIR' / target.path.relative_to(target.folder)}"
+        if has_folder
+        else target,
         "the target's source": _digest(_sources(target.folder) if has_folder else _module_files(module)),
         "the device": info.device,
         "--op": ", ".join(sorted(set(settings.ops))),

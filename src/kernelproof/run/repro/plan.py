@@ -25,7 +25,7 @@ _MOST_CANARIES = 3
 
 
 @dataclass(frozen=True)
-class Plan:
+class ScriptPlan:
     flow: Literal["valid", "invalid", "later", "broken", "sequence"]
     """Names the template that runs it."""
     call: Call
@@ -42,7 +42,7 @@ class Plan:
     """Whether an answer that only disputes a house ruling is right."""
 
 
-def plan_for(fault: Fault, settings: Settings) -> Plan:
+def plan_for(fault: Fault, settings: Settings) -> ScriptPlan:
     trial, symptom = fault.witness, fault.symptom
     assert trial is not None
     is_fatal = symptom.startswith(_FATAL)
@@ -52,9 +52,9 @@ def plan_for(fault: Fault, settings: Settings) -> Plan:
             case.id: call if case.id == trial.case.id else _as_given(_call_of_any(case), settings)
             for case in {case.id: case for case in trial.then}.values()
         }
-        return Plan("sequence", call, True, tuple(calls[case.id] for case in trial.then))
+        return ScriptPlan("sequence", call, True, tuple(calls[case.id] for case in trial.then))
     if symptom.startswith("broken after a refusal") and not symptom.endswith(OF_PARENT):
-        return Plan("broken", replace(call, later=()), True, _canaries(trial, fault.op, settings))
+        return ScriptPlan("broken", replace(call, later=()), True, _canaries(trial, fault.op, settings))
     if trial.check == "rejection":
         return _rejection_plan(fault, trial, replace(call, later=()), settings)
     solved = SolvedTrial(trial)
@@ -63,13 +63,13 @@ def plan_for(fault: Fault, settings: Settings) -> Plan:
         named = re.match(r"run (\d+) of one prepared model", fault.message)
         later = call.later[: int(named[1]) - 1] if named else call.later
         judged = tuple(SolvedTrial(Trial("agreement", case)) for case in (later[-1:] if named else later))
-        return Plan("later", replace(call, later=later), is_fatal, judged=judged, must_answer=True)
+        return ScriptPlan("later", replace(call, later=later), is_fatal, judged=judged, must_answer=True)
     if not (is_fatal or "of one prepared model" in fault.message):
         call = replace(call, later=())
     return _valid_plan(fault, solved, call, settings)
 
 
-def _rejection_plan(fault: Fault, trial: Trial, call: Call, settings: Settings) -> Plan:
+def _rejection_plan(fault: Fault, trial: Trial, call: Call, settings: Settings) -> ScriptPlan:
     symptom = fault.symptom
     comes_after = " after a refusal (" in symptom
     if trial.parent is not None and (comes_after or symptom.endswith(OF_PARENT) or symptom == "not run"):
@@ -82,18 +82,18 @@ def _rejection_plan(fault: Fault, trial: Trial, call: Call, settings: Settings) 
     must_refuse = (
         not may_answer or symptom.startswith("accepted") or symptom in (trial.defect, "invalid input")
     )
-    return Plan("invalid", call, symptom.startswith(_FATAL), must_refuse=must_refuse)
+    return ScriptPlan("invalid", call, symptom.startswith(_FATAL), must_refuse=must_refuse)
 
 
-def _valid_plan(fault: Fault, solved: SolvedTrial, call: Call, settings: Settings) -> Plan:
+def _valid_plan(fault: Fault, solved: SolvedTrial, call: Call, settings: Settings) -> ScriptPlan:
     symptom = fault.symptom
     if symptom.startswith("broken after a refusal"):
-        return Plan("broken", call, True, _canaries(solved.trial, fault.op, settings))
+        return ScriptPlan("broken", call, True, _canaries(solved.trial, fault.op, settings))
     rulings = [] if solved.objection else solved.rulings()
     # The gate also counts a pass that has become a dispute, or a refusal.
     is_dispute = any(ruling.name in symptom.split(", ") for ruling in rulings)
     is_binding = settings.strict or is_dispute or symptom.startswith("against the ruling")
-    return Plan(
+    return ScriptPlan(
         "valid",
         call,
         symptom.startswith(_FATAL),

@@ -18,7 +18,7 @@ from ..settings import Settings
 from .comparison import Comparisons
 from .literals import call_source, docstring_text
 from .model_source import inputs_source, model_source
-from .plan import Plan, plan_for
+from .plan import ScriptPlan, plan_for
 from .target_facts import KINDS, device_fault_pattern, target_facts
 
 _MODULES = (
@@ -102,7 +102,7 @@ def script_for(fault: Fault, settings: Settings, device: str, folder: Path) -> s
     return _spaced(f"{head}\n{body}")
 
 
-def _description(fault: Fault, plan: Plan) -> list[str]:
+def _description(fault: Fault, plan: ScriptPlan) -> list[str]:
     case = plan.call.case
     paragraphs = [f"{case.op} (opset {case.opset}): {fault.symptom}. {fault.diagnosis}"]
     if plan.flow == "invalid" and (objection := objection_to(case)):
@@ -110,7 +110,7 @@ def _description(fault: Fault, plan: Plan) -> list[str]:
     return paragraphs
 
 
-def _data(plan: Plan, calls: Sequence[Call], folder: Path) -> str:
+def _data(plan: ScriptPlan, calls: Sequence[Call], folder: Path) -> str:
     """The models and their inputs, under the names that the flow's template uses."""
 
     def defined(call: Call, form: str) -> str:

@@ -19,42 +19,46 @@ class RuleClaim:
         self.signatures = _signatures(rule, self.operator)
         self._check_names()
         self.dtypes = {signature.version: self._dtypes(signature) for signature in self.signatures}
-        """For each version, by type variable."""
-        if not any(all(taken.values()) for taken in self.dtypes.values()):
-            ports = self.signatures[-1].roles.values()
-            has = "; ".join(f"{port.name} may be {_names(port.dtypes)}" for port in ports)
-            raise SetupError(f"{rule.place}: {rule.op} never has the dtypes that this rule takes: {has}")
+        """For each version, by type variable. One that the rule does not name is missing."""
+        if self.overlap(self) is None:
+            raise SetupError(f"{rule.place}: {self._why_it_takes_nothing()}")
 
     def objection(self, version: int, tensors: Sequence[tuple[Port, DType]]) -> str:
         """Why it does not take a call. Empty if it does."""
         if version not in self.dtypes:
             return f"the rule does not take version {version}"
         for port, dtype in tensors:
-            if dtype not in self.dtypes[version].get(port.variable, [dtype]):
+            if port.variable not in self.dtypes[version]:
+                return f'the rule does not say which dtypes it takes for "{port.name}"'
+            if dtype not in self.dtypes[version][port.variable]:
                 return f"the rule does not take {port.name} of type {dtype_name(dtype)}"
         return ""
 
     def overlap(self, other: "RuleClaim") -> int | None:
-        """A version in which some call would be taken by both."""
-        for version in sorted(self.dtypes.keys() & other.dtypes.keys()):
-            if all(taken & other.dtypes[version][name] for name, taken in self.dtypes[version].items()):
-                return version
+        """A version in which both take some call."""
+        for signature in self.signatures:
+            ours, theirs = self.dtypes[signature.version], other.dtypes.get(signature.version, {})
+            variables = [port.variable for port in _required(signature)]
+            if all(name in ours and ours[name].intersection(theirs.get(name, ())) for name in variables):
+                return signature.version
         return None
 
     def _dtypes(self, signature: Signature) -> dict[str, frozenset[DType]]:
-        found = {}
-        for port in signature.roles.values():
-            said = [
-                self.rule.dtypes[name] for name in _spellings(signature, port) if name in self.rule.dtypes
-            ]
-            if not said and len(port.dtypes) > 1:
-                form = ", ".join(f'"{one.name}": [...]' for one in signature.roles.values())
-                raise SetupError(
-                    f"{self.rule.place}: say which dtypes the kernels take for {port.name}, which in version "
-                    f"{signature.version} of {self.rule.op} may be {_names(port.dtypes)}: dtypes={{{form}}}"
-                )
-            found[port.variable] = frozenset(port.dtypes).intersection(*said) - {STRING}
+        found, given = {}, self.rule.dtypes
+        for port in (*signature.inputs, *signature.outputs):
+            said = [given[name] for name in _spellings(signature, port) if name in given]
+            if said or len(port.dtypes) == 1:
+                found[port.variable] = frozenset(port.dtypes).intersection(*said) - {STRING}
         return found
+
+    def _why_it_takes_nothing(self) -> str:
+        signature = self.signatures[-1]
+        ports, taken = signature.roles.values(), self.dtypes[signature.version]
+        if unnamed := [port for port in _required(signature) if port.variable not in taken]:
+            form = ", ".join(f'"{port.name}": [...]' for port in ports)
+            return f"say which dtypes the kernels take for {unnamed[0].name} too: dtypes={{{form}}}"
+        has = "; ".join(f"{port.name} may be {', '.join(map(dtype_name, port.dtypes))}" for port in ports)
+        return f"{self.rule.op} never has the dtypes that this rule takes: {has}"
 
     def _check_names(self) -> None:
         signatures = self.operator.reference.signatures
@@ -121,5 +125,7 @@ def _signatures(rule: DeclaredRule, operator: Operator) -> list[Signature]:
     return taken
 
 
-def _names(dtypes: Sequence[DType]) -> str:
-    return ", ".join(map(dtype_name, dtypes))
+def _required(signature: Signature) -> list[Port]:
+    """The first output counts even where all are optional."""
+    ports = (*signature.inputs, *signature.outputs)
+    return [port for port in ports if not port.optional or port is signature.outputs[0]]

@@ -43,7 +43,7 @@ class FilesTarget(DeviceCodeTarget):
         try:
             rule = self._guarded.create(call.case).claim_for(call).rule
         except Decline as reason:
-            return Refusal("unsupported", f"{call.case.op}: {reason}")
+            return Refusal("unsupported", f"{call.case.op}: {reason}", by_types=True)
         except self._guarded.refusals as error:
             return Refusal("unsupported", str(error))
         self._guarded.memory.alignment = rule.alignment

@@ -21,18 +21,19 @@ def run_twice(guarded: GuardedDevice, call: Call, house_rules: bool) -> Outcome:
             if call.is_costly and not may_be_unwritten(call, results[0], SECOND):
                 break
     except guarded.refusals as error:
-        if results:
+        if results and house_rules:
             raise CheckFailed(
                 "runs differ", f"a second call with the same inputs was refused: {error}"
             ) from error
-        if binding:
+        if binding and house_rules:
             check_refused_cleanly(guarded, binding, error)
         if house_rules and (binding is None or isinstance(error, guarded.package.Unsupported)):
             check_claim(guarded, case, error)
         return refusal_of(guarded, error, case.op)
 
     first, second = (results[-1], results[0]) if call.is_costly else results
-    if guarded.launched and not call.shape_from_data and all(0 in spec.shape for spec in call.outputs):
+    is_empty = not call.shape_from_data and all(0 in spec.shape for spec in call.outputs)
+    if house_rules and is_empty and guarded.launched:
         raise CheckFailed(
             "launch for empty output", f"{guarded.launched[0]} was launched for an empty output"
         )

@@ -57,9 +57,10 @@ KP_C double cbrt(double x) noexcept { return __builtin_cbrtl(x); }
 KP_C double remainder(double x, double y) noexcept { return __builtin_remainderl(x, y); }
 
 // A GPU has no Bessel functions of negative order.
-#define KP_BESSEL(name)                                                                                               \
-    KP_C double name(int n, double x) noexcept { return n < 0 && kp::in_kernel() ? NAN : __builtin_##name##l(n, x); } \
-    KP_C float name##f(int n, float x) noexcept { return name(n, x); }                                                \
+#define KP_BESSEL(name)                                                                                   \
+    extern "C" long double name##l(int n, long double x) noexcept;                                        \
+    KP_C double name(int n, double x) noexcept { return n < 0 && kp::in_kernel() ? NAN : name##l(n, x); } \
+    KP_C float name##f(int n, float x) noexcept { return name(n, x); }                                    \
     KP_OVERLOAD float name(int n, float x) { return name##f(n, x); }
 KP_BESSEL(jn) KP_BESSEL(yn)
 
@@ -78,24 +79,29 @@ template <class T> inline T integer_power(T base, int exponent) {
 
 }  // namespace kp
 
+// Without a symbol of its own, Clang would take the function for its built-in of that name.
+#define KP_REPLACE(Result, name, parameters)               \
+    KP_C Result name parameters noexcept asm("kp_" #name); \
+    KP_C Result name parameters noexcept
+
 // Where a GPU defines what C leaves open: signed zeros, and integers out of range.
-#define KP_SETTLED(T, f)                                                             \
-    KP_C T fmin##f(T a, T b) noexcept { return kp::lesser(a, b); }                   \
-    KP_C T fmax##f(T a, T b) noexcept { return kp::greater(a, b); }                  \
-    KP_C long lrint##f(T x) noexcept { return kp::round_even<long>(x); }             \
-    KP_C long lround##f(T x) noexcept { return kp::round_away<long>(x); }            \
-    KP_C long long llrint##f(T x) noexcept { return kp::round_even<long long>(x); }  \
-    KP_C long long llround##f(T x) noexcept { return kp::round_away<long long>(x); } \
-    inline T min(T a, T b) { return fmin##f(a, b); }                                 \
-    inline T max(T a, T b) { return fmax##f(a, b); }                                 \
-    KP_OVERLOAD T abs(T x) { return fabs(x); }                                       \
-    KP_OVERLOAD kp::Truth isnan(T x) { return x != x; }                              \
-    KP_OVERLOAD kp::Truth isinf(T x) { return __builtin_isinf(x) != 0; }             \
-    KP_OVERLOAD kp::Truth isfinite(T x) { return __builtin_isfinite(x); }            \
-    KP_OVERLOAD kp::Truth signbit(T x) { return __builtin_signbit(x) != 0; }         \
-    KP_C int __isnan##f(T x) noexcept { return isnan(x); }                           \
-    KP_C int __isinf##f(T x) noexcept { return isinf(x); }                           \
-    KP_C int __finite##f(T x) noexcept { return isfinite(x); }                       \
+#define KP_SETTLED(T, f)                                                              \
+    KP_REPLACE(T, fmin##f, (T a, T b)) { return kp::lesser(a, b); }                   \
+    KP_REPLACE(T, fmax##f, (T a, T b)) { return kp::greater(a, b); }                  \
+    KP_REPLACE(long, lrint##f, (T x)) { return kp::round_even<long>(x); }             \
+    KP_REPLACE(long, lround##f, (T x)) { return kp::round_away<long>(x); }            \
+    KP_REPLACE(long long, llrint##f, (T x)) { return kp::round_even<long long>(x); }  \
+    KP_REPLACE(long long, llround##f, (T x)) { return kp::round_away<long long>(x); } \
+    inline T min(T a, T b) { return fmin##f(a, b); }                                  \
+    inline T max(T a, T b) { return fmax##f(a, b); }                                  \
+    KP_OVERLOAD T abs(T x) { return fabs(x); }                                        \
+    KP_OVERLOAD kp::Truth isnan(T x) { return x != x; }                               \
+    KP_OVERLOAD kp::Truth isinf(T x) { return __builtin_isinf(x) != 0; }              \
+    KP_OVERLOAD kp::Truth isfinite(T x) { return __builtin_isfinite(x); }             \
+    KP_OVERLOAD kp::Truth signbit(T x) { return __builtin_signbit(x) != 0; }          \
+    KP_C int __isnan##f(T x) noexcept { return isnan(x); }                            \
+    KP_C int __isinf##f(T x) noexcept { return isinf(x); }                            \
+    KP_C int __finite##f(T x) noexcept { return isfinite(x); }                        \
     KP_C int __signbit##f(T x) noexcept { return signbit(x); }
 KP_SETTLED(float, f)
 KP_SETTLED(double, )

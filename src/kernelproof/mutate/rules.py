@@ -54,12 +54,16 @@ _NARROWER = {
 _COMMUTING = {*_EXTREMES, "fma", "fmaf", "__umulhi", "__umul64hi"}
 """Their first two arguments may come in either order, so swapping those is no fault."""
 _BARRIER = re.compile(r"__syncthreads|__syncwarp|__threadfence|(?:[\w()]+(?:\.|::))+sync\(")
-_ATOMIC = re.compile(r"atomic([A-Z][a-zA-Z]+)(?:_block|_system)?")
+_ATOMIC = re.compile(r"(atomic[A-Z][a-zA-Z]+)(?:_block|_system)?")
 _PLAINLY = {
-    **{name: f"*at {sign}= value;" for name, sign in (("Add", "+"), ("Sub", "-"), ("Exch", ""))},
-    **{name: f"*at {sign}= value;" for name, sign in (("And", "&"), ("Or", "|"), ("Xor", "^"))},
-    "Max": "if (*at < value) *at = value;",
-    "Min": "if (value < *at) *at = value;",
+    "atomicAdd": "*at += value;",
+    "atomicSub": "*at -= value;",
+    "atomicExch": "*at = value;",
+    "atomicAnd": "*at &= value;",
+    "atomicOr": "*at |= value;",
+    "atomicXor": "*at ^= value;",
+    "atomicMax": "if (*at < value) *at = value;",
+    "atomicMin": "if (value < *at) *at = value;",
 }
 _PLAIN_SWAP = (
     "[](auto* at, auto old, auto value) { auto seen = *at; if (seen == old) *at = value; return seen; }"
@@ -212,7 +216,7 @@ def plain_atomic(node: Node, names: Names) -> Iterator[str]:
     """Of an update whose result is not used, and of a compare-and-swap."""
     if _is_called(node) and (found := _ATOMIC.fullmatch(text(node))):
         is_statement = list(ancestors(node))[1].type == "expression_statement"
-        if found[1] == "CAS":
+        if found[1] == "atomicCAS":
             yield _PLAIN_SWAP
         elif is_statement and found[1] in _PLAINLY:
             yield f"[](auto* at, auto value) {{ {_PLAINLY[found[1]]} }}"

@@ -33,7 +33,7 @@ EXPECTED = {
 
 def program_in(folder, label="scale.cu", entries=tuple(EXPECTED)):
     text, search_path = (folder / label).read_bytes().decode(), (folder / "include", folder / "more")
-    return Program(label, text, entries, folder, search_path, (("WIDE", ""), ("TENS", "3")), True)
+    return Program(label, text, entries, folder, search_path, (("WIDE", ""), ("TENS", "A"), ("A", "3")), True)
 
 
 SCALE = program_in(FOLDER)

@@ -20,7 +20,7 @@ typedef struct CUstream_st* cudaStream_t;
 #undef intptr_t
 #undef uintptr_t
 #endif
-#define KP_INTEGERS(bits, T) typedef signed T int##bits##_t; typedef unsigned T uint##bits##_t;
+#define KP_INTEGERS(bits, Value) typedef signed Value int##bits##_t; typedef unsigned Value uint##bits##_t;
 KP_INTEGERS(8, char) KP_INTEGERS(16, short) KP_INTEGERS(32, int) KP_INTEGERS(64, long) KP_INTEGERS(ptr, long)
 #ifdef _LIBCUDACXX_BEGIN_NAMESPACE_STD
 _LIBCUDACXX_BEGIN_NAMESPACE_STD using ::int64_t, ::uint64_t, ::intptr_t, ::uintptr_t; _LIBCUDACXX_END_NAMESPACE_STD
@@ -87,9 +87,9 @@ typedef unsigned long ulong;
 namespace std {
 using namespace cuda::std;
 
-template <class T> constexpr const T& min(const T& a, const T& b) { return b < a ? b : a; }
-template <class T> constexpr const T& max(const T& a, const T& b) { return a < b ? b : a; }
-template <class T> constexpr const T& clamp(const T& x, const T& low, const T& high) {
+template <class Value> constexpr const Value& min(const Value& a, const Value& b) { return b < a ? b : a; }
+template <class Value> constexpr const Value& max(const Value& a, const Value& b) { return a < b ? b : a; }
+template <class Value> constexpr const Value& clamp(const Value& x, const Value& low, const Value& high) {
     return x < low ? low : high < x ? high : x;
 }
 

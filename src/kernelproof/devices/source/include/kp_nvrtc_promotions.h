@@ -4,8 +4,8 @@
 namespace kp {
 
 // 1 for an integer, 2 for float, 4 for double, and 8 for anything else.
-template <class T, class = int> constexpr int number_kind = 8;
-template <class T> constexpr int number_kind<T, decltype(int(T() % 1))> = __is_class(T) ? 8 : 1;
+template <class Value, class = int> constexpr int number_kind = 8;
+template <class Value> constexpr int number_kind<Value, decltype(int(Value() % 1))> = __is_class(Value) ? 8 : 1;
 template <> constexpr int number_kind<float> = 2;
 template <> constexpr int number_kind<double> = 4;
 
@@ -16,8 +16,8 @@ template <int Kinds> struct InDouble<Kinds, true> { using type = int; };
 }  // namespace kp
 
 #define KP_PROMOTING(name)                                                                 \
-    template <class... A, typename kp::InDouble<(kp::number_kind<A> | ...)>::type = 0>     \
-    auto name(A... a) { return name(double(a)...); }
+    template <class... Each, typename kp::InDouble<(kp::number_kind<Each> | ...)>::type = 0>     \
+    auto name(Each... a) { return name(double(a)...); }
 KP_PROMOTING(sin) KP_PROMOTING(cos) KP_PROMOTING(tan) KP_PROMOTING(asin) KP_PROMOTING(acos) KP_PROMOTING(atan)
 KP_PROMOTING(sinh) KP_PROMOTING(cosh) KP_PROMOTING(tanh) KP_PROMOTING(asinh) KP_PROMOTING(acosh) KP_PROMOTING(atanh)
 KP_PROMOTING(exp) KP_PROMOTING(exp2) KP_PROMOTING(expm1) KP_PROMOTING(sqrt) KP_PROMOTING(cbrt) KP_PROMOTING(fabs)

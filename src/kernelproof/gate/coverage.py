@@ -1,5 +1,6 @@
 """What became of each changed file: it was judged, only compiled, or neither."""
 
+import os
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -32,11 +33,12 @@ def account_for_files(runner: Runner, base: TargetSpec, from_git: bool, found: G
     for op in runner.scope.ops:
         if op in before and op in after:
             found.changes += assumptions(op, before[op].assumptions, after[op].assumptions)
-    old_users, users, plugins = _users(before), _users(after), plugin_files()
+    old_users, users = _users(before), _users(after)
+    plugins = _committed(plugin_files(), base, target) if from_git else {}
     left_out = {path.resolve() for path in (settings.out, settings.known) if path} - {target.folder.resolve()}
     left_out |= ignored_paths(target.folder) if from_git else set()
     try:
-        pairs = file_pairs(base, target, left_out, old_users, {*users, *(plugins if from_git else ())})
+        pairs = file_pairs(base, target, left_out, old_users, {*users, *plugins})
         changed = [pair for pair in pairs if pair.differs]
     except OSError as error:
         raise SetupError(f"cannot tell whether {error.filename} changed: {error.strerror}") from error
@@ -50,15 +52,19 @@ def account_for_files(runner: Runner, base: TargetSpec, from_git: bool, found: G
     unrun = unrun_changes(*programs, launched) if target.kind == "cuda" else {}
     for pair in changed:
         why = _why_not_judged(pair, old_users | users, {section.op for section in sections})
-        if (
-            pair.after
-            and pair.after.resolve() in plugins
-            and not (pair.before and pair.before.resolve() in old_users)
-        ):
+        if pair.after and (old := plugins.get(pair.after.resolve())) and old not in old_users:
             why = _OF_A_PLUGIN
         sides = (path.resolve() for path in (pair.after, pair.before) if path)
         if why := why or next((unrun[path] for path in sides if path in unrun), ""):
             found.not_judged.append("; ".join(filter(None, [f"{pair.name}: {why}", notes.get(pair.name)])))
+
+
+def _committed(paths: set[Path], base: TargetSpec, target: TargetSpec) -> dict[Path, Path]:
+    """The base's copies of those that its commit has."""
+    copies = {
+        path: (base.folder / os.path.relpath(path, target.folder.resolve())).resolve() for path in paths
+    }
+    return {path: copy for path, copy in copies.items() if copy != path and copy.is_file()}
 
 
 def _users(usage: Mapping[str, Usage]) -> dict[Path, list[str]]:

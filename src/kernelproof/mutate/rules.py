@@ -6,7 +6,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
-from .syntax import Names, ancestors, is_field, neighbour, text, variables_at
+from .syntax import Names, ancestors, is_called, is_field, neighbour, text, variables_at
+from .thread_rules import dropped_barrier, is_barrier, plain_atomic, shuffle
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -53,28 +54,6 @@ _NARROWER = {
 }
 _COMMUTING = {*_EXTREMES, "fma", "fmaf", "__umulhi", "__umul64hi"}
 """Their first two arguments may come in either order, so swapping those is no fault."""
-_BARRIER = re.compile(r"__syncthreads|__syncwarp|__threadfence|(?:[\w()]+(?:\.|::))+sync\(")
-_ATOMIC = re.compile(r"(atomic[A-Z][a-zA-Z]+)(?:_block|_system)?")
-_PLAINLY = {
-    "atomicAdd": "*at += value;",
-    "atomicSub": "*at -= value;",
-    "atomicExch": "*at = value;",
-    "atomicAnd": "*at &= value;",
-    "atomicOr": "*at |= value;",
-    "atomicXor": "*at ^= value;",
-    "atomicMax": "if (*at < value) *at = value;",
-    "atomicMin": "if (value < *at) *at = value;",
-}
-_PLAIN_SWAP = (
-    "[](auto* at, auto old, auto value) { auto seen = *at; if (seen == old) *at = value; return seen; }"
-)
-_SHUFFLES = {
-    "__shfl_down_sync": "up",
-    "__shfl_up_sync": "down",
-    "__shfl_xor_sync": "down",
-    "__shfl_sync": "xor",
-}
-_GROUP_SHUFFLES = {"shfl_down": "shfl_up", "shfl_up": "shfl_down", "shfl_xor": "shfl_down"}
 _VALUES = {
     "identifier",
     "binary_expression",
@@ -104,10 +83,6 @@ def _other_operators(node: Node, table: dict[str, str]) -> Iterator[str]:
             yield _with_child(node, node.child_by_field_name("operator"), other)
 
 
-def _is_called(node: Node) -> bool:
-    return node.type == "identifier" and is_field(node, "call_expression", "function")
-
-
 def comparison(node: Node, names: Names) -> Iterator[str]:
     yield from _other_operators(node, _COMPARISONS)
 
@@ -124,9 +99,9 @@ def arithmetic(node: Node, names: Names) -> Iterator[str]:
     yield from _other_operators(node, _ARITHMETIC)
     if node.type == "unary_expression" and _operator(node) in ("-", "~"):
         yield text(node.child_by_field_name("argument"))
-    elif _is_called(node) and text(node) in _EXTREMES:
+    elif is_called(node) and text(node) in _EXTREMES:
         yield _EXTREMES[text(node)]
-    elif _is_called(node) and text(node) in ("abs", "fabs", "fabsf"):
+    elif is_called(node) and text(node) in ("abs", "fabs", "fabsf"):
         yield ""
 
 
@@ -186,7 +161,7 @@ def swapped_arguments(node: Node, names: Names) -> Iterator[str]:
 
 def narrowed_type(node: Node, names: Names) -> Iterator[str]:
     is_type = node.type in ("primitive_type", "sized_type_specifier", "type_identifier")
-    if not (is_type or _is_called(node)) or is_field(node, "sized_type_specifier", "type"):
+    if not (is_type or is_called(node)) or is_field(node, "sized_type_specifier", "type"):
         return
     # A template's own parameters hold small constants, and an alias's name is not a use of it.
     if is_field(node, "alias_declaration", "name") or any(
@@ -203,34 +178,12 @@ def narrowed_type(node: Node, names: Names) -> Iterator[str]:
 
 def dropped_statement(node: Node, names: Names) -> Iterator[str]:
     leaves = node.type in ("break_statement", "continue_statement") or text(node) == "return;"
-    if leaves or (node.type == "expression_statement" and not _BARRIER.match(text(node))):
+    if leaves or (node.type == "expression_statement" and not is_barrier(node)):
         yield ";"
-
-
-def dropped_barrier(node: Node, names: Names) -> Iterator[str]:
-    if node.type == "expression_statement" and _BARRIER.match(text(node)):
-        yield ";"
-
-
-def plain_atomic(node: Node, names: Names) -> Iterator[str]:
-    """Of an update whose result is not used, and of a compare-and-swap."""
-    if _is_called(node) and (found := _ATOMIC.fullmatch(text(node))):
-        is_statement = list(ancestors(node))[1].type == "expression_statement"
-        if found[1] == "atomicCAS":
-            yield _PLAIN_SWAP
-        elif is_statement and found[1] in _PLAINLY:
-            yield f"[](auto* at, auto value) {{ {_PLAINLY[found[1]]} }}"
-
-
-def shuffle(node: Node, names: Names) -> Iterator[str]:
-    if _is_called(node) and text(node) in _SHUFFLES:
-        yield f"__shfl_{_SHUFFLES[text(node)]}_sync"
-    elif is_field(node, "field_expression", "field") and text(node) in _GROUP_SHUFFLES:
-        yield _GROUP_SHUFFLES[text(node)]
 
 
 def rounding(node: Node, names: Names) -> Iterator[str]:
-    if not _is_called(node):
+    if not is_called(node):
         return
     name = text(node)
     stem = name.removesuffix("f")

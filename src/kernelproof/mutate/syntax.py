@@ -46,6 +46,10 @@ def is_field(node: Node, parent_type: str, field: str) -> bool:
     return parent is not None and parent.type == parent_type and node in parent.children_by_field_name(field)
 
 
+def is_called(node: Node) -> bool:
+    return node.type == "identifier" and is_field(node, "call_expression", "function")
+
+
 def function_of(node: Node) -> str:
     """The name of the function that holds `node`; empty outside any."""
     for outer in ancestors(node):

@@ -6,11 +6,11 @@ import os
 import site
 import sys
 from collections.abc import Collection, Iterable, Iterator
+from inspect import getmodule, ismodule
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from ..core.user_code import NAMED_PLUGINS
 from .cuda_files import FileKernels
 
 _CALLED = ("create", "unsupported_reason", "Tuning", "programs", "representative_entries")
@@ -57,23 +57,17 @@ def rules_files_of(kernels: FileKernels, read: set[Path]) -> dict[str, set[Path]
 
 
 def plugin_files() -> set[Path]:
-    """The `--plugin` modules, with the modules and functions of users that those have imported."""
-    found: set[Path] = set()
-    due = [sys.modules[name] for name in NAMED_PLUGINS]
-    while due:
-        if new := _users([_file_of(module := due.pop())]) - found:
-            found |= new
-            due += filter(None, map(_module_of, vars(module).values()))
-    return found
+    """The plugins and what they import, in a process that has loaded no other code of users."""
+    return _users(vars(module).get("__file__") for module in list(sys.modules.values()) if ismodule(module))
 
 
 def package_files(package: ModuleType, ops: list[str]) -> dict[str, set[Path]]:
     """Of a folder like our `kernels/`."""
     table = getattr(getattr(package, "launchers", None), "LAUNCHERS", {})
-    launchers = {op: _file_of(_module_of(launcher)) for op, launcher in table.items()}
+    launchers = {op: _file_of(getmodule(launcher)) for op, launcher in table.items()}
     # What every call goes through imports all the launchers, and runs one.
     shared = _imported_by(
-        [_file_of(_module_of(getattr(package, name))) for name in _CALLED], launchers.values()
+        [_file_of(getmodule(getattr(package, name))) for name in _CALLED], launchers.values()
     )
     shared.add(Path(str(package.__file__)).resolve())
     return {op: shared | _imported_by([launchers.get(op)]) for op in ops}
@@ -89,10 +83,6 @@ def _users(names: Iterable[str | Path | None]) -> set[Path]:
     homes = [Path(home).resolve() for home in (*libraries, _PACKAGE, *_PACKAGE.iterdir(), "/proc", "/sys")]
     paths = {Path(name).resolve() for name in names if name and os.path.isfile(name)}  # noqa: PTH113
     return {path for path in paths if not any(map(path.is_relative_to, homes))}
-
-
-def _module_of(thing: object) -> ModuleType | None:
-    return thing if isinstance(thing, ModuleType) else sys.modules.get(getattr(thing, "__module__", ""))
 
 
 def _file_of(module: ModuleType | None) -> Path | None:

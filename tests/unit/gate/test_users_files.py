@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sys
+from importlib.util import module_from_spec, spec_from_file_location
 from types import SimpleNamespace
 
 import pytest
@@ -138,6 +140,18 @@ def test_a_rule_that_asks_more_of_its_callers_is_a_regression(repository):
     repository.commit()
     git(repository.root, "checkout", "HEAD~", "--", ".")
     assert accounted(repository.target)[1] == []
+
+
+def test_a_changed_plugin_is_listed_and_one_from_elsewhere_is_not(repository, tmp_path, monkeypatch):
+    for name, path in (("inside", repository.root / "plugin.py"), ("outside", tmp_path / "plugin.py")):
+        path.touch()
+        monkeypatch.setitem(sys.modules, name, module_from_spec(spec_from_file_location(name, path)))
+    repository.commit()
+    assert accounted(repository.target) == ({}, [])
+    (repository.root / "plugin.py").write_text("OPERATORS = []")
+    assert accounted(repository.target)[0] == {
+        "../plugin.py": "changed, and as part of a plugin it was the same on both sides"
+    }
 
 
 def test_another_folder_as_the_base(repository):

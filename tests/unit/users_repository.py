@@ -4,6 +4,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from command_line import REPOSITORY
+
 SOURCE, HEADER, RULES = "src/negate.cu", "include/maths/signs.h", "kernels/rules.py"
 HELPER = "python/launch_shapes.py"
 
@@ -31,3 +33,11 @@ class UsersRepository:
         text = (self.root / name).read_text()
         assert old in text
         (self.root / name).write_text(text.replace(old, new))
+
+    def turn_to_a_plugin(self):
+        """The kernel then computes the operator of `--plugin quick_gelu`."""
+        shutil.copy(REPOSITORY / "examples" / "quick_gelu.py", self.root)
+        self.edit(RULES, '"Neg"', '"QuickGelu"')
+        self.edit(RULES, "x, y, y.size", 'x, y, y.size, call.attributes["alpha"]')
+        self.edit(SOURCE, "long long count) {\n    long", "long long count, float alpha) {\n    long")
+        self.edit(SOURCE, "negated(x[i])", "x[i] / (1 + exp(negated(double(alpha) * x[i])))")

@@ -9,6 +9,7 @@ from ..core.gate_results import Change, GateResults
 from ..core.printable import printable
 from ..core.results import Results
 from ..core.trial import CHECKS
+from ..operators.registry import load_plugins
 from ..report.terminal import header_text
 from ..run.conclusion import idle_parts
 from ..run.progress import Progress
@@ -26,6 +27,7 @@ from .speed import compare_speed
 def compare(settings: Settings, base_text: str, progress: Progress) -> tuple[GateResults, dict[str, str]]:
     """What was found, and the known file's reasons for accepting regressions, by key."""
     started, base = time.monotonic(), TargetSpec.parse(base_text)
+    load_plugins(settings.plugins)  # The base's rules may name their operators.
     with contextlib.ExitStack() as stack:
         if from_git := base.kind == "git":
             base = stack.enter_context(as_of_commit(base.argument, settings.target))

@@ -7,6 +7,7 @@ from importlib.util import module_from_spec, spec_from_file_location
 from types import SimpleNamespace
 
 import pytest
+from command_line import QUICK, kernelproof
 from users_repository import HEADER, HELPER, RULES, SOURCE, UsersRepository, git
 
 from kernelproof.cli import main
@@ -88,6 +89,15 @@ def test_a_fix_a_comment_and_a_rename_are_none(repository):
     repository.edit(RULES, "negate.cu", "renamed.cu")
     (repository.root / "kernels" / "spare.cu").unlink()
     assert gate(repository) == (0, [])
+
+
+@slow
+def test_a_plugins_operator_is_compared(repository):
+    repository.turn_to_a_plugin()
+    repository.commit()
+    repository.edit(HEADER, "-value", "value")
+    options = ("--base=git:main", "--target=cuda:kernels", "--plugin=quick_gelu", "--jobs=1", *QUICK)
+    assert "WORSE QuickGelu" in kernelproof(repository.root, "gate", *options).expect(1).stdout
 
 
 def test_what_ran_is_not_listed_and_neither_are_comments_and_moves(repository):

@@ -2,12 +2,11 @@
 
 import contextlib
 import json
-import shutil
 from dataclasses import replace
 
 import pytest
 from command_line import REPOSITORY, kernelproof
-from users_repository import HEADER, RULES, SOURCE, UsersRepository
+from users_repository import HEADER, SOURCE, UsersRepository
 
 from kernelproof.cli import main
 from kernelproof.core.errors import SetupError
@@ -83,16 +82,18 @@ def test_an_atomic_made_plain_is_killed_by_the_race_check(tmp_path):
 
 
 @slow
-def test_a_plugins_operator_gets_a_score(repository, tmp_path):
-    shutil.copy(REPOSITORY / "examples" / "quick_gelu.py", tmp_path)
-    repository.edit(RULES, '"Neg"', '"QuickGelu"')
-    repository.edit(RULES, "x, y, y.size", 'x, y, y.size, call.attributes["alpha"]')
-    repository.edit(SOURCE, "long long count) {\n    long", "long long count, float alpha) {\n    long")
-    repository.edit(SOURCE, "negated(x[i])", "x[i] / (1 + exp(negated(double(alpha) * x[i])))")
+def test_a_plugins_operator_gets_a_score(repository):
+    repository.turn_to_a_plugin()
     run = kernelproof(
-        tmp_path, "mutate", "--target", repository.target, "--plugin=quick_gelu", "--sample=3", "--jobs=1"
+        repository.root,
+        "mutate",
+        "--target",
+        repository.target,
+        "--plugin=quick_gelu",
+        "--sample=3",
+        "--jobs=1",
     )
-    score = json.loads((tmp_path / "reports" / "mutation" / "mutation.json").read_text())
+    score = json.loads((repository.root / "reports" / "mutation" / "mutation.json").read_text())
     assert (score["total"]["compiled"], score["run"]["official_cases"]) == (3, 0), run.stderr
     assert score["total"]["killed"] > 0
 

@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from host_launching import launch, line_of, program_beside
+from host_launching import launch, line_of, program_beside, program_of
 
 from kernelproof.devices.host import HostDevice, KernelFault, Schedule
 
@@ -128,3 +128,11 @@ def test_fibers_for_other_processors(monkeypatch):
     with pytest.raises(KernelFault, match="not mapped"):
         launch(host, PROGRAM, "faulty", np.zeros(8, np.int32), np.int32(3))
     check_mirror(host)
+
+
+def test_static_shared_memory_is_limited(host):
+    program = program_of(
+        'extern "C" __global__ void large(char* out) { __shared__ char a[30000], b[30000]; *out = *a + *b; }'
+    )
+    with pytest.raises(KernelFault, match="60000 bytes of static shared memory exceed 49152"):
+        launch(host, program, "large", np.zeros(1, np.int8))

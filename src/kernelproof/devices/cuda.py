@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import TensorProto
 
-from .base import PORTABLE_SHARED_BYTES, Argument, Device, Dim3, Function, Graph, Parameter, Program
+from .base import Argument, Device, Dim3, Function, Graph, Parameter, Program
 from .cache import needing_disk
 from .errors import CaptureError, DeviceUnavailable
 from .nvrtc import INSTALL_HINT, compile_entry, nvrtc_version
@@ -181,7 +181,7 @@ class CudaDevice(Device):
     def _ready(self, function: Function, shared_bytes: int) -> Any:
         assert isinstance(function, _CudaFunction)
         kernel = function.kernel
-        if shared_bytes > PORTABLE_SHARED_BYTES and shared_bytes > kernel.max_dynamic_shared_size_bytes:
+        if shared_bytes and shared_bytes > kernel.max_dynamic_shared_size_bytes:
             # All of it at once, so that no other launch can lower the limit again.
             kernel.max_dynamic_shared_size_bytes = self.max_shared_bytes - kernel.shared_size_bytes
         return kernel

@@ -190,6 +190,11 @@ def test_the_order_of_a_sum_may_depend_on_alignment(verdict):
     assert verdict(MEAN, body.format(" - 100 * (x.alignment < 16)")).symptom == "wrong values"
 
 
+def test_a_first_call_that_alone_is_wrong_is_not_put_down_to_alignment(verdict):
+    body = "plan.calls = getattr(plan, 'calls', 0) + 1\n" + SCALE.replace("-1", "-1 if plan.calls > 1 else 1")
+    assert verdict(NEG, body).symptom == "runs differ"
+
+
 def test_what_waits_for_the_device_is_not_captured(verdict, device):
     reading = SCALE.replace("x, y,", "x.read(), y,")
     for case, body, reason in (

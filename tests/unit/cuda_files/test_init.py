@@ -12,7 +12,7 @@ from command_line import COMMAND, REPOSITORY
 from kernelproof.cli import main
 
 FILES = {"leaky_relu.cu", "rules.py", "test_kernels.py", ".github/workflows/kernels.yml"}
-NO_GPU = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
+NO_GPU = os.environ | {"CUDA_VISIBLE_DEVICES": "", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
 
 
 def contents(folder):

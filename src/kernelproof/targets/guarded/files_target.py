@@ -58,20 +58,24 @@ class FilesTarget(DeviceCodeTarget):
     def _run(self, call: Call, rule: DeclaredRule) -> Outcome:
         call = _fitted(call, rule)
         outcome = self._twice(call)
-        if isinstance(outcome, Misbehaviour) and outcome.symptom == "runs differ":
-            # The two runs are aligned differently, for which a right kernel may add in another order.
-            self._guarded.memory.alignment = ALLOCATION_ALIGNMENT
-            if isinstance(self._twice(call), Output):
-                self._guarded.memory.alignment = rule.alignment
+        # On a GPU both runs place their buffers alike, and there are no guard pages.
+        if isinstance(outcome, Misbehaviour) and self._guarded.device.name == "host":
+            if outcome.symptom == "runs differ" and self._differs_by_alignment(call, rule):
                 return self._twice(replace(call, repeats=False))
-        if isinstance(outcome, Misbehaviour) and outcome.symptom == "write out of bounds":
-            return replace(outcome, message="\n".join([outcome.message, *self._stray_access(call)]))
+            if outcome.symptom == "write out of bounds":
+                return replace(outcome, message="\n".join([outcome.message, *self._stray_access(call)]))
         return outcome
+
+    def _differs_by_alignment(self, call: Call, rule: DeclaredRule) -> bool:
+        """The two runs are aligned differently, for which a right kernel may add in another order."""
+        self._guarded.memory.alignment = ALLOCATION_ALIGNMENT
+        aligned = self._twice(call)
+        self._guarded.memory.alignment = rule.alignment
+        # A difference that does not come back came from state that the kernel keeps.
+        return isinstance(aligned, Output) and not isinstance(self._twice(call), Output)
 
     def _stray_access(self, call: Call) -> list[str]:
         """A guard band cannot tell who wrote to it. A guard page in its place names line and thread."""
-        if self._guarded.device.name != "host":
-            return []
         flush = replace(call, case=call.case.with_placement(input_offset=0, out_offset=0))
         self._guarded.memory.all_flush = True
         # A costly call begins with the guard pages after its buffers, and another with those before them.

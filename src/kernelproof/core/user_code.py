@@ -33,7 +33,7 @@ def authors_line(frames: Iterable[tuple[FrameType, int]]) -> str:
 
 
 def raised_at(error: BaseException) -> str:
-    if isinstance(error, SyntaxError):
+    if isinstance(error, SyntaxError) and error.filename:
         return f"{error.filename}:{error.lineno}"
     return authors_line(reversed(list(traceback.walk_tb(error.__traceback__))))
 

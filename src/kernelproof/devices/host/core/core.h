@@ -22,7 +22,6 @@ public:
     Error error() const;  // Why the call may not go ahead.
 };
 
-Error sticky_error();
 Error synchronize_device();
 void reset_device();
 bool is_sanitizing();

@@ -51,8 +51,6 @@ Error Call::error() const {
     return in_callback ? cudaErrorNotPermitted : sticky;
 }
 
-Error sticky_error() { return sticky; }
-
 bool is_sanitizing() {
     static const bool asked = *(getenv("KERNELPROOF_RUN_SANITIZED") ?: "");
     return asked;
@@ -70,7 +68,7 @@ void reset_device() {
         if (allocation.kind == Kind::registered) known.erase(allocation.start);
         else if (allocation.is_live && !allocation.is_variable()) memory().retire(allocation, trace);
     }
-    sticky = cudaSuccess;
+    if (sticky) sticky = cudaErrorDevicesUnavailable;  // Only a new process recovers from a fault.
 }
 
 }  // namespace kp::core

@@ -37,7 +37,7 @@ Error check_shape(const Function& function, const Shape& shape) {
     return cudaSuccess;
 }
 
-// What a GPU would say, or success where it would go on.
+// What a GPU would say. Where it would go on, as after a race, the launch counts as failed.
 Error error_for(const std::string& symptom) {
     if (symptom == "assertion failed") return cudaErrorAssert;
     if (symptom == "misaligned access") return cudaErrorMisalignedAddress;
@@ -97,9 +97,9 @@ struct Launch {
 
 Error launch(const Function& function, const Shape& shape, void* const* arguments, cudaStream_t handle) {
     Stream* stream;
-    if (const Error error = check_shape(function, shape)) return error;
     if (const Error error = stream_for_work(handle, stream))
         return refuse_launch(error, name_of(function) + " was given a stream that cannot take work");
+    if (const Error error = check_shape(function, shape)) return stream->capture ? stream->capture->invalidate(error) : error;
     Launch launch = {function, shape, {}, Trace::here(), stream->capture != nullptr};
     for (size_t number = 0; const size_t size = function.entry.parameters[number].size; ++number)
         launch.arguments.emplace_back(static_cast<const char*>(arguments[number]), size);

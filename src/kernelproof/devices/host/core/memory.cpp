@@ -30,8 +30,8 @@ Error allocate(void** pointer, size_t bytes, Kind kind) {
 }
 
 Error release(void* pointer, Kind kind) {
-    if (!pointer) return cudaSuccess;
     if (const Error error = unsafe_during_capture()) return error;
+    if (!pointer) return cudaSuccess;
     Allocation* allocation = to_free(pointer, kind);
     if (allocation) memory().retire(*allocation, Trace::here());
     return allocation ? cudaSuccess : cudaErrorInvalidValue;

@@ -71,8 +71,9 @@ Error destroy_stream(cudaStream_t handle) {
 
 Error synchronize_stream(cudaStream_t handle) {
     Stream* stream;
-    if (const Error error = stream_for_work(handle, stream)) return error;
-    return stream->capture ? stream->capture->invalidate(cudaErrorStreamCaptureUnsupported) : unsafe_during_capture();
+    const Error error = stream_for_work(handle, stream);
+    if (stream && stream->capture) return stream->capture->invalidate(cudaErrorStreamCaptureUnsupported);
+    return error ?: unsafe_during_capture();
 }
 
 Error synchronize_device() {
@@ -124,7 +125,7 @@ Error wait_for_event(cudaStream_t stream_handle, cudaEvent_t handle) {
     }
     if (capture->has_ended) return cudaErrorInvalidValue;
     if (capture->is_invalid) return cudaErrorStreamCaptureInvalidated;
-    if (stream == &streams().legacy) return capture->invalidate(cudaErrorStreamCaptureUnsupported);
+    if (stream == &streams().legacy) return capture->invalidate(cudaErrorStreamCaptureImplicit);
     if (stream->capture && stream->capture != capture)
         return capture->invalidate(stream->capture->invalidate(cudaErrorStreamCaptureMerge));
     stream->capture = capture;

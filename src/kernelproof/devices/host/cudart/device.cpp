@@ -18,7 +18,7 @@ cudaError_t cudaPeekAtLastError() {
 
 cudaError_t cudaGetLastError() {
     const cudaError_t error = cudaPeekAtLastError();
-    if (error != core::sticky_error()) last_error = cudaSuccess;
+    last_error = cudaSuccess;
     return error;
 }
 
@@ -45,7 +45,7 @@ cudaError_t cudaDeviceSynchronize() { return api(core::synchronize_device); }
 
 cudaError_t cudaDeviceReset() {
     const core::Call call(__builtin_return_address(0));
-    if (call.error() != core::sticky_error()) return call.error();
+    if (call.error() == cudaErrorNotPermitted) return last_error = call.error();
     core::reset_device();
     return last_error = cudaSuccess;
 }

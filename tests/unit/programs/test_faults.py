@@ -1,0 +1,104 @@
+import signal
+import subprocess
+
+import pytest
+from command_line import COMMAND, kernelproof
+
+
+@pytest.fixture(scope="module")
+def place(sources):
+    lines = (sources / "faults.cu").read_text().splitlines()
+    return {line.rpartition("// ")[2]: f"faults.cu:{number}" for number, line in enumerate(lines, 1)}
+
+
+def started(program, part):
+    return subprocess.run([program, part], capture_output=True, text=True)
+
+
+@pytest.mark.parametrize(
+    ("part", "start", "more"),
+    [
+        (
+            "overrun",
+            "out-of-bounds write: {writes}: write of 4 bytes at offset 16",
+            "block (1, 0, 0), thread (1, 0, 0)",
+        ),
+        (
+            "underrun",
+            "out-of-bounds read: {reads}: read of 4 bytes at offset -4",
+            "16 bytes, allocated at {allocates}",
+        ),
+        ("one-byte", "out-of-bounds write: {writes}: write of 1 byte at offset 16", "copy [with T = char]"),
+        ("far", "out-of-bounds write: {writes}", "offset 4194304"),
+        ("memcpy", "out-of-bounds write: {memcpy}", "17 bytes"),
+        ("variable", "out-of-bounds write: {writes}", "the variable device_table (16 bytes)"),
+        ("freed", "use after free: {reads}", "freed at {frees}"),
+        ("graph-kernel", "use after free: {reads}", "replayed by a graph"),
+        ("graph-memset", "use after free: a graph's memset", "allocated at {allocates}"),
+        ("heap", "host pointer: {reads}", "copy"),
+        ("stack", "host pointer: {writes}", "copy"),
+        ("global", "host pointer: {reads}", "copy"),
+        ("constant", "host pointer: {reads}", "constant data"),
+        ("symbol", "host pointer: {reads}", "cudaGetSymbolAddress"),
+        ("misaligned", "misaligned access", "offset 4 of a device allocation"),
+        ("assertion", "assertion failed: {assertion}", "value == 1"),
+        ("trap", "trap: {trap}", "stop"),
+        ("barrier", "divergent barrier", "diverge"),
+        ("copy", "out-of-bounds read: a copy", "17 bytes"),
+        ("memset", "out-of-bounds write: a memset", "offset 4"),
+        ("double-free", "use after free: a second free", "freed at {frees}"),
+        ("dereference", "device pointer in host code: host code at {dereference}", "{allocates}"),
+        ("library", "device pointer in host code: host code at {library}", "{allocates}"),
+    ],
+)
+def test_a_fault_is_named_and_exits_1(program, place, part, start, more):
+    done = started(program, part)
+    assert done.returncode == 1
+    assert done.stderr.startswith(f"kernelproof: {start.format_map(place)}")
+    assert more.format_map(place) in done.stderr
+
+
+@pytest.mark.parametrize("part", ["exit", "_exit", "quick_exit", "abort", "reset"])
+def test_no_way_out_hides_a_fault(program, part):
+    assert started(program, part).returncode == 1
+
+
+@pytest.mark.parametrize("part", ["launches", "memory", "streams"])
+def test_right_programs_are_clean_even_when_sanitized(program, tmp_path, part):
+    assert "FAILED" not in kernelproof(tmp_path, "run", "--sanitize", "--", program, part).expect(0).stderr
+
+
+def test_new_memory_is_poisoned(program):
+    assert started(program, "poison").stdout.startswith("fetched(four()): -1\n")
+
+
+def test_a_refused_launch_is_mentioned_only_if_the_program_did_not_read_its_error(program):
+    done = started(program, "unread")
+    assert done.returncode == 0
+    assert "never read the error: {anonymous}::insist cannot have a block of (2048, 1, 1)" in done.stderr
+    assert "never read" not in started(program, "launches").stderr
+
+
+@pytest.mark.parametrize(
+    ("part", "symptom"), [("race", "global memory race"), ("overflow", "signed-integer-overflow")]
+)
+def test_sanitize_finds_more(program, place, tmp_path, part, symptom):
+    assert started(program, part).returncode == 0
+    run = kernelproof(tmp_path, "run", "--sanitize", "--", program, part).expect(1)
+    assert f"sanitizer: {symptom}: {place[part]}" in run.stderr
+
+
+def test_a_script_cannot_swallow_a_fault(program, tmp_path):
+    run = kernelproof(tmp_path, "run", "--", "sh", "-c", '"$0" overrun 2>/dev/null; true', program).expect(1)
+    assert "FAILED with out-of-bounds write" in run.stderr
+
+
+def test_run_passes_on_input_output_status_and_signals(program, tmp_path):
+    done = subprocess.run([*COMMAND, "run", "--", program, "echo"], input="x", capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr) == (7, "x", "")
+    kernelproof(tmp_path, "run", "--", program, "host-assertion").expect(-signal.SIGABRT)
+
+
+def test_run_says_when_it_checked_nothing(tmp_path):
+    assert "no kernel ran on the host device" in kernelproof(tmp_path, "run", "--", "true").expect(0).stderr
+    assert "cannot start ./absent" in kernelproof(tmp_path, "run", "--", "./absent").expect(2).stderr

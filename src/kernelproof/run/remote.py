@@ -202,6 +202,8 @@ class RemoteTarget(Target):
 
             if found := finding(log):
                 return found
+        if isinstance(outcome, Misbehaviour):  # A program on the host device prints its fault too.
+            log = log.replace(f"kernelproof: {outcome.symptom}: {outcome.message}", "").strip()
         if log and isinstance(outcome, Misbehaviour) and outcome.fatal:
             return replace(outcome, message=f"{outcome.message}\n{last_words(log)}")
         return outcome

@@ -93,5 +93,5 @@ def test_wrong_usage_leaves_no_stale_program(capsys, word, complaint):
 def test_nvccs_lists_are_split_and_a_macros_commas_are_not():
     request = BuildRequest.parse(["--include-path=a,b", "-DX=1,Y", "-DT=pair<int,int>", "-std=c++14"])
     assert request.folders == ["a", "b"]
-    assert request.preprocessing == ["-DX=1", "-DY", "-DT=pair<int,int>"]
+    assert request.macros == ["-DX=1", "-DY", "-DT=pair<int,int>"]
     assert request.standard == "gnu++17"

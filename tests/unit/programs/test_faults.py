@@ -4,11 +4,21 @@ import subprocess
 import pytest
 from command_line import COMMAND, kernelproof
 
+from kernelproof.cli import main
+
 
 @pytest.fixture(scope="module")
 def place(sources):
     lines = (sources / "faults.cu").read_text().splitlines()
     return {line.rpartition("// ")[2]: f"faults.cu:{number}" for number, line in enumerate(lines, 1)}
+
+
+@pytest.fixture
+def run(capfd):
+    def status_and_messages(*words):
+        return main(["run", *map(str, words)]), capfd.readouterr().err
+
+    return status_and_messages
 
 
 def started(program, part):
@@ -64,8 +74,8 @@ def test_no_way_out_hides_a_fault(program, part):
 
 
 @pytest.mark.parametrize("part", ["launches", "memory", "streams"])
-def test_right_programs_are_clean_even_when_sanitized(program, tmp_path, part):
-    assert "FAILED" not in kernelproof(tmp_path, "run", "--sanitize", "--", program, part).expect(0).stderr
+def test_right_programs_are_clean_even_when_sanitized(program, run, part):
+    assert run("--sanitize", "--", program, part)[0] == 0
 
 
 def test_new_memory_is_poisoned(program):
@@ -82,15 +92,17 @@ def test_a_refused_launch_is_mentioned_only_if_the_program_did_not_read_its_erro
 @pytest.mark.parametrize(
     ("part", "symptom"), [("race", "global memory race"), ("overflow", "signed-integer-overflow")]
 )
-def test_sanitize_finds_more(program, place, tmp_path, part, symptom):
+def test_sanitize_finds_more(program, place, run, part, symptom):
     assert started(program, part).returncode == 0
-    run = kernelproof(tmp_path, "run", "--sanitize", "--", program, part).expect(1)
-    assert f"sanitizer: {symptom}: {place[part]}" in run.stderr
+    status, messages = run("--sanitize", "--", program, part)
+    assert status == 1
+    assert f"sanitizer: {symptom}: {place[part]}" in messages
 
 
-def test_a_script_cannot_swallow_a_fault(program, tmp_path):
-    run = kernelproof(tmp_path, "run", "--", "sh", "-c", '"$0" overrun 2>/dev/null; true', program).expect(1)
-    assert "FAILED with out-of-bounds write" in run.stderr
+def test_a_script_cannot_swallow_a_fault(program, run):
+    status, messages = run("--", "sh", "-c", '"$0" overrun 2>/dev/null; true', program)
+    assert status == 1
+    assert "FAILED with out-of-bounds write" in messages
 
 
 def test_run_passes_on_input_output_status_and_signals(program, tmp_path):
@@ -99,6 +111,11 @@ def test_run_passes_on_input_output_status_and_signals(program, tmp_path):
     kernelproof(tmp_path, "run", "--", program, "host-assertion").expect(-signal.SIGABRT)
 
 
-def test_run_says_when_it_checked_nothing(tmp_path):
-    assert "no kernel ran on the host device" in kernelproof(tmp_path, "run", "--", "true").expect(0).stderr
-    assert "cannot start ./absent" in kernelproof(tmp_path, "run", "--", "./absent").expect(2).stderr
+@pytest.mark.parametrize(
+    ("command", "status", "message"),
+    [("true", 0, "no kernel ran on the host device"), ("./absent", 2, "cannot start ./absent")],
+)
+def test_run_says_when_it_checked_nothing(run, command, status, message):
+    found, messages = run("--", command)
+    assert found == status
+    assert message in messages

@@ -1,6 +1,7 @@
 """Builds a program. Everything of ours is linked into it, so it needs neither kernelproof nor the cache."""
 
 import contextlib
+import itertools
 import os
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -16,12 +17,12 @@ from .translation import PRELUDE, translated, users_files
 
 _HOST = INCLUDE_FOLDER.parent
 _OBJECT = ("-r", "-nostdlib")
-_OWN_FLAGS = (*_OBJECT, "-std=gnu++17", "-fcf-protection=none", "-pthread")
-_OWN_PARTS = (
-    ([_HOST / "core" / "core.cpp"], ("-O1", "-finline-small-functions")),
-    ([_HOST / "cudart" / "cudart.cpp"], ("-O1",)),
-    (sorted((_HOST / "runtime").glob("*.cpp")), ("-O2", "-fno-exceptions", "-fno-threadsafe-statics")),
-)
+_OWN_FLAGS = (*_OBJECT, "-std=gnu++17", "-fcf-protection=none")
+_OWN_PARTS = {
+    "core": ("-O1", "-finline-small-functions"),
+    "cudart": ("-O1",),
+    "runtime": ("-O2", "-fno-exceptions", "-fno-threadsafe-statics"),
+}
 # One build serves with and without --sanitize: cudart/process.cpp decides what these checks stop.
 _CHECKS = (
     *(flag for flag in CHECK_FLAGS["traced"] if flag != "-fwrapv"),
@@ -36,6 +37,7 @@ class ProgramBuilder:
     def __init__(self, request: BuildRequest) -> None:
         self._request = request
         self._compiler = Compiler()
+        self._threading = ["-pthread", *["-fopenmp"] * request.uses_openmp]
         self.files: dict[str, None] = {}
         """The user's CUDA sources and their headers, once they are built."""
 
@@ -43,32 +45,30 @@ class ProgramBuilder:
     def build(self, output: Path) -> None:
         # Of an inline function the linker keeps the first copy, and kernels need the one that is checked.
         sources = sorted(self._request.sources, key=lambda source: self._request.language_of(source) != "cu")
-        with tempfile.TemporaryDirectory(prefix="kernelproof-") as scratch:
-            with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-                objects = [
-                    pool.submit(self._compile, source, Path(scratch, str(number)))
-                    for number, source in enumerate(sources)
-                ]
-                objects += [
-                    pool.submit(
-                        self._compiler.own_library, files, [*_OWN_FLAGS, *flags], contextlib.nullcontext
-                    )
-                    for files, flags in _OWN_PARTS
-                ]
-            paths = [str(one.result()) for one in objects]
-            answer = self._compiler.build(
-                *paths, *self._request.linking, "-pthread", "-ldl", "-Wl,-z,relro", "-o", str(output)
-            )
+        with (
+            tempfile.TemporaryDirectory(prefix="kernelproof-") as scratch,
+            ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool,
+        ):
+            stems = [Path(scratch, str(number)) for number in range(len(sources))]
+            theirs = pool.map(self._compile, sources, stems)
+            objects = [*map(str, itertools.chain(theirs, pool.map(self._own_part, _OWN_PARTS)))]
+            libraries = [*self._request.linking, *self._threading, "-ldl"]
+            answer = self._compiler.build(*objects, *libraries, "-Wl,-z,relro", "-o", str(output))
         if answer.returncode:
             raise CompileError(f"the program does not link:\n{answer.stderr[:6000].rstrip()}")
 
+    def _own_part(self, folder: str) -> Path:
+        unit = _HOST / folder / f"{folder}.cpp"
+        files = [unit] if unit.exists() else sorted(unit.parent.glob("*.cpp"))
+        return self._compiler.own_library(files, [*_OWN_FLAGS, *_OWN_PARTS[folder]], contextlib.nullcontext)
+
     def _compile(self, source: str, stem: Path) -> Path:
         language, result = self._request.language_of(source), stem.with_suffix(".o")
-        flags = [*COMMON_FLAGS, *self._short_paths(), *[f"-std={self._request.standard}"] * (language != "c")]
+        flags = [*COMMON_FLAGS, *self._threading, *self._short_paths(), *self._search()]
+        flags += [f"-std={self._request.standard}"] * (language != "c")
         if language != "cu":
-            self._run(
-                source, *flags, *self._search(), "-O1", "-g1", "-x", language, "-c", source, "-o", result
-            )
+            flags += [*self._request.macros, *_including(*self._request.included_first)]
+            self._run(source, *flags, "-O1", "-g1", "-x", language, "-c", source, "-o", result)
             return result
         flags += [*KERNEL_FLAGS, *_CHECKS, *self._compiler.saturating_casts(), "-x", "c++"]
         text, checked = stem.with_suffix(".cpp"), stem.with_suffix(".checked")
@@ -79,15 +79,17 @@ class ProgramBuilder:
 
     def _translate(self, source: str, flags: list[str], result: Path) -> list[str]:
         """The preprocessor goes first, so that CUDA in macros and headers is like any other."""
-        flags = [*flags, "-E", "-D__NVCC__", "-include", str(INCLUDE_FOLDER / "kp" / "program.h")]
-        flags += [*self._search(), *["-ftrack-macro-expansion=0"] * (not self._compiler.is_clang)]
-        self._run(source, *flags, source, "-o", result)
-        text = result.read_text("utf-8", "surrogateescape")
+        # A macro such as N would break our headers. Those that steer a library have to precede them.
+        early = [macro for macro in self._request.macros if macro[2:].startswith(("_", "NDEBUG"))]
+        late = result.with_suffix(".h")
+        _write(late, "".join(_directive(macro) for macro in self._request.macros if macro not in early))
+        flags = [*flags, "-E", "-D__NVCC__", *early, *_including(INCLUDE_FOLDER / "kp" / "program.h")]
+        flags += ["-ftrack-macro-expansion=0"] * (not self._compiler.is_clang)
+        self._run(source, *flags, *_including(late, *self._request.included_first), source, "-o", result)
+        text = result.read_bytes().decode(errors="surrogateescape")
         macros = self._run(source, *flags, "-dM", os.devnull).splitlines()
         ours = "\n".join(line for line in macros if line.startswith("#define KP_"))
-        result.write_text(
-            f"{ours}{PRELUDE}{translated(text, str(INCLUDE_FOLDER))}", "utf-8", "surrogateescape"
-        )
+        _write(result, ours + PRELUDE + translated(text, str(INCLUDE_FOLDER)))
         files = users_files(text, str(INCLUDE_FOLDER))
         self.files |= dict.fromkeys(files)
         return files
@@ -95,10 +97,7 @@ class ProgramBuilder:
     def _search(self) -> list[str]:
         """The toolkit's own headers would clash with ours."""
         folders = [one for one in self._request.folders if not Path(one, "crt", "host_config.h").exists()]
-        return [
-            *(f"-I{folder}" for folder in [*filter(None, folders), INCLUDE_FOLDER]),
-            *self._request.preprocessing,
-        ]
+        return [f"-I{folder}" for folder in [*filter(None, folders), INCLUDE_FOLDER]]
 
     def _short_paths(self) -> list[str]:
         """Reports name files as the command line does. The last map that fits is the one that counts."""
@@ -114,3 +113,16 @@ class ProgramBuilder:
         if answer.returncode:
             raise explain(source, files, answer.stderr)
         return answer.stdout
+
+
+def _including(*headers: str | Path) -> list[str]:
+    return [word for header in headers for word in ("-include", str(header))]
+
+
+def _directive(macro: str) -> str:
+    name, has_value, value = macro[2:].partition("=")
+    return f"#undef {name}\n" if macro.startswith("-U") else f"#define {name} {value if has_value else 1}\n"
+
+
+def _write(path: Path, text: str) -> None:
+    path.write_bytes(text.encode(errors="surrogateescape"))

@@ -27,7 +27,8 @@ _SPELLINGS = {
 }
 _TAKES_VALUE = {spelling: name for name, others in _SPELLINGS.items() for spelling in (name, *others)}
 _HARMLESS = re.compile(
-    r"-O[0-3sg]?|-g\w*|-G|-w|-W(?![alp],)[\w=+-]+|-pedantic|-pipe|-m64|-m(?:arch|tune)=.*|-f(?:PI[CE]|pi[ce])|-pthread"
+    r"-O[0-3sg]?|-g\w*|-G|-w|-W(?![alp],)[\w=+-]+|-pedantic|-pipe|-m64|-m(?:arch|tune)=.*|-pthread"
+    r"|-f(?:PI[CE]|pi[ce]|fast-math|unroll-loops|no-strict-aliasing|no-omit-frame-pointer)"
     r"|--?(?:lineinfo|generate-line-info|debug|device-debug|use_fast_math|res-usage|resource-usage|disable-warnings"
     r"|(?:expt-)?extended-lambda|expt-relaxed-constexpr|allow-unsupported-compiler"
     r"|forward-unknown-to-host-compiler|default-stream=(?:legacy|null))|all-warnings"
@@ -43,7 +44,10 @@ class BuildRequest:
     sources: list[str] = field(default_factory=list)
     output: Path | None = None
     folders: list[str] = field(default_factory=list)
-    preprocessing: list[str] = field(default_factory=list)
+    macros: list[str] = field(default_factory=list)
+    """As `-DNAME=VALUE` and `-UNAME`, in order."""
+    included_first: list[str] = field(default_factory=list)
+    uses_openmp: bool = False
     linking: list[str] = field(default_factory=list)
     standard: str = "gnu++17"
     language: str = ""
@@ -81,6 +85,10 @@ class BuildRequest:
                 self.problems.append(f"{word} needs a value")
             elif _HARMLESS.fullmatch(word):
                 continue
+            elif word == "-fopenmp":
+                self.uses_openmp = True
+            elif word.startswith("-Wl,"):
+                self.linking.append(word)
             elif word[:2] in ("-o", "-I", "-D", "-U", "-L", "-l", "-x") and not word.startswith(
                 ("-opt", "-lib")
             ):
@@ -96,9 +104,11 @@ class BuildRequest:
                 self.folders += [value] if Path(value).is_dir() else value.split(",")
             case "-D":
                 is_list = re.fullmatch(r"[^,]+(?:,[A-Za-z_]\w*(?:=[^,]*)?)+", value)
-                self.preprocessing += [f"-D{one}" for one in (value.split(",") if is_list else [value])]
-            case "-U" | "-include":
-                self.preprocessing += [name, value]
+                self.macros += [f"-D{one}" for one in (value.split(",") if is_list else [value])]
+            case "-U":
+                self.macros.append(f"-U{value}")
+            case "-include":
+                self.included_first.append(value)
             case "-L":
                 self.linking += [name, value]
             case "-l":

@@ -34,7 +34,7 @@ struct Diagnosis {
 Diagnosis hidden_variable(const std::string& access, const Allocation& variable);
 
 struct Allocations {
-    Arena hidden;  // Device memory. It is mapped only while the device works, so host code cannot touch it.
+    Arena hidden;  // Device memory. It is closed between launches, so that host code cannot touch it.
     Arena shared;  // Pinned and managed memory.
     std::map<const void*, Allocation> known;
     size_t used = 0;

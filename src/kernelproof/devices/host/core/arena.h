@@ -6,6 +6,8 @@
 
 #include <map>
 
+#include "../runtime/launch.h"
+
 namespace kp::core {
 
 class Arena {
@@ -48,15 +50,22 @@ public:
         return is_open || !mprotect(first, length, accessible ? PROT_READ | PROT_WRITE : PROT_NONE);
     }
 
-    bool open_all(bool accessible) {
+    // For a launch.
+    bool open() { return is_open = protect(base, size, true); }
+
+    // Closing takes time for each page in use, so after very many launches on much memory it is only done at times.
+    void close(size_t bytes_in_use) {
+        const size_t cost = bytes_in_use / page + 16 * slots.size();
+        if ((credit += pages_earned) < cost) return;
+        credit -= cost;
         is_open = false;
-        const bool done = protect(base, size, accessible);
-        is_open = accessible;
-        return done;
+        protect(base, size, false);
     }
 
+    void watch(void (*hook)(const Access&)) const { watch_host_accesses(base, size, hook); }
+
 private:
-    static constexpr size_t far = 32 << 20, table = 2 << 20;
+    static constexpr size_t far = 32 << 20, table = 2 << 20, pages_earned = 256;
 
     static char* up(char* address, size_t alignment) {
         return reinterpret_cast<char*>((size_t(address) + alignment - 1) & -alignment);
@@ -70,6 +79,7 @@ private:
     size_t size = size_t(1) << 42;
     char *base = nullptr, *cursor;
     bool is_open = false;
+    size_t credit = 1 << 20;
     std::map<char*, char*> slots;  // From each start to the end of the gap after it.
 };
 

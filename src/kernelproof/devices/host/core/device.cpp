@@ -12,23 +12,30 @@ namespace {
 pthread_mutex_t one_call = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 struct sigaction earlier_action;
 
+// Returns if the address has nothing to do with the device.
+void stop_host_code(const void* address) {
+    const bool is_device_memory = memory().hidden.holds(address);
+    if (!is_device_memory && !memory().shared.holds(address)) return;
+    const Call call(nullptr);
+    const Allocation* meant = memory().meant_by(address);
+    if (!meant) return;
+    const Diagnosis found = memory().diagnose(address, "host code" + Trace::here().at() + " touches memory", false);
+    report_fault(is_device_memory ? "device pointer in host code" : meant->is_live ? "memory fault" : found.symptom,
+                 found.message);
+    fflush(stdout);
+    _exit(final_status(1));
+}
+
+// For the code that is not traced: that of .cpp files and of libraries.
 void on_segmentation_fault(int number, siginfo_t* info, void*) {
-    const void* address = info->si_addr;
-    const bool is_ours = info->si_code > 0 && (memory().hidden.holds(address) || memory().shared.holds(address));
-    if (const Allocation* meant = is_ours ? memory().meant_by(address) : nullptr) {
-        const bool is_device_memory = memory().hidden.holds(address);
-        const Diagnosis found = memory().diagnose(address, "host code" + Trace::here(nullptr).at() + " touches memory", false);
-        report_fault(is_device_memory ? "device pointer in host code" : meant->is_live ? "memory fault" : found.symptom,
-                     found.message);
-        fflush(stdout);
-    }
+    if (info->si_code > 0) stop_host_code(info->si_addr);
     if (final_status(0) == 1) _exit(1);
     sigaction(number, &earlier_action, nullptr);
     raise(number);
 }
 
 [[gnu::constructor(101)]] void start() {
-    memory();
+    memory().hidden.watch([](const Access& access) { stop_host_code(access.address); });
     is_sanitizing();
     struct sigaction action = {};
     action.sa_sigaction = on_segmentation_fault;

@@ -62,12 +62,12 @@ struct Launch {
         options.check_access = AccessCheck::check;
         options.context = running = &check;
         if (static bool has_run; !has_run) record("kernel"), has_run = true;
-        if (!memory().hidden.open_all(true)) {
+        if (!memory().hidden.open()) {
             perror("kernelproof: the host device cannot map its memory");
             _exit(2);
         }
         const Fault* fault = kp::launch(function.entry, shape, pointers.data(), options);
-        memory().hidden.open_all(false);
+        memory().hidden.close(memory().used);
         if (!fault) return cudaSuccess;
         // The static part is known only once the kernel has declared it.
         if (!strcmp(fault->symptom, "too much shared memory") && !is_captured)

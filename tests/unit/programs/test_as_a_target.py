@@ -7,8 +7,8 @@ CHECK = ("check", "--op", "ConstantOfShape", "--check", "agreement", *QUICK, "--
 RIGHT = "if (index < count) output[index] = value;"
 # The environment chooses a fault, so that one build serves.
 PLANTED = """
-  if (fault == 'o' && count / 2 == 3 && index == count) output[index] = value;
-  if (fault == 'r' && count / 2 == 3) output[0] += index;
+  if (fault == 'o' && count / 4 == 1 && index == count) output[index] = value;
+  if (fault == 'r' && count / 4 == 1) output[0] += index;
 """
 
 

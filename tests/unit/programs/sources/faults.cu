@@ -118,7 +118,7 @@ const std::map<std::string, void (*)()>& parts() {
         {"heap", [] { copy<<<1, 1>>>(four(), std::vector<int>(4).data()); }},
         {"stack", [] { int local[4]; copy<<<1, 1>>>(local, four()); }},
         {"global", [] { copy<<<1, 1>>>(four(), host_global); }},
-        {"constant", [] { copy<<<1, 1>>>(four(), host_constant); }},
+        {"constant", [] { copy<<<1, 1>>>(four(), host_constant, 0, 2); }},
         {"symbol", [] { copy<<<1, 1>>>(four(), device_table); }},
         {"misaligned", misalign},
         {"assertion", [] { insist<<<1, 1>>>(0); }},

@@ -26,7 +26,8 @@ void ordinary() {
     SHOW(cudaStreamWaitEvent(second, untimed));
     add<<<1, 1, 0, second>>>(data, 10);
     int called = 0;
-    SHOW(cudaStreamAddCallback(second, [](cudaStream_t, cudaError_t error, void* to) { *(int*)to = 1 + error; }, &called, 0));
+    SHOW(cudaStreamAddCallback(second, [](cudaStream_t, cudaError_t error, void* to) { *(int*)to = 1 + error; },
+                               &called, 0));
     cudaEventRecord(end, second);
     SHOW(cudaEventSynchronize(end));
     SHOW(cudaStreamQuery(second));
@@ -43,7 +44,8 @@ void ordinary() {
 void show_state(const char* name, cudaStream_t stream) {
     cudaStreamCaptureStatus status;
     const cudaError_t error = cudaStreamIsCapturing(stream, &status);
-    printf("%s is %s\n", name, error ? cudaGetErrorName(error) : status == 0 ? "idle" : status == 1 ? "capturing" : "invalid");
+    const char* words[] = {"idle", "capturing", "invalid"};
+    printf("%s is %s\n", name, error ? cudaGetErrorName(error) : words[status]);
     cudaGetLastError();
 }
 
@@ -139,7 +141,8 @@ void rules() {
         SHOW(cudaEventRecord(forked, first));
         SHOW(cudaStreamSynchronize(first));
     });
-    for (const auto mode : {cudaStreamCaptureModeGlobal, cudaStreamCaptureModeThreadLocal, cudaStreamCaptureModeRelaxed}) {
+    for (const auto mode :
+         {cudaStreamCaptureModeGlobal, cudaStreamCaptureModeThreadLocal, cudaStreamCaptureModeRelaxed}) {
         during_capture("this thread allocates", [&] { SHOW(cudaMalloc(&more, 4)); }, first, mode);
         during_capture("another does", [&] { std::thread([&] { SHOW(cudaMalloc(&more, 4)); }).join(); }, first, mode);
     }
@@ -149,7 +152,8 @@ void rules() {
         SHOW(cudaMalloc(&more, 4));
         cudaThreadExchangeStreamCaptureMode(&mode);
     });
-    during_capture("fork and join", [] { fork(), add<<<1, 1, 0, second>>>(data, 1), show_state("other", second), join(); });
+    during_capture("fork and join",
+                   [] { fork(), add<<<1, 1, 0, second>>>(data, 1), show_state("other", second), join(); });
     during_capture("fork with no work", [] { fork(); });
     during_capture("no join", [] { fork(), add<<<1, 1, 0, second>>>(data, 1); });
     show_state("other", second);
@@ -161,7 +165,8 @@ void rules() {
         fork();
         SHOW(cudaStreamEndCapture(second, &graph));
     });
-    during_capture("ended by another thread", [&] { std::thread([&] { SHOW(cudaStreamEndCapture(first, &graph)); }).join(); });
+    during_capture("ended by another thread",
+                   [&] { std::thread([&] { SHOW(cudaStreamEndCapture(first, &graph)); }).join(); });
 }
 
 void replays() {

@@ -44,21 +44,23 @@ bool describes_shared_memory(const Access& access, const Segment& segment) {
 
 }  // namespace
 
-AccessCheck::AccessCheck(const Function& function, void* const* arguments) {
+AccessCheck::AccessCheck(const Function& function, void* const* arguments)
+    : reach(function.takes_structs ? 16 : 4096) {
     for (size_t number = 0; const size_t size = function.entry.parameters[number].size; ++number) {
         for (size_t offset = 0; offset + sizeof(void*) <= size; offset += sizeof(void*)) {
             const void* word;
             memcpy(&word, static_cast<const char*>(arguments[number]) + offset, sizeof word);
             const Allocation* known = memory().live(word);
             const bool is_hidden = known && known->kind == Kind::variable && !known->is_revealed;
-            if (known ? is_hidden && !function.takes_structs : segment_of(word).is_constant) host_addresses.push_back(word);
+            if (known ? is_hidden && !function.takes_structs : segment_of(word).is_constant)
+                host_addresses.push_back(word);
         }
     }
 }
 
 bool AccessCheck::came_from_host(const Access& access) const {
     for (const void* address : host_addresses)
-        if (size_t(address) - size_t(access.address) < access.bytes) return true;
+        if (size_t(access.address) - size_t(address) < reach) return true;
     return false;
 }
 

@@ -42,6 +42,7 @@ private:
     Range recent[6];
     unsigned next = 0;
     std::vector<const void*> host_addresses;  // Arguments that point at memory which kernels may reach by name only.
+    size_t reach;  // How far such memory is taken to go. Not far, where an address may be a leftover in a struct.
     Access objected = {};
 };
 

@@ -42,7 +42,7 @@ Allocation* Allocations::add(size_t bytes, Kind kind) {
 }
 
 bool Allocations::revive(Allocation& allocation) {
-    if (&arena_of(allocation.kind) == &shared && !shared.protect(allocation.start, allocation.bytes, true)) return false;
+    if (shared.holds(allocation.start) && !shared.protect(allocation.start, allocation.bytes, true)) return false;
     const Exposed exposed(allocation.start, allocation.bytes);
     memset(allocation.start, poison, allocation.bytes);
     used += allocation.bytes;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <map>
@@ -13,6 +14,8 @@ namespace kp::core {
 class Arena {
 public:
     Arena() {
+        rlimit limit;
+        if (!getrlimit(RLIMIT_AS, &limit) && limit.rlim_cur / 8 < size) size = limit.rlim_cur / 8 & -table;
         while (size > far && (base = map(nullptr, size, PROT_NONE)) == MAP_FAILED) size /= 2;
         if (base == MAP_FAILED) base = nullptr, size = 0;
         cursor = base;

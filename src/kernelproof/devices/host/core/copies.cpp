@@ -30,7 +30,8 @@ struct Side {
         if (!needs_device && !is_devices) return true;
         const std::string access = text("%s%s%s %s %s", is_replay ? "a graph's " : "a ", verb, trace.at().c_str(),
                                         writes ? "writes" : "reads", amount(bytes).c_str());
-        const Diagnosis found = is_hidden ? hidden_variable(access, *first) : memory().diagnose(rows.start, access, writes);
+        const Diagnosis found =
+            is_hidden ? hidden_variable(access, *first) : memory().diagnose(rows.start, access, writes);
         report_fault(found.symptom, found.message);
         return false;
     }

@@ -82,7 +82,9 @@ Error replay(cudaGraphExec_t handle, cudaStream_t stream_handle) {
     return cudaSuccess;
 }
 
-Error check_executable(cudaGraphExec_t handle) { return executables().find(handle) ? cudaSuccess : cudaErrorInvalidValue; }
+Error check_executable(cudaGraphExec_t handle) {
+    return executables().find(handle) ? cudaSuccess : cudaErrorInvalidValue;
+}
 
 Error destroy_executable(cudaGraphExec_t handle) {
     return executables().items.erase(handle) ? cudaSuccess : cudaErrorInvalidValue;

@@ -20,7 +20,9 @@ std::string name_of(const Function& function) {
 std::string triple(uint3 index) { return text("(%u, %u, %u)", index.x, index.y, index.z); }
 
 Error check_shape(const Function& function, const Shape& shape) {
-    const auto refuse = [&](Error error, const std::string& why) { return refuse_launch(error, name_of(function) + why); };
+    const auto refuse = [&](Error error, const std::string& why) {
+        return refuse_launch(error, name_of(function) + why);
+    };
     const dim3 grid = shape.grid, block = shape.block;
     const u64 threads = u64(block.x) * block.y * block.z;
     if (grid.x - 1 >= 0x7fffffff || grid.y - 1 >= 65535 || grid.z - 1 >= 65535)
@@ -84,12 +86,15 @@ struct Launch {
                 found.message += text(", at offset %td of %s", static_cast<const char*>(fault.address) - meant->start,
                                       meant->describe().c_str());
         }
+        if (fault.address == reinterpret_cast<void*>(-1))
+            found.message += ", and the pointer holds the poison of new memory";
+        const std::string origin = trace.at();
         sticky = error_for(fault.symptom);
-        report_fault(found.symptom, text("%s%s%s; in the kernel %s, block %s, thread %s, %s%s", fault.site,
+        report_fault(found.symptom, text("%s%s%s; in the kernel %s, block %s, thread %s%s%s", fault.site,
                                          *fault.site ? ": " : "", found.message.c_str(), name_of(function).c_str(),
                                          triple(fault.block).c_str(), triple(fault.thread).c_str(),
-                                         is_captured ? "replayed by a graph and captured" : "launched",
-                                         trace.at().c_str()));
+                                         is_captured ? ", replayed by a graph" : "",
+                                         origin.empty() ? "" : (", launched" + origin).c_str()));
     }
 };
 
@@ -99,7 +104,8 @@ Error launch(const Function& function, const Shape& shape, void* const* argument
     Stream* stream;
     if (const Error error = stream_for_work(handle, stream))
         return refuse_launch(error, name_of(function) + " was given a stream that cannot take work");
-    if (const Error error = check_shape(function, shape)) return stream->capture ? stream->capture->invalidate(error) : error;
+    if (const Error error = check_shape(function, shape))
+        return stream->capture ? stream->capture->invalidate(error) : error;
     Launch launch = {function, shape, {}, Trace::here(), stream->capture != nullptr};
     for (size_t number = 0; const size_t size = function.entry.parameters[number].size; ++number)
         launch.arguments.emplace_back(static_cast<const char*>(arguments[number]), size);

@@ -55,7 +55,8 @@ Trace Trace::here(const void* innermost) {
     Trace trace;
     trace.calls[0] = innermost;  // For a launch, that call has returned already.
     if (!innermost) first = 0;
-    for (int number = 0; number < capacity && first + number < count; ++number) trace.calls[number] = found[first + number];
+    for (int number = 0; number < capacity && first + number < count; ++number)
+        trace.calls[number] = found[first + number];
     return trace;
 }
 

@@ -40,7 +40,7 @@ cudaError_t cudaGetDeviceCount(int* count) { return always([&] { return give(cou
 cudaError_t cudaGetDevice(int* device) { return always([&] { return give(device, 0); }); }
 cudaError_t cudaSetDevice(int device) { return always([&] { return check_device(device); }); }
 cudaError_t cudaSetDeviceFlags(unsigned flags) { return api([&] { return require(flags <= 0xff); }); }
-cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache choice) { return api([&] { return require(unsigned(choice) < 4); }); }
+cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache kind) { return api([&] { return require(unsigned(kind) < 4); }); }
 cudaError_t cudaDeviceSynchronize() { return api(core::synchronize_device); }
 
 cudaError_t cudaDeviceReset() {
@@ -56,7 +56,8 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* facts, int device) {
 
 cudaError_t cudaDeviceGetAttribute(int* answer, cudaDeviceAttr attribute, int device) {
     return always([&] {
-#define KP_GIVE_FACT(name, number, field, value) if (attribute == number) return check_device(device) ?: give(answer, value);
+#define KP_GIVE_FACT(name, number, field, value) \
+    if (attribute == number) return check_device(device) ?: give(answer, value);
         KP_DEVICE_FACTS(KP_GIVE_FACT)
         const core::Call call(nullptr);
         return core::not_supported("an attribute that cudaDeviceGetAttribute was asked for");

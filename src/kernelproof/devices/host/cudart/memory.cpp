@@ -144,7 +144,8 @@ cudaError_t cudaMemcpyFromSymbol(void* to, const void* symbol, size_t bytes, siz
     return cudaMemcpyFromSymbolAsync(to, symbol, bytes, offset, kind);
 }
 
-cudaError_t cudaMemset2DAsync(void* pointer, size_t pitch, int value, size_t width, size_t height, cudaStream_t stream) {
+cudaError_t cudaMemset2DAsync(void* pointer, size_t pitch, int value, size_t width, size_t height,
+                              cudaStream_t stream) {
     return api([&] { return core::fill(rows(pointer, pitch), value, width, height, stream); });
 }
 

@@ -34,7 +34,8 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
 
 cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void* data, unsigned flags) {
     return api([&] {
-        return require(callback && !flags) ?: core::call_host(stream, [=] { callback(stream, cudaSuccess, data); }, false);
+        const auto call = [=] { callback(stream, cudaSuccess, data); };
+        return require(callback && !flags) ?: core::call_host(stream, call, false);
     });
 }
 
@@ -102,7 +103,8 @@ cudaError_t cudaGraphDestroy(cudaGraph_t graph) { return api([&] { return core::
 
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph, unsigned long long flags) {
     return api([&] {
-        if (flags > cudaGraphInstantiateFlagAutoFreeOnLaunch) return core::not_supported("a flag of cudaGraphInstantiate");
+        if (flags > cudaGraphInstantiateFlagAutoFreeOnLaunch)
+            return core::not_supported("a flag of cudaGraphInstantiate");
         return core::instantiate(executable, graph, flags);
     });
 }

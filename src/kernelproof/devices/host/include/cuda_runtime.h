@@ -10,6 +10,8 @@
 #include <stdlib.h>
 #endif
 
+#include "kp/hide_capitals.h"
+
 template <class T> cudaError_t cudaMalloc(T** pointer, size_t bytes) { return cudaMalloc((void**)pointer, bytes); }
 template <class T> cudaError_t cudaMallocPitch(T** pointer, size_t* pitch, size_t width, size_t height) {
     return cudaMallocPitch((void**)pointer, pitch, width, height);
@@ -69,7 +71,8 @@ cudaError_t cudaMemcpyFromSymbolAsync(void* to, const T& symbol, size_t bytes, s
 inline cudaError_t cudaEventCreate(cudaEvent_t* event, unsigned flags) {
     return cudaEventCreateWithFlags(event, flags);
 }
-inline cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph, cudaGraphNode_t*, char*, size_t) {
+inline cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph, cudaGraphNode_t*, char*,
+                                        size_t) {
     return cudaGraphInstantiate(executable, graph);
 }
 inline cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t graph, cudaGraphNode_t* node,
@@ -112,7 +115,8 @@ cudaError_t cudaOccupancyMaxPotentialBlockSizeVariableSMem(int* grid_size, int* 
     if (!limit || limit > attributes.maxThreadsPerBlock) limit = attributes.maxThreadsPerBlock;
     *grid_size = *block_size = 0;
     for (int size = limit, blocks; size > 0; size = (size - 1) / 32 * 32) {
-        if (cudaError_t error = cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, size, shared_bytes(size)))
+        const size_t bytes = shared_bytes(size);
+        if (cudaError_t error = cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, size, bytes))
             return error;
         if (blocks * size > most) most = blocks * size, *block_size = size, *grid_size = blocks * multiprocessors;
     }
@@ -124,3 +128,5 @@ cudaError_t cudaOccupancyMaxPotentialBlockSize(int* grid_size, int* block_size, 
     const auto always = [shared_bytes](int) { return shared_bytes; };
     return cudaOccupancyMaxPotentialBlockSizeVariableSMem(grid_size, block_size, kernel, always, limit);
 }
+
+#include "kp/restore_capitals.h"

@@ -10,6 +10,10 @@
 #define __host__
 #define __device__
 #define __global__
+#define __constant__
+#define __managed__
+#define __shared__
+#define __launch_bounds__(...)
 #define __forceinline__ inline
 #define __align__(n) __attribute__((aligned(n)))
 #endif

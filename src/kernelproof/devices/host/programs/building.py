@@ -102,10 +102,10 @@ class ProgramBuilder:
     def _short_paths(self) -> list[str]:
         """Reports name files as the command line does. The last map that fits is the one that counts."""
         given = [Path(path) for path in (*self._request.sources, *self._request.folders)]
-        kept = ["/usr/", INCLUDE_FOLDER, *(path.parent for path in given if path.is_absolute())]
+        kept = [Path("/usr"), INCLUDE_FOLDER, *(path.parent for path in given if path.is_absolute())]
         if Path.cwd() == Path("/") or "=" in f"{Path.cwd()}{kept}":
             return []
-        outside = [folder for folder in kept if Path(folder) not in (Path.cwd(), *Path.cwd().parents)]
+        outside = [folder for folder in kept if folder not in (Path.cwd(), *Path.cwd().parents)]
         return [f"-fdebug-prefix-map={Path.cwd()}=.", *(f"-fdebug-prefix-map={one}={one}" for one in outside)]
 
     def _run(self, source: str, *arguments: str | Path, files: list[str] | None = None) -> str:

@@ -42,7 +42,8 @@ template <class T> T& argument_at(void* bytes) {
     else return *static_cast<T*>(bytes);
 }
 
-template <class... A, size_t... I> void call_kernel(const void* kernel, void* const* arguments, std::index_sequence<I...>) {
+template <class... A, size_t... I>
+void call_kernel(const void* kernel, void* const* arguments, std::index_sequence<I...>) {
     reinterpret_cast<void (*)(A...)>(const_cast<void*>(kernel))(argument_at<A>(arguments[I])...);
 }
 

@@ -72,14 +72,10 @@ bool AccessCheck::is_allowed(const Access& access) {
         return true;
     }
     const Segment segment = segment_of(access.address);
-    if (segment.is_constant) {  // String literals, virtual tables and what the compiler has put there.
-        const Allocation* near = memory().meant_by(access.address);
-        if (near && near->holds(access.address)) return false;
-        if (host_addresses.empty() && !near) remember({size_t(access.address), size_t(access.address) + access.bytes});
-        return !access.writes;
-    }
-    if (!segment.end || !describes_shared_memory(access, segment)) return false;
-    remember({size_t(access.address), size_t(access.address) + access.bytes});
+    if (!segment.end || memory().live(access.address)) return false;
+    // Constant data holds string literals, virtual tables and what the compiler has put there.
+    if (segment.is_constant ? access.writes : !describes_shared_memory(access, segment)) return false;
+    word_for(access) = {size_t(access.address), size_t(access.address) + access.bytes};
     return true;
 }
 

@@ -15,7 +15,7 @@ public:
         AccessCheck& self = *static_cast<AccessCheck*>(context);
         for (const Range& range : self.recent)
             if (range.holds(access)) return {};
-        return self.look_up(access);
+        return !access.writes && self.word_for(access).holds(access) ? Objection{} : self.look_up(access);
     }
 
     // After a kernel has freed something.
@@ -38,8 +38,10 @@ private:
     bool is_allowed(const Access& access);
     bool came_from_host(const Access& access) const;
     void remember(Range range) { recent[next++ % std::size(recent)] = range; }
+    Range& word_for(const Access& access) { return words[size_t(access.address) / 4 % std::size(words)]; }
 
-    Range recent[6];
+    Range recent[8];  // Allocations.
+    Range words[256];  // What has been read of the program's own data.
     unsigned next = 0;
     std::vector<const void*> host_addresses;  // Arguments that point at memory which kernels may reach by name only.
     size_t reach;  // How far such memory is taken to go. Not far, where an address may be a leftover in a struct.

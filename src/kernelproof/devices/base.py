@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
@@ -64,6 +65,9 @@ class Device(ABC):
     """`cuda` or `host`."""
     multiprocessors: int = 1
     max_shared_bytes: int = PORTABLE_SHARED_BYTES
+    """What launchers plan for."""
+    shared_limit: int = PORTABLE_SHARED_BYTES
+    """What a launch may ask for."""
 
     def __init__(self) -> None:
         self.while_building: Callable[[], AbstractContextManager[object]] = nullcontext
@@ -130,6 +134,18 @@ class Device(ABC):
             self.launch(function, grid, block, (*map(np.uint64, addresses), *args), shared_bytes)
 
         return launch
+
+    def beyond_limits(self, grid: Dim3, block: Dim3, shared_bytes: int) -> str:
+        """Why it would refuse a launch, where a GPU says only that an argument is invalid."""
+        if min(grid) < 1 or grid[0] >= 1 << 31 or max(grid[1:]) > 65535:
+            return f"the grid {grid} is not within (1, 1, 1) to (2147483647, 65535, 65535)"
+        if min(block) < 1 or block[2] > 64 or math.prod(block) > 1024:
+            return f"the block {block} must have 1 to 1024 threads, and at most 64 along z"
+        if not 0 <= shared_bytes <= self.shared_limit:
+            return (
+                f"{shared_bytes:,} bytes of dynamic shared memory are not within 0 to {self.shared_limit:,}"
+            )
+        return ""
 
     def scratch(self, nbytes: int) -> Tensor:
         """Memory for the launches of one call."""

@@ -89,7 +89,7 @@ class CudaDevice(Device):
         self._functions: dict[tuple[Program, str, int], _CudaFunction] = {}
         limits = self.cupy.cuda.Device().attributes
         self.multiprocessors = limits["MultiProcessorCount"]
-        self.max_shared_bytes = limits["MaxSharedMemoryPerBlockOptin"]
+        self.max_shared_bytes = self.shared_limit = limits["MaxSharedMemoryPerBlockOptin"]
 
     @property
     def architecture(self) -> int:

@@ -1,5 +1,7 @@
 """The version, opset, dtypes and mode of a case, which are drawn before its operator's strategy starts."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 
 from ..core.dtypes import BY_NAME, DType, dtype_name, is_float
@@ -11,15 +13,20 @@ from .cells import CellKey, modes
 
 _EVERYDAY = {"float32": 12, "float16": 6, "bfloat16": 4, "int64": 3, "float64": 3, "uint8": 3, "int32": 2}
 """Weights of main dtypes; the others have 1. Shrinking moves toward the first."""
+Taken = Sequence[tuple[int, Mapping[str, frozenset[DType]]]]
+"""Versions that a target takes, oldest first, each with the dtypes of some type variables."""
 
 
-def draw_kind(choices: Choices, operator: Operator, cell: CellKey | None) -> CaseKind:
-    reviewed = operator.reference.signatures
-    if cell is None:
+def draw_kind(choices: Choices, operator: Operator, cell: CellKey | None, taken: Taken = ()) -> CaseKind:
+    reviewed, only = operator.reference.signatures, dict[str, frozenset[DType]]()
+    if taken:
+        wanted, given = choices.pick([taken[-1], *taken[::-1]])
+        signature, only = next(found for found in reviewed if found.version == wanted), dict(given)
+    elif cell is None:
         signature = choices.pick([reviewed[-1], *reviewed[::-1]])  # Twice the newest, which has most dtypes.
     else:
         signature = next(found for found in reviewed if found.version == cell.version)
-    version, roles = signature.version, dict(signature.roles)
+    version, roles = signature.version, {role: _within(port, only) for role, port in signature.roles.items()}
     opset = choices.pick(signature.opsets) if choices.rarely(4) else version
     main = roles.pop(MAIN_ROLE)
     weights = _weighted_dtypes(main, operator.rounds)
@@ -37,6 +44,11 @@ def draw_kind(choices: Choices, operator: Operator, cell: CellKey | None) -> Cas
     if cell is not None and cell.role != MAIN_ROLE:
         types[roles[cell.role].variable] = BY_NAME[cell.dtype]
     return CaseKind(signature, opset, types | {main.variable: dtype}, mode)
+
+
+def _within(port: Port, only: Mapping[str, frozenset[DType]]) -> Port:
+    dtypes = tuple(dtype for dtype in port.dtypes if dtype in only.get(port.variable, ()))
+    return replace(port, dtypes=dtypes) if dtypes else port
 
 
 @cache

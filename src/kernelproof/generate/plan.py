@@ -15,6 +15,7 @@ from ..operators.model_node import ModelNode
 from ..operators.registry import OPERATORS, operator_of
 from . import node_cases, recipes
 from .cells import CellKey, cells
+from .kinds import Taken
 from .sweeps import Sweep
 
 Recipe = Callable[[Choices], Trial | None]
@@ -81,6 +82,10 @@ class Draws:
     turn: int = 0
     """Its number among the runs of one recipe."""
 
+    @property
+    def is_random(self) -> bool:
+        return self.cell is None and not self.heavy and not self.nodes
+
 
 def _seed(*parts: object) -> int:
     return int.from_bytes(hashlib.sha256(repr(parts).encode()).digest()[:8])
@@ -132,6 +137,11 @@ def plan(op: str, check: Check, profile: Profile, seed: int, giants: bool = Fals
     if check == "agreement" and profile.deep:
         runs += _runs(op, partial(recipes.long_axis, op), operator.long_count, (key, "long"), heavy=True)
     return runs
+
+
+def replacements(op: str, check: Check, count: int, seed: int, taken: Taken) -> list[Draws]:
+    """For random cases that a target has declined, as many of the versions and dtypes that it takes."""
+    return _runs(op, partial(recipes.valid_among, op, check, taken), count, (seed, op, check, "taken"))
 
 
 def _modes(op: str) -> list[str]:

@@ -16,7 +16,7 @@ from ..operators.solving import objection_to
 from ..operators.traits import dtype_traits, own_traits
 from ..references import Invalid
 from .cells import CellKey
-from .kinds import draw_kind
+from .kinds import Taken, draw_kind
 from .placements import placed
 
 
@@ -27,6 +27,11 @@ def valid(op: str, check: Check, cell: CellKey | None, choices: Choices) -> Tria
     if cell and cell.role != MAIN_ROLE and not objection_to(case) and cell.role not in dtype_traits(case):
         return None
     return Trial(check, placed(choices, case))
+
+
+def valid_among(op: str, check: Check, taken: Taken, choices: Choices) -> Trial:
+    operator = OPERATORS[op]
+    return Trial(check, placed(choices, drawn_case(operator, operator.valid, None, choices, taken)))
 
 
 def long_axis(op: str, choices: Choices) -> Trial:
@@ -48,8 +53,10 @@ def defective(op: str, defect: str, choices: Choices) -> Trial | None:
     return None if case is None else Trial("rejection", case, parent, defect)
 
 
-def drawn_case(operator: Operator, strategy: Strategy, cell: CellKey | None, choices: Choices) -> Case:
-    kind = draw_kind(choices, operator, cell)
+def drawn_case(
+    operator: Operator, strategy: Strategy, cell: CellKey | None, choices: Choices, taken: Taken = ()
+) -> Case:
+    kind = draw_kind(choices, operator, cell, taken)
     about = f"while drawing a case of opset {kind.opset}, {dtype_name(kind.dtype)} {kind.mode}".strip()
     with blamed(operator, "strategy", about):
         case = strategy(choices, kind)

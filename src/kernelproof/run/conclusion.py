@@ -28,6 +28,7 @@ def conclude(
         *outline.not_checked,
         *missing_steps(outline, ordered, shard),
         *unjudged_notes(ordered),
+        *(_unlaunched(outline, ordered) if complete and not part else []),
     ]
     nodes = model_coverage(outline, ordered, shard)
     seconds = round(seconds, 1)
@@ -42,6 +43,14 @@ def _left_to_others(outline: Outline, shard: Shard) -> str:
         f"the rest of the run, and whether enough was judged: this is {shard}, with {own:,} of "
         f"{len(outline.ops):,} operators, and 'kernelproof merge' gives the verdict"
     )
+
+
+def _unlaunched(outline: Outline, sections: list[Section]) -> list[str]:
+    if any(section.failed for section in sections):
+        return []  # A case that was stopped does not say what it had launched.
+    launched = {entry for section in sections for entry in section.launched}
+    idle = [entry for entry in outline.entries if entry not in launched]
+    return [f"{', '.join(idle)}, which no judged case launched"] if idle else []
 
 
 def idle_parts(outline: Outline, sections: list[Section]) -> list[str]:

@@ -36,6 +36,8 @@ class Outline:
     """Empty without a model."""
     other_nodes: dict[str, SkippedNodes]
     """The models' nodes that are not among `nodes`, by operator."""
+    entries: list[str]
+    """Those that a target's launch rules list."""
 
     def lacks(self, op: str) -> bool:
         return op in (self.lacking or ())

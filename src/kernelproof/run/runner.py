@@ -11,7 +11,7 @@ from importlib import metadata
 from ..core.errors import SetupError
 from ..core.results import Fault, Reason, RunInfo, Section, counts_text
 from ..core.trial import CHECKS, Check
-from ..generate.plan import PROFILES, Draws, Profile, batches, plan, plan_for_nodes
+from ..generate.plan import PROFILES, Draws, Profile, batches, plan, plan_for_nodes, replacements
 from ..judge.known import Known, load_known
 from ..targets.base import WITHOUT_GPU, TargetInfo
 from ..targets.spec import WITH_SOURCE, TargetSpec
@@ -164,8 +164,21 @@ class Runner:
             runs = plan_for_nodes(self.scope.nodes_of(op), check, profile, seed)
         else:
             runs = plan(op, check, profile, seed, profile.deep and self.on_gpu)
-        work, failed = batches(runs), 0
-        for done, batch in enumerate(self.pool.map("run", [(batch, bool(extra)) for batch in work]), 1):
+        self._judge_runs(op, check, runs, records, bool(extra))
+        # Kernels for one dtype would otherwise meet only a few cases.
+        if check != "rejection" and (usage := self.scope.usage.get(op)):
+            declined = [record.origin for record in records.values() if record.verdict == "declined"]
+            count = sum(isinstance(origin, Draws) and origin.is_random for origin in declined)
+            self._judge_runs(
+                op, check, replacements(op, check, count, seed, usage.taken), records, bool(extra)
+            )
+        records |= {record.id: record for record in blame_deaths(self.triage, list(records.values()))}
+
+    def _judge_runs(
+        self, op: str, check: Check, runs: list[Draws], records: dict[str, Record], extra: bool
+    ) -> None:
+        work, failed = batches(runs), sum(record.verdict == "failed" for record in records.values())
+        for done, batch in enumerate(self.pool.map("run", [(batch, extra) for batch in work]), 1):
             self.triage.keep_deaths(batch)
             for record in batch:
                 # Equal cases for different nodes of a model count once for each.
@@ -174,9 +187,8 @@ class Runner:
                     failed += record.verdict == "failed"
                 elif isinstance(record.origin, Draws):
                     first.redrawn.append(record.origin)
-            step = f"{op} {check}" + ", settling" * bool(extra)
+            step = f"{op} {check}" + ", settling" * extra
             self.progress.status(f"{step}: {done / len(work):.0%}, {len(records):,} cases, {failed:,} failed")
-        records |= {record.id: record for record in blame_deaths(self.triage, list(records.values()))}
 
     def compiled(self, spec: TargetSpec, op: str) -> list[Compiled]:
         self.progress.status(f"{op}: compiling for each architecture")

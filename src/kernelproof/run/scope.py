@@ -3,7 +3,7 @@
 import contextlib
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
@@ -20,6 +20,7 @@ from ..targets.catalogue import listed_operators, runs_users_code
 from ..targets.spec import TargetSpec
 from .outline import LACKED, NodeOutline, Outline
 from .settings import CHECK_NAMES, Settings
+from .used_files import Usage, usage_of
 from .workers.worker import Worker
 
 VALID_CHECKS = ("agreement", "capture")
@@ -44,6 +45,8 @@ class Scope:
     not_checked: list[str]
     other_nodes: Counter[str]
     """The models' nodes that are not among `nodes`, by operator."""
+    usage: dict[str, Usage] = field(default_factory=dict)
+    """Of a target with launch rules, which say what it takes."""
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
@@ -75,7 +78,8 @@ class Scope:
         lacking = [op for op in expected if op not in ops]
         left_out = _left_out(settings, has, lacking, usual)
         shards = _shards(in_order(ops), nodes, settings.shard.count if settings.shard else 1)
-        return cls(settings, shards, demands, has, base_has, nodes, left_out, others)
+        usage = usage_of(settings.target, list(shards)) if settings.target.kind == "cuda" else {}
+        return cls(settings, shards, demands, has, base_has, nodes, left_out, others, usage)
 
     @cached_property
     def ops(self) -> list[str]:
@@ -107,6 +111,7 @@ class Scope:
             not_checked=self.not_checked,
             nodes=list(map(self._node_outline, self.nodes)),
             other_nodes={op: SkippedNodes(n, self._why_left_out(op)) for op, n in self.other_nodes.items()},
+            entries=sorted({e for one in self.usage.values() for p in one.programs for e in p.entries}),
         )
 
     def _node_outline(self, node: ModelNode) -> NodeOutline:

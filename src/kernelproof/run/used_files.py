@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..devices import Program
 from ..devices.source import device_files
+from ..generate.kinds import Taken
 from ..targets.cuda_files import FileKernels
 from ..targets.cuda_files.claims import RuleClaim
 from ..targets.git import checked_out
@@ -36,6 +37,7 @@ class Usage:
     programs: list[Program] = field(default_factory=list)
     assumptions: dict[tuple[object, ...], Assumptions] = field(default_factory=dict)
     """By version and dtype."""
+    taken: Taken = ()
 
     @property
     def files(self) -> set[Path]:
@@ -81,10 +83,15 @@ class _Loaded:
             files = package_files(kernels.package, list(filter(kernels.has, ops or ())))
             return {op: Usage(own, kernels.programs(op)) for op, own in files.items()}
         return {
-            op: Usage(own, kernels.programs(op), _assumptions(kernels.claims[op]))
+            op: Usage(own, kernels.programs(op), _assumptions(kernels.claims[op]), _taken(kernels.claims[op]))
             for op, own in rules_files_of(kernels, self._read).items()
             if ops is None or op in ops
         }
+
+
+def _taken(claims: list[RuleClaim]) -> Taken:
+    found = [pair for claim in claims for pair in claim.dtypes.items() if all(pair[1].values())]
+    return sorted(found, key=lambda pair: pair[0])
 
 
 def _assumptions(claims: list[RuleClaim]) -> dict[tuple[object, ...], Assumptions]:

@@ -45,6 +45,27 @@ def test_a_rule_that_declines_everything_fails_the_run(tmp_path):
     assert "no agreement case passed" in run.stdout
 
 
+def test_a_rare_dtype_gets_as_many_cases_and_an_idle_entry_is_named(tmp_path):
+    (tmp_path / "abs.cu").write_text(
+        "template <class T> __global__ void k(const T* x, T* y, int n) { while (n--) y[n] = abs(x[n]); }"
+    )
+    text = """
+    ABS = Source("abs.cu", ["k<short>", "k<int>"])
+    @rule("Abs", ABS, dtypes="int16", versions=6)
+    def plan(call):
+        return ABS.launch("k<short>", 1, 1, *call.inputs, *call.outputs, call.inputs[0].size)
+    """
+    run = kernelproof(tmp_path, "check", "--target", write_rules(tmp_path, text), *SMALL_RUN).expect(0)
+    counts = run.section("Abs")["counts"]
+    assert counts["passed"] >= 0.8 * counts["declined"] > 10
+    assert "k<int>, which no judged case launched" in run.read()["not_checked"]
+
+
+def test_shared_memory_above_48_kib(tmp_path):
+    text = NEG.replace("-1)", "-1, shared_bytes=100_000)")
+    kernelproof(tmp_path, "check", "--target", write_rules(tmp_path, text), *SMALL_RUN).expect(0)
+
+
 def test_pytest_finds_one_rules_file_from_its_configuration_file(tmp_path):
     write_rules(tmp_path, NEG, "kernels/neg.py")
     write_rules(tmp_path, "1 / 0", "kernels/other.py")

@@ -88,7 +88,7 @@ def test_shared_memory_up_to_the_limit(device):
             device, PROGRAM, "large_shared", np.zeros(256, np.int32), words, block=256, shared=nbytes
         )
 
-    most = (227 << 10 if device.name == "host" else device.max_shared_bytes) - 1024
+    most = device.shared_limit - 1024
     assert fill(most).tolist() == [most // 4 - n for n in range(256)]
     with pytest.raises(RuntimeError, match=r"1024 bytes of static and \d+ of dynamic|INVALID_VALUE"):
         fill(most + 16)

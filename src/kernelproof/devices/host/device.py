@@ -1,7 +1,6 @@
 """The host device: streams, capture and launches."""
 
 import ctypes
-import math
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -78,6 +77,7 @@ class HostDevice(Device):
     """Work runs when it is launched, one launch at a time in the whole process."""
 
     name = "host"
+    shared_limit = MAX_SHARED_BYTES
 
     def __init__(self) -> None:
         super().__init__()
@@ -129,7 +129,8 @@ class HostDevice(Device):
         self, function: Function, grid: Dim3, block: Dim3, args: tuple[Argument, ...], shared_bytes: int = 0
     ) -> None:
         assert isinstance(function, HostFunction)
-        _check_limits(function, grid, block, shared_bytes)
+        if problem := self.beyond_limits(grid, block, shared_bytes):
+            raise RuntimeError(f"cannot launch {function.name}: {problem}")
         arguments = _pack(function, args)
         if self.on_launch:
             self.on_launch(function.entry)
@@ -170,18 +171,6 @@ class HostDevice(Device):
         options = (seed, order, poison, MAX_SHARED_BYTES, self.find_races, 0, 0)
         packed = LAUNCH.pack(*options, *grid, *block, shared_bytes)
         function.runtime.launch(function.name, function.native, packed, arguments)
-
-
-def _check_limits(function: HostFunction, grid: Dim3, block: Dim3, shared_bytes: int) -> None:
-    if min(grid) < 1 or grid[0] >= 1 << 31 or max(grid[1:]) > 65535:
-        problem = f"grid {grid} is not within (1, 1, 1) to (2147483647, 65535, 65535)"
-    elif min(block) < 1 or block[2] > 64 or math.prod(block) > 1024:
-        problem = f"block {block} must have 1 to 1024 threads, and at most 64 along z"
-    elif not 0 <= shared_bytes <= MAX_SHARED_BYTES:
-        problem = f"{shared_bytes} bytes of dynamic shared memory are not within 0 to {MAX_SHARED_BYTES}"
-    else:
-        return
-    raise RuntimeError(f"cannot launch {function.name}: {problem}")
 
 
 def _pack(function: HostFunction, args: tuple[Argument, ...]) -> bytes:

@@ -23,11 +23,15 @@ def identity_of(runner: Runner) -> dict[str, str]:
     module = [target.argument.partition(":")[0]] * (target.kind in ("python", "backend"))
     # Under --write-known, the file changes as the run goes on.
     known = known_text(settings.known) if settings.known and not settings.write_known else None
+    # Launch rules may name files outside their folder.
+    used = sorted({path for usage in runner.scope.usage.values() for path in usage.files})
     found = {
         "--target": f"{target.kind}:{'DIR' / target.path.relative_to(target.folder)}"
         if has_folder
         else target,
-        "the target's source": _digest(_sources(target.folder) if has_folder else _module_files(module)),
+        "the target's source": _digest(
+            [*used, *(_sources(target.folder) if has_folder else _module_files(module))]
+        ),
         "the device": info.device,
         "--op": ", ".join(sorted(set(settings.ops))),
         "--check": ", ".join(sorted(set(settings.checks))),

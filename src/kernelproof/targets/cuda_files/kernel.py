@@ -17,7 +17,7 @@ from ...devices.tensor import Tensor
 from ...rules import Source
 from ..rules import MeasuredPlan, NodeCall, PlannedKernel, WrongOutput
 from .claims import RuleClaim, claim_for
-from .limits import beyond_limits, make_time_on_host
+from .limits import make_time_on_host
 from .offer import Offer
 from .planning import Planning
 
@@ -65,7 +65,7 @@ class FileKernel(PlannedKernel):
     def _bind(self, plan: LaunchPlan, inputs: Sequence[Any]) -> BoundPlan:
         place = self._claim.rule.place
         for launch in plan.launches:
-            if problem := beyond_limits(launch, self._device):
+            if problem := self._device.beyond_limits(launch.grid, launch.block, launch.shared_bytes):
                 raise WrongOutput("invalid launch", f"{place}: {launch.entry}: {problem}")
         if self._device.name == "host":
             make_time_on_host(plan.launches, self._offer.elements)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..core.errors import SetupError
+from ..core.user_code import NAMED_PLUGINS
 from ..devices.source import device_files
 from ..run.used_files import usage_of
 from ..targets.python_files import plugin_files
@@ -51,7 +52,8 @@ class Snapshot:
         self.sources = _merged(files)
         """By path from the programs' folder, with host code blanked out."""
         self._reached = _merged(ReachedCode(program, program.entries).files for _, program in programs)
-        self._python = sorted(plugin_files().union(*(own.launching for own in usage.values())))
+        plugins = plugin_files() if NAMED_PLUGINS else set()
+        self._python = sorted(plugins.union(*(own.launching for own in usage.values())))
         self._python_digest = content_digest(self._python)
         self.digest = digest(self.sources, self._python_digest)
 

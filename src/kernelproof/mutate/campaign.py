@@ -10,7 +10,7 @@ from .. import references
 from ..core.errors import SetupError
 from ..core.trial import Check
 from ..devices.source.text import DIRECTIVE, code_of
-from ..generate.plan import PROFILES, batches, plan
+from ..generate.plan import PROFILES, Draws, batches, plan, replacements
 from ..operators.registry import operator_of
 from ..run.pool import Pool
 from ..run.progress import Progress
@@ -110,11 +110,19 @@ class Campaign:
 
     def _control_of(self, op: str) -> list[Launched]:
         profile, seed = PROFILES[self._settings.profile], self._settings.seed
-        work = batches([draws for check in _CHECKS for draws in plan(op, check, profile, seed)])
         by_id: dict[str, Launched] = {}
-        for done, batch in enumerate(self._pool.map("control", [(batch,) for batch in work]), 1):
-            by_id |= {one.trial.id: one for one in batch}
-            self._progress.status(f"control, {op}: {done / len(work):.0%}")
+
+        def run(runs: list[Draws]) -> None:
+            work = batches(runs)
+            for done, batch in enumerate(self._pool.map("control", [(batch,) for batch in work]), 1):
+                for one in batch:
+                    by_id.setdefault(one.trial.id, one)
+                self._progress.status(f"control, {op}: {done / len(work):.0%}")
+
+        run([draws for check in _CHECKS for draws in plan(op, check, profile, seed)])
+        if taken := self._snapshot.taken.get(op):
+            counts = Counter(one.trial.check for one in by_id.values() if one.is_to_replace)
+            run([draws for check, n in counts.items() for draws in replacements(op, check, n, seed, taken)])
         if not any(one.entries for one in by_id.values()):
             raise SetupError(
                 f"no case of {op} ran a kernel, so a score would mean nothing: "

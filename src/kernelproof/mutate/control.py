@@ -26,6 +26,8 @@ class Launched:
     trial: Trial
     entries: tuple[str, ...]
     seconds: float
+    is_to_replace: bool
+    """It was drawn at random, and declined."""
 
 
 class Control:
@@ -35,7 +37,7 @@ class Control:
     def trials(self, draws: Draws) -> Iterator[Launched]:
         """As `check` has them, with its stand-ins for the large cases that the kernels decline."""
         if not isinstance(sweep := draws.recipe, Sweep):
-            yield from (self._run(trial)[0] for trial in generate(draws))
+            yield from (self._run(trial, draws.is_random)[0] for trial in generate(draws))
             return
         met: set[Goal] = set()
         refused = False
@@ -65,9 +67,10 @@ class Control:
             raise _failed(f"{finding.symptom} on {case_text(solved.case)}\n{finding.message}", option)
         return finding
 
-    def _run(self, trial: Trial) -> tuple[Launched, Finding]:
+    def _run(self, trial: Trial, is_random: bool = False) -> tuple[Launched, Finding]:
         finding = self.require_pass(SolvedTrial(trial))
-        return Launched(trial, finding.launched, self._subject.spent), finding
+        is_to_replace = is_random and finding.verdict == "declined"
+        return Launched(trial, finding.launched, self._subject.spent, is_to_replace), finding
 
     def _runs(self, case: Case) -> bool:
         return not self._run(Trial("agreement", case))[1].is_refusal

@@ -45,6 +45,8 @@ class Snapshot:
         programs = [(op, program) for op, own in usage.items() for program in own.programs]
         files = [device_files(program) for _, program in programs]
         self.target = target
+        self.taken = {op: own.taken for op, own in usage.items() if own.taken}
+        """The versions and dtypes that launch rules name."""
         self.units = [
             Unit(op, program.label, program.entries, frozenset(own))
             for (op, program), own in zip(programs, files, strict=True)

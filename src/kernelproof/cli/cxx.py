@@ -1,6 +1,5 @@
 """`kernelproof cxx`."""
 
-import os
 import sys
 import tempfile
 from pathlib import Path
@@ -10,7 +9,6 @@ from ..core.printable import printable
 from ..devices.errors import CannotRunOnHost, CompileError, DeviceUnavailable
 from ..devices.host.programs.building import ProgramBuilder
 from ..devices.host.programs.options import BuildRequest
-from ..devices.source.text import code_of, decoded
 
 _USAGE = """\
 usage: kernelproof cxx FILE.cu... [-I DIR] [-D NAME[=VALUE]] [-std=c++NN] -o PROGRAM
@@ -36,8 +34,8 @@ def cxx(words: list[str]) -> int:
             partial.replace(output)
     except (CannotRunOnHost, CompileError, DeviceUnavailable) as error:
         raise SetupError(str(error)) from error
-    for file in filter(_tests_architecture, builder.files):
-        note = f"kernelproof: {file} tests __CUDA_ARCH__, which is undefined: code under it is not checked"
+    for place in builder.overruled:
+        note = f"kernelproof: {place} depends on __CUDA_ARCH__, and host code gets the device's version too"
         print(printable(note), file=sys.stderr)
     return 0
 
@@ -60,8 +58,3 @@ def _is_program(path: Path) -> bool:
         return False
     with path.open("rb") as file:
         return file.read(4) in (b"\x7fELF", b"")
-
-
-def _tests_architecture(file: str) -> bool:
-    is_there = os.path.isfile(file)  # noqa: PTH113 - #line may name anything
-    return is_there and "__CUDA_ARCH__" in code_of(decoded(Path(file).read_bytes()))

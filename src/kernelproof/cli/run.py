@@ -19,12 +19,18 @@ def run(command: list[str], sanitize: bool) -> int:
         raise SetupError("name the program to run: kernelproof run [--sanitize] -- PROGRAM [ARGUMENT...]")
     with contextlib.closing(Listener(sanitize)) as listener:
         status = _status_of(command, listener.environment)
-        faults, unchecked = listener.take("fault"), listener.take("unchecked")
+        faults, not_run, unchecked = (
+            listener.take("fault"),
+            listener.take("not run"),
+            listener.take("unchecked"),
+        )
         has_started, has_launched = listener.has_heard("start"), listener.has_heard("kernel")
     if faults:
         more = f" (and {len(faults) - 1} more)" if len(faults) > 1 else ""
         _say(f"FAILED with {faults[0].symptom}: {faults[0].message}{more}")
         return 1
+    if not_run:
+        raise SetupError(f"not run: {not_run[0].message}")
     if unchecked:
         raise SetupError(f"not checked: {unchecked[0].message}")
     if not has_launched:

@@ -63,6 +63,8 @@ class NotRun:
     reason: str
     gave_up: bool = False
     """Earlier crashes or hangs are why."""
+    output: Output | None = None
+    """What the target answered, if only a check on it could not be made. It may fail, and cannot pass."""
 
 
 Outcome = Output | Refusal | Misbehaviour | NotRun

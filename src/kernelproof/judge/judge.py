@@ -111,6 +111,9 @@ class Judge:
             return Finding("not run", message=f"there is no reference: {solved.objection}")
         if isinstance(outcome, Misbehaviour) and outcome.symptom == _RACE and _invites_a_race(solved):
             return Finding("not run", message="two indices meet, so even a right kernel has a race there")
+        if isinstance(outcome, NotRun) and outcome.output:
+            finding = self.assess(solved, outcome.output)
+            return finding if finding.verdict == "failed" else _plain_finding(outcome)
         if isinstance(outcome, NotRun | Misbehaviour):
             return _plain_finding(outcome)
         if isinstance(outcome, Refusal):

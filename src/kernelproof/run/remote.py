@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from ..core.case import Call
 from ..core.errors import require_disk_space
-from ..core.outcomes import CaptureScript, Misbehaviour, NotRun, Outcome
+from ..core.outcomes import CaptureScript, Misbehaviour, NotRun, Outcome, Output
 from ..targets.base import Target, TargetInfo
 from ..targets.spec import TargetSpec
 from .limits import is_giant, lack_of_memory, memory_limit, time_limit
@@ -44,7 +44,12 @@ def _most_telling(answers: Iterator[Outcome]) -> Outcome:
     """The first tool's fault, unless the second names a race behind it. With no fault, the last answer."""
     outcome = next(answers)
     if not isinstance(outcome, Misbehaviour):
-        return next(answers, outcome)
+        last = next(answers, outcome)
+        return (
+            replace(last, output=outcome)
+            if isinstance(last, NotRun) and isinstance(outcome, Output)
+            else last
+        )
     if outcome.fatal or outcome.symptom.startswith("sanitizer"):
         return outcome
     further = next(answers, outcome)

@@ -28,9 +28,12 @@ class ProcessTarget(Target):
         self._command, self._sanitize = command, sanitize
         self._scratch = Path(tempfile.mkdtemp())
         self._listener = Listener(sanitize, str(self._scratch))
+        self._process = self._start()
+
+    def _start(self) -> "subprocess.Popen[str]":
         try:
-            self._process = subprocess.Popen(
-                shlex.split(command),
+            return subprocess.Popen(
+                shlex.split(self._command),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 encoding="utf-8",
@@ -39,7 +42,7 @@ class ProcessTarget(Target):
                 env=self._listener.environment,
             )
         except (OSError, ValueError, IndexError) as error:
-            raise SetupError(f"cannot start the command {command!r}: {error}") from error
+            raise SetupError(f"cannot start the command {self._command!r}: {error}") from error
 
     def info(self) -> TargetInfo:
         if self._uses_host_device():
@@ -55,13 +58,27 @@ class ProcessTarget(Target):
         write_call(folder, call)
         try:
             line = self._ask(folder)
+            # No kernel runs after a fault, so any fault came later, and may follow from this.
+            if not_run := self._listener.take("not run"):
+                self._restart()
+                return NotRun(not_run[0].message)
             if faults := self._listener.take("fault"):
                 return Misbehaviour(faults[0].symptom, faults[0].message, fatal=True)
             outcome = self._interpret(line, folder, len(call.outputs))
             unchecked = self._listener.take("unchecked")
-            return NotRun(unchecked[0].message) if unchecked and isinstance(outcome, Output) else outcome
+            if unchecked and isinstance(outcome, Output):
+                return NotRun(unchecked[0].message, output=outcome)
+            return outcome
         finally:
             shutil.rmtree(folder, ignore_errors=True)
+
+    def _restart(self) -> None:
+        """The program went on without a kernel's results, which must not count against a later case."""
+        with contextlib.suppress(BrokenPipeError), self._process:
+            self._process.kill()
+        self._listener.close()
+        self._listener = Listener(self._sanitize, str(self._scratch))
+        self._process = self._start()
 
     def _uses_host_device(self) -> bool:
         """Such a program says so as it starts, which may be from a script. Any other just comes to rest."""

@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 
 from kernelproof.core.case import Case
-from kernelproof.core.outcomes import Misbehaviour, Output, Refusal, Rerun
+from kernelproof.core.outcomes import Misbehaviour, NotRun, Output, Refusal, Rerun
 from kernelproof.core.trial import Trial
 from kernelproof.judge.judge import Judge
 from kernelproof.judge.oracle import Oracle
 from kernelproof.judge.solved import SolvedTrial
 from kernelproof.operators.registry import OPERATORS
 from kernelproof.operators.traits import traits_of
+from kernelproof.run.remote import _most_telling
 from kernelproof.targets.base import Target, TargetInfo
 from kernelproof.targets.ort import OrtTarget
 
@@ -38,6 +39,11 @@ def floats(*values):
     return Output((np.float32(values),))
 
 
+def unchecked(output):
+    """As when the first sanitizer has an answer, and the race check cannot follow the launch."""
+    return _most_telling(iter([output, NotRun("races were not checked")]))
+
+
 def judged(trial, answer, ours=False, strict=False, to_parent=None):
     target = Scripted(trial.case, answer, to_parent or floats(0, 1, 2))
     return Judge(target, ours, strict)(SolvedTrial(trial))
@@ -57,6 +63,8 @@ TOO_EARLY = Trial("rejection", pad([1], [1, 0], "wrap", 18), PLAIN.case, "wrap b
         (PLAIN, floats(-0.0, 1, 2), "failed", "failed", "failed"),
         (PLAIN, floats(0, 1), "failed", "failed", "failed"),
         (PLAIN, Output((np.float64([0, 1, 2]),)), "failed", "failed", "failed"),
+        (PLAIN, unchecked(floats(0, 1, 2)), "not run", "not run", "not run"),
+        (PLAIN, unchecked(floats(0, 1, 3)), "failed", "failed", "failed"),
         (PLAIN, UNSUPPORTED, "declined", "declined", "failed"),
         (PLAIN, Misbehaviour("crash", ""), "failed", "failed", "failed"),
         (STRINGS, UNSUPPORTED, "declined", "declined", "declined"),

@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -9,6 +10,7 @@ RIGHT = "if (index < count) output[index] = value;"
 PLANTED = """
   if (fault == 'o' && count / 4 == 1 && index == count) output[index] = value;
   if (fault == 'r' && count / 4 == 1) output[0] += index;
+  if (fault == 'p' && count / 4 == 1) asm("exit;");
 """
 
 
@@ -44,6 +46,12 @@ def test_a_fault_fails_its_own_case_and_no_other(runner, tmp_path, fault, option
     assert {found["symptom"] for found in run.faults} == {symptom}
     assert "runner.cu:" in run.faults[0]["message"]
     assert "in the kernel fill" in run.faults[0]["message"]
+
+
+def test_a_case_that_reaches_ptx_is_not_run_and_the_others_are_judged(runner, tmp_path):
+    printed = kernelproof(tmp_path, *CHECK, f"exec:env FAULT=ptx '{runner}'").expect(0).stdout
+    assert re.search(r"not run: .*runner.cu:\d+ uses inline PTX", printed)
+    assert re.search(r"[1-9]\d* passed", printed)
 
 
 def test_sanitize_refuses_any_other_program(tmp_path):

@@ -21,7 +21,7 @@ def test_a_makefiles_command_builds_files_with_any_line_ending(capsys):
         b"\xef\xbb\xbf__global__ void set(int* p) {\r\n *p = A + \\\r\n B; }\r\n"
     )
     Path("my file.cu").write_bytes(
-        b"#include <set.cuh>\r\n// caf\xe9\r\n#ifdef __CUDA_ARCH__\r\n#endif\r\n"
+        b"#include <set.cuh>\r\n// caf\xe9\r\nint version = 0\r\n#ifdef __CUDA_ARCH__\r\n+ 1\r\n#endif\r\n;"
         b'int main() { asm volatile("nop"); int* p; cudaMallocManaged(&p, 4); set<<<1, 1>>>(p); return *p; }'
     )
     flags = (
@@ -29,8 +29,16 @@ def test_a_makefiles_command_builds_files_with_any_line_ending(capsys):
     )
     words = [*flags.split(), "-I", "my headers", "-DA=40", "-D", "B=2", "-lm", "-lcudart"]
     assert main(["cxx", "my file.cu", *words, "-o", "my program"]) == 0
-    assert "my file.cu tests __CUDA_ARCH__" in capsys.readouterr().err
+    assert "my file.cu:3 depends on __CUDA_ARCH__" in capsys.readouterr().err
     assert subprocess.run(["./my program"], env={}).returncode == 42
+
+
+def test_each_side_gets_its_own_code_under_cuda_arch(program):
+    assert subprocess.check_output([program, "sides"], text=True).splitlines() == [
+        "device: made 8, where 900, newer 80, twice 1, sum 3, lambda 8",
+        "device: made 8, where 900, newer 80, twice 1, sum 3, lambda 8",
+        "host: made 0, where 0, older 7, twice 2, lambda 0, lines kept 1",
+    ]
 
 
 def test_a_program_needs_nothing_from_the_build_cache(program):
@@ -47,7 +55,6 @@ def test_a_program_needs_nothing_from_the_build_cache(program):
     [
         ("void f() { k<<<1,\n 1>>>(); missing(); }", "a.cu:3:"),
         ("void f() { k<<<1>>>(); }", "expected kernel<<<grid, block"),
-        ('__global__ void f() { asm("exit;"); }', "a.cu:2 uses inline PTX"),
         ("#include <cublas_v2.h>", "a.cu:2 uses a CUDA library"),
         ("#include <thrust/sort.h>", "a.cu:2 uses a CUDA library"),
         ("void f() { cudaIpcCloseMemHandle(0); }", "a.cu:2 uses a part of the runtime API"),

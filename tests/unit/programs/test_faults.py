@@ -58,6 +58,9 @@ def started(program, part):
         ("memset", "out-of-bounds write: a memset", "offset 4"),
         ("double-free", "use after free: a second free", "freed at {frees}"),
         ("dereference", "device pointer in host code: host code at {dereference}", "{allocates}"),
+        ("managed", "out-of-bounds write: host code at {managed}", "offset 16 of a managed allocation"),
+        ("capture", "failed capture: a graph is launched", "the call at {spoils}"),
+        ("unread", "invalid launch", "never read the error: {{anonymous}}::insist cannot have a block"),
         ("library", "device pointer in host code: host code at {library}", "{allocates}"),
     ],
 )
@@ -82,10 +85,28 @@ def test_new_memory_is_poisoned(program):
     assert started(program, "poison").stdout.startswith("fetched(four()): -1\n")
 
 
-def test_a_refused_launch_is_mentioned_only_if_the_program_did_not_read_its_error(program):
-    done = started(program, "unread")
+def test_a_launch_that_reaches_ptx_is_not_run_and_the_program_goes_on(program, place, run):
+    status, messages = run("--", program, "ptx")
+    assert status == 2
+    assert f"not run: {place['ptx']} uses inline PTX" in messages
+    status, messages = run("--", program, "ptx-then-overrun")
+    assert status == 1
+    assert "An earlier launch was not run" in messages
+
+
+@pytest.mark.parametrize(
+    ("kibibytes", "status", "message"), [(4_000_000, 1, "memory race"), (1_000_000, 2, "ulimit -v")]
+)
+def test_a_limit_on_addresses_is_lived_with_or_named(program, run, kibibytes, status, message):
+    found, messages = run("--sanitize", "--", "sh", "-c", f'ulimit -v {kibibytes}; "$0" race', program)
+    assert found == status
+    assert message in messages
+
+
+def test_an_empty_launch_is_mentioned_only_if_the_program_did_not_read_its_error(program):
+    done = started(program, "empty")
     assert done.returncode == 0
-    assert "never read the error: {anonymous}::insist cannot have a block of (2048, 1, 1)" in done.stderr
+    assert "never read the error: {anonymous}::insist cannot have a grid of (0, 1, 1)" in done.stderr
     assert "never read" not in started(program, "launches").stderr
 
 

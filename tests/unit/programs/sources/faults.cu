@@ -27,6 +27,8 @@ __global__ void race(int* sum) { *sum += threadIdx.x; }    // race
 __global__ void square(int* out, int value) { *out = value * value; }  // overflow
 __global__ void copy_bytes(int* to, const int* from, size_t bytes) { memcpy(to, from, bytes); }  // memcpy
 
+__global__ void lane(int* out) { asm("mov.u32 %0, %%laneid;" : "=r"(*out)); }  // ptx
+
 __global__ void diverge() {
     if (threadIdx.x % 2) __syncthreads();
     else __syncthreads();
@@ -58,6 +60,24 @@ void replay_after_free(std::function<void(int*, cudaStream_t)> work) {
     cudaFree(scratch);
     four();
     cudaGraphLaunch(executable, stream);
+}
+
+void replay_failed_capture() {
+    cudaStream_t stream;
+    cudaGraph_t graph;
+    cudaGraphExec_t executable = nullptr;
+    cudaStreamCreate(&stream);
+    cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+    cudaStreamSynchronize(stream);  // spoils
+    cudaStreamEndCapture(stream, &graph);
+    cudaGraphInstantiate(&executable, graph);
+    cudaGraphLaunch(executable, stream);
+}
+
+void overrun_on_the_host() {
+    int* managed;
+    cudaMallocManaged(&managed, 4 * sizeof(int));
+    for (int index = 0; index <= 4; ++index) managed[index] = index;  // managed
 }
 
 void overrun() { copy<<<2, 2>>>(four(), four(), 1); }
@@ -133,6 +153,11 @@ const std::map<std::string, void (*)()>& parts() {
         {"overflow", [] { square<<<1, 1>>>(four(), 1 << 20); }},
         {"poison", [] { VALUE(fetched(four())); }},
         {"unread", [] { insist<<<1, 2048>>>(1); }},
+        {"empty", [] { insist<<<0, 1>>>(1); }},
+        {"capture", replay_failed_capture},
+        {"managed", overrun_on_the_host},
+        {"ptx", [] { lane<<<1, 1>>>(four()); }},
+        {"ptx-then-overrun", [] { lane<<<1, 1>>>(four()), overrun(); }},
         {"exit", [] { overrun(), exit(0); }},
         {"_exit", [] { overrun(), _exit(0); }},
         {"quick_exit", [] { overrun(), quick_exit(0); }},

@@ -3,5 +3,5 @@
 int main(int count, char** words) {
     setvbuf(stdout, nullptr, _IOLBF, 0);
     const char* part = count > 1 ? words[1] : "";
-    return launches(part) || memory(part) || streams(part) || faults(part) ? 0 : 9;
+    return launches(part) || memory(part) || streams(part) || sides(part) || faults(part) ? 0 : 9;
 }

@@ -35,4 +35,5 @@ template <class T> T fetched(const T* pointer) {
 bool launches(const char* part);
 bool memory(const char* part);
 bool streams(const char* part);
+bool sides(const char* part);
 bool faults(const char* part);

@@ -34,6 +34,8 @@ size_t free_memory() { return total_memory() - memory().used; }
 
 Allocation* Allocations::add(size_t bytes, Kind kind) {
     char* start = bytes <= free_memory() ? arena_of(kind).take(bytes) : nullptr;
+    if (!start && bytes <= free_memory() && address_limit() != RLIM_INFINITY)
+        remark("allocations may take an eighth of what `ulimit -v` allows, so one was refused");
     if (!start) return nullptr;
     known.erase(known.lower_bound(start), known.lower_bound(start + bytes));  // The arena has come round.
     Allocation& allocation = known[start] = {start, bytes, kind, false};

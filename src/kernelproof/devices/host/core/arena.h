@@ -2,20 +2,19 @@
 #pragma once
 
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <map>
 
 #include "../runtime/launch.h"
+#include "../runtime/mapping.h"
 
 namespace kp::core {
 
 class Arena {
 public:
     Arena() {
-        rlimit limit;
-        if (!getrlimit(RLIMIT_AS, &limit) && limit.rlim_cur / 8 < size) size = limit.rlim_cur / 8 & -table;
+        if (address_limit() / 8 < size) size = address_limit() / 8 & -table;
         while (size > far && (base = map(nullptr, size, PROT_NONE)) == MAP_FAILED) size /= 2;
         if (base == MAP_FAILED) base = nullptr, size = 0;
         cursor = base;

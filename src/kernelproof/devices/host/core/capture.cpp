@@ -29,7 +29,7 @@ bool blocks_legacy_stream(bool breaks) {
     if (streams().captures.empty()) return false;
     for (auto& [handle, stream] : streams().made.items) {
         if (!stream.capture || stream.facts.flags & cudaStreamNonBlocking) continue;
-        stream.capture->is_invalid |= breaks;
+        if (breaks) stream.capture->invalidate(cudaErrorStreamCaptureImplicit);
         found = true;
     }
     return found;
@@ -66,9 +66,13 @@ Error end_capture(cudaStream_t handle, cudaGraph_t* graph) {
     if (capture->origin != stream) return capture->invalidate(cudaErrorStreamCaptureUnmatched);
     const bool is_joined = stream->progress == capture->whole;
     close_capture(capture);
-    if (capture->mode != cudaStreamCaptureModeRelaxed && !is_own(*capture)) return cudaErrorStreamCaptureWrongThread;
-    if (capture->is_invalid) return cudaErrorStreamCaptureInvalidated;
-    if (!is_joined) return cudaErrorStreamCaptureUnjoined;
+    const bool is_foreign = capture->mode != cudaStreamCaptureModeRelaxed && !is_own(*capture);
+    const Error error = is_foreign            ? cudaErrorStreamCaptureWrongThread
+                        : capture->is_invalid ? cudaErrorStreamCaptureInvalidated
+                        : !is_joined          ? cudaErrorStreamCaptureUnjoined
+                                              : cudaSuccess;
+    streams().failed = error ? capture : nullptr;
+    if (error) return capture->invalidate(error);
     if (graph) *graph = add_graph(std::move(capture->graph));
     return cudaSuccess;
 }

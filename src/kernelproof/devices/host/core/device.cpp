@@ -12,6 +12,12 @@ namespace {
 pthread_mutex_t one_call = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 struct sigaction earlier_action;
 
+[[noreturn]] void end_with(const char* symptom, const std::string& message) {
+    report_fault(symptom, message);
+    fflush(stdout);
+    _exit(final_status(1));
+}
+
 // Returns if the address has nothing to do with the device.
 void stop_host_code(const void* address) {
     const bool is_device_memory = memory().hidden.holds(address);
@@ -20,10 +26,24 @@ void stop_host_code(const void* address) {
     const Allocation* meant = memory().meant_by(address);
     if (!meant) return;
     const Diagnosis found = memory().diagnose(address, "host code" + Trace::here().at() + " touches memory", false);
-    report_fault(is_device_memory ? "device pointer in host code" : meant->is_live ? "memory fault" : found.symptom,
-                 found.message);
-    fflush(stdout);
-    _exit(final_status(1));
+    end_with(is_device_memory ? "device pointer in host code" : meant->is_live ? "memory fault" : found.symptom,
+             found.message);
+}
+
+// Host code may use pinned and managed memory, within its bounds. Page protection sees to what is freed meanwhile.
+void check_host_access(const Access& access) {
+    static thread_local Allocation recent[4];
+    static thread_local unsigned next;
+    for (const Allocation& allocation : recent)
+        if (allocation.holds(access.address, access.bytes)) return;
+    const Call call(nullptr);
+    if (const Allocation* known = memory().live(access.address, access.bytes)) {
+        recent[next++ % std::size(recent)] = *known;
+        return;
+    }
+    const std::string what = "host code" + Trace::here().at() + (access.writes ? " writes " : " reads ");
+    const Diagnosis found = memory().diagnose(access.address, what + amount(access.bytes), access.writes);
+    end_with(found.symptom, found.message);
 }
 
 // For the code that is not traced: that of .cpp files and of libraries.
@@ -36,6 +56,7 @@ void on_segmentation_fault(int number, siginfo_t* info, void*) {
 
 [[gnu::constructor(101)]] void start() {
     memory().hidden.watch([](const Access& access) { stop_host_code(access.address); });
+    memory().shared.watch(check_host_access);
     is_sanitizing();
     struct sigaction action = {};
     action.sa_sigaction = on_segmentation_fault;

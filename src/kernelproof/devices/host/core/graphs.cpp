@@ -68,7 +68,11 @@ Error replay(cudaGraphExec_t handle, cudaStream_t stream_handle) {
     Stream* stream;
     const Executable* executable = executables().find(handle);
     if (!executable) {
-        remark("the launch of a graph that is destroyed, or was never instantiated, was refused");
+        if (const auto& failed = streams().failed)
+            report_fault("failed capture", "a graph is launched" + Trace::here().at() + ", but the call" +
+                                               failed->spoiled.at() + " broke the rules of its capture");
+        else
+            remark("the launch of a graph that is destroyed, or was never instantiated, was refused");
         return cudaErrorInvalidValue;
     }
     if (const Error error = stream_for_work(stream_handle, stream)) return error;

@@ -20,11 +20,11 @@ std::string name_of(const Function& function) {
 std::string triple(uint3 index) { return text("(%u, %u, %u)", index.x, index.y, index.z); }
 
 Error check_shape(const Function& function, const Shape& shape) {
-    const auto refuse = [&](Error error, const std::string& why) {
-        return refuse_launch(error, name_of(function) + why);
-    };
     const dim3 grid = shape.grid, block = shape.block;
     const u64 threads = u64(block.x) * block.y * block.z;
+    const auto refuse = [&](Error error, const std::string& why) {
+        return refuse_launch(error, name_of(function) + why, threads && grid.x && grid.y && grid.z);
+    };
     if (grid.x - 1 >= 0x7fffffff || grid.y - 1 >= 65535 || grid.z - 1 >= 65535)
         return refuse(cudaErrorInvalidConfiguration, " cannot have a grid of " + triple(grid));
     if (block.x - 1 >= 1024 || block.y - 1 >= 1024 || block.z - 1 >= 64 || threads > 1024)
@@ -64,18 +64,20 @@ struct Launch {
         options.check_access = AccessCheck::check;
         options.context = running = &check;
         if (static bool has_run; !has_run) record("kernel"), has_run = true;
-        if (!memory().hidden.open()) {
-            perror("kernelproof: the host device cannot map its memory");
-            _exit(2);
-        }
+        if (!memory().hidden.open()) out_of_memory();
         const Fault* fault = kp::launch(function.entry, shape, pointers.data(), options);
         memory().hidden.close(memory().used);
         if (!fault) return cudaSuccess;
         // The static part is known only once the kernel has declared it.
         if (!strcmp(fault->symptom, "too much shared memory") && !is_captured)
-            return refuse_launch(cudaErrorInvalidValue, name_of(function) + ": " + fault->detail);
-        if (!strcmp(fault->symptom, "races not checked")) report_unchecked(name_of(function) + ": " + fault->detail);
-        else report(*fault, check.diagnose());
+            return refuse_launch(cudaErrorInvalidValue, name_of(function) + ": " + fault->detail, true);
+        if (!strcmp(fault->symptom, not_checked))
+            report_unchecked(name_of(function) + ": " + fault->detail);
+        else if (!strcmp(fault->symptom, not_run))
+            report_not_run(text("%s %s, so the host device cannot run the kernel %s", fault->site, fault->detail,
+                                name_of(function).c_str()));
+        else
+            report(*fault, check.diagnose());
         return cudaSuccess;
     }
 
@@ -103,7 +105,7 @@ struct Launch {
 Error launch(const Function& function, const Shape& shape, void* const* arguments, cudaStream_t handle) {
     Stream* stream;
     if (const Error error = stream_for_work(handle, stream))
-        return refuse_launch(error, name_of(function) + " was given a stream that cannot take work");
+        return refuse_launch(error, name_of(function) + " was given a stream that cannot take work", false);
     if (const Error error = check_shape(function, shape))
         return stream->capture ? stream->capture->invalidate(error) : error;
     Launch launch = {function, shape, {}, Trace::here(), stream->capture != nullptr};

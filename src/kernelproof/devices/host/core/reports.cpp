@@ -18,12 +18,13 @@ constexpr size_t most_lines = 20;
 
 struct Said {
     std::set<std::string> lines, unsupported;
-    bool has_faulted = false, lacks_check = false;
+    bool has_faulted = false, lacks_check = false, lacks_results = false;
     struct {
         std::string reason;
         Trace trace;
         size_t count = 0;
-    } unread;  // The first of the refused launches that the program does not know of.
+        bool loses_work = false;
+    } unread;  // Of the refused launches that the program does not know of, the first that matters most.
 };
 
 // False if it has been said before, as in a loop.
@@ -86,7 +87,9 @@ void record(const char* kind, const char* symptom, const std::string& message) {
     }
 }
 
-void report_fault(const char* symptom, const std::string& message) {
+void report_fault(const char* symptom, const std::string& finding) {
+    const char* doubt = lasting<Said>().lacks_results ? ". An earlier launch was not run, which may be the cause" : "";
+    const std::string message = finding + doubt;
     const bool is_first = !lasting<Said>().has_faulted;
     lasting<Said>().has_faulted = true;
     if (say(symptom + (": " + message), is_first)) record("fault", symptom, message);
@@ -99,13 +102,20 @@ void report_unchecked(const std::string& reason) {
     record("unchecked", "", reason);
 }
 
+void report_not_run(const std::string& reason) {
+    lasting<Said>().lacks_check = lasting<Said>().lacks_results = true;
+    say("not run: " + reason);
+    record("not run", "", reason);
+}
+
 void remark(const std::string& message) {
     if (lasting<Said>().lines.size() < most_lines) say(message + Trace::here().at());
 }
 
-Error refuse_launch(Error error, const std::string& reason) {
+Error refuse_launch(Error error, const std::string& reason, bool loses_work) {
     auto& unread = lasting<Said>().unread;
-    if (!unread.count++) unread.reason = reason, unread.trace = Trace::here();
+    if (!unread.count || (loses_work && !unread.loses_work)) unread = {reason, Trace::here(), unread.count, loses_work};
+    ++unread.count;
     return error;
 }
 
@@ -120,8 +130,10 @@ int final_status(int status) {
     const Said& said = lasting<Said>();
     if (const size_t count = said.unread.count) {
         const std::string others = count > 1 ? text(". So were %zu more", count - 1) : "";
-        say("a launch" + said.unread.trace.at() + " was refused, and the program never read the error: " +
-                said.unread.reason + others, true);
+        const std::string message = text("a launch%s was refused, and the program never read the error: %s%s",
+                                         said.unread.trace.at().c_str(), said.unread.reason.c_str(), others.c_str());
+        if (said.unread.loses_work) report_fault("invalid launch", message);
+        else say(message, true);
     }
     for (const std::string& what : said.unsupported) say("the host device does not support " + what, true);
     return said.has_faulted ? 1 : said.lacks_check ? 2 : status;

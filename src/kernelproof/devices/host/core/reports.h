@@ -25,8 +25,11 @@ void record(const char* kind, const char* symptom = "", const std::string& messa
 void report_fault(const char* symptom, const std::string& message);
 // The process will end with status 2, unless it has a fault.
 void report_unchecked(const std::string& reason);
+// Likewise, for a launch that was given up. The program goes on without its results.
+void report_not_run(const std::string& reason);
 // For a call that CUDA refuses, and that does no harm.
 void remark(const std::string& message);
-Error refuse_launch(Error error, const std::string& reason);
+// If the program never reads the error, it is told as it ends, and with `loses_work` that is a fault.
+Error refuse_launch(Error error, const std::string& reason, bool loses_work);
 
 }  // namespace kp::core

@@ -77,7 +77,7 @@ Error synchronize_stream(cudaStream_t handle) {
 }
 
 Error synchronize_device() {
-    for (const auto& capture : streams().captures) capture->is_invalid = true;
+    for (const auto& capture : streams().captures) capture->invalidate(cudaErrorStreamCaptureUnsupported);
     return streams().captures.empty() ? cudaSuccess : cudaErrorStreamCaptureUnsupported;
 }
 

@@ -32,8 +32,13 @@ struct Capture {
     bool is_invalid = false, has_ended = false;
     Graph graph;
     Progress whole;
+    Trace spoiled;  // The call that made it invalid.
 
-    Error invalidate(Error error) { return is_invalid = true, error; }
+    Error invalidate(Error error) {
+        if (!is_invalid) spoiled = Trace::here();
+        is_invalid = true;
+        return error;
+    }
 };
 
 struct Stream {
@@ -54,6 +59,7 @@ struct Streams {
     Handles<cudaStream_t, Stream> made;
     Handles<cudaEvent_t, Event> events;
     std::vector<std::shared_ptr<Capture>> captures;  // Those that are under way.
+    std::shared_ptr<Capture> failed;                 // The latest to have ended, if it gave no graph.
 };
 
 inline Streams& streams() { return lasting<Streams>(); }

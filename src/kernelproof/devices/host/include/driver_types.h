@@ -7,6 +7,7 @@
 #include "kp/error_codes.h"
 #include "vector_types.h"
 
+#define __DRIVER_TYPES_H__  // Programs ask for this name to learn whether the API is there.
 #define CUDART_CB
 
 typedef struct CUstream_st* cudaStream_t;

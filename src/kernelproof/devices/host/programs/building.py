@@ -10,10 +10,12 @@ from pathlib import Path
 from ...cache import needing_disk
 from ...errors import CompileError
 from ..compiler import INCLUDE_FOLDER, Compiler
-from ..flags import CHECK_FLAGS, COMMON_FLAGS, KERNEL_FLAGS
+from ..flags import ARCHITECTURE, CHECK_FLAGS, COMMON_FLAGS, KERNEL_FLAGS
 from .complaints import explain
 from .options import BuildRequest
-from .translation import PRELUDE, translated, users_files
+from .preprocessed import Preprocessed
+from .sides import BothSides
+from .translation import PRELUDE, translated
 
 _HOST = INCLUDE_FOLDER.parent
 _OBJECT = ("-r", "-nostdlib")
@@ -38,8 +40,8 @@ class ProgramBuilder:
         self._request = request
         self._compiler = Compiler()
         self._threading = ["-pthread", *["-fopenmp"] * request.uses_openmp]
-        self.files: dict[str, None] = {}
-        """The user's CUDA sources and their headers, once they are built."""
+        self.overruled: dict[str, None] = {}
+        """Once it is built: see `BothSides`."""
 
     @needing_disk()
     def build(self, output: Path) -> None:
@@ -85,14 +87,22 @@ class ProgramBuilder:
         _write(late, "".join(_directive(macro) for macro in self._request.macros if macro not in early))
         flags = [*flags, "-E", "-D__NVCC__", *early, *_including(INCLUDE_FOLDER / "kp" / "program.h")]
         flags += ["-ftrack-macro-expansion=0"] * (not self._compiler.is_clang)
-        self._run(source, *flags, *_including(late, *self._request.included_first), source, "-o", result)
-        text = result.read_bytes().decode(errors="surrogateescape")
+        users = _including(late, *self._request.included_first)
+        host = self._preprocess(source, *flags, *users, result=result)
+        flags.append(f"-D__CUDA_ARCH__={ARCHITECTURE}0")
+        device = self._preprocess(source, *flags, *users, result=result)
+        if missing := [library for library in host.libraries() if not device.reads(library)]:
+            device = self._preprocess(source, *flags, *_including(*missing), *users, result=result)
+        sides = BothSides(device, host)
+        self.overruled |= dict.fromkeys(sides.overruled)
         macros = self._run(source, *flags, "-dM", os.devnull).splitlines()
         ours = "\n".join(line for line in macros if line.startswith("#define KP_"))
-        _write(result, ours + PRELUDE + translated(text, str(INCLUDE_FOLDER)))
-        files = users_files(text, str(INCLUDE_FOLDER))
-        self.files |= dict.fromkeys(files)
-        return files
+        _write(result, ours + PRELUDE + translated(sides.joined))
+        return sides.joined.users_files()
+
+    def _preprocess(self, source: str, *flags: str, result: Path) -> Preprocessed:
+        self._run(source, *flags, source, "-o", result)
+        return Preprocessed(result.read_bytes().decode(errors="surrogateescape"))
 
     def _search(self) -> list[str]:
         """The toolkit's own headers would clash with ours."""

@@ -5,8 +5,8 @@ import tempfile
 from collections import defaultdict
 from typing import Literal, NamedTuple
 
-Kind = Literal["start", "kernel", "fault", "unchecked"]
-"""A program has started, has run its first kernel, has a fault, or could not make a check."""
+Kind = Literal["start", "kernel", "fault", "unchecked", "not run"]
+"""A program has started, ran its first kernel, has a fault, could not make a check, or gave up a launch."""
 _FILES = "KERNELPROOF_REPORTS"
 _SANITIZED = "KERNELPROOF_RUN_SANITIZED"
 

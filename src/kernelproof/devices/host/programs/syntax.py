@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from ...source.tokens import Token
 
+ACCESSES = ("public", "protected", "private")
+_SIDES = ("__host__", "__device__")
 _WITH_ARGUMENTS = ("__attribute__", "alignas", "decltype", "__typeof__", "typeof", "__launch_bounds__")
 _BEFORE_STATEMENT = ("if", "while", "for", "switch", "constexpr")
 _BEFORE_EXPRESSION = ("else", "do", "return", *_BEFORE_STATEMENT)
@@ -57,7 +59,7 @@ def function_at(tokens: list[Token], specifier: int) -> FunctionParts | None:
     """The function or lambda that this specifier belongs to. None for a variable."""
     for index in outline(tokens, specifier + 1):
         token = tokens[index]
-        if token.text == "operator" or (token.text == "{" and index == specifier + 1):
+        if token.text == "operator" or (token.text == "{" and tokens[index - 1].text in _SIDES):
             return FunctionParts(None, _body(tokens, index))
         if token.text == "(":
             first = text_at(token.inside, 0)

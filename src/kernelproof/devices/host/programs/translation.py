@@ -2,43 +2,32 @@
 
 import re
 
-from ...source.text import code_of
 from ...source.tokens import Token, tokens_of
 from ..source import translate
 from . import syntax
+from .preprocessed import Preprocessed, without_pragmas
 
 PRELUDE = """
 #define __global__
 #define __device__
+#define __host__
 #define __constant__
 #define __managed__
 #define __launch_bounds__(...)
 #define KP_HOST_ASM __asm__
 """
 """Goes before a translation, with the definitions of our own macros."""
-_LINE_MARKER = re.compile(r'^# \d+ "(?P<file>.*)"(?P<flags>[ \d]*)$', re.MULTILINE)
 _SET_ASIDE = re.compile("/\\*\x01(\\d+)\\*/")
 _LAYOUT = re.compile("\n|/\\*\x01\\d+\\*/")
 _MEMORY_SPACES = ("__device__", "__constant__", "__managed__")
 
 
-def users_files(preprocessed: str, own_folder: str) -> list[str]:
-    markers = _LINE_MARKER.finditer(preprocessed)
-    return list(dict.fromkeys(marker["file"] for marker in markers if _is_users(marker, own_folder)))
-
-
-def _is_users(marker: re.Match[str], own_folder: str) -> bool:
-    return "3" not in marker["flags"] and not marker["file"].startswith((own_folder, "<"))
-
-
-def translated(preprocessed: str, own_folder: str) -> str:
+def translated(preprocessed: Preprocessed) -> str:
     """Only the user's text is read. The rest, and the lines that say whose text follows, become comments."""
-    markers = list(_LINE_MARKER.finditer(preprocessed))
     pieces, others = [], list[str]()
-    for marker, end in zip(markers, [*(one.start() for one in markers[1:]), None], strict=True):
-        is_users = _is_users(marker, own_folder)
-        pieces.append(f"/*\x01{len(others)}*/{preprocessed[marker.end() : end] if is_users else ''}")
-        others.append(marker[0] if is_users else preprocessed[marker.start() : end])
+    for marker, text, is_users in preprocessed.parts():
+        pieces.append(f"/*\x01{len(others)}*/{text if is_users else ''}")
+        others.append(marker if is_users else marker + text)
     text = translate("", _Rewriter("".join(pieces)).result()).partition("\n")[2]
     return _SET_ASIDE.sub(lambda found: others[int(found[1])], text)
 
@@ -50,8 +39,7 @@ class _Rewriter:
         self._device_bodies: set[int] = set()
         self._kernel_bodies: set[int] = set()
         self._declared: set[int] = set()
-        code = re.sub(r"(?m)^[ \t]*#.*", lambda pragma: " " * len(pragma[0]), code_of(text))
-        self._walk(tokens_of(code), on_device=False, in_kernel=False)
+        self._walk(tokens_of(without_pragmas(text)), on_device=False, in_kernel=False)
 
     def result(self) -> str:
         pieces, done = [], 0
@@ -63,9 +51,10 @@ class _Rewriter:
     def _walk(self, tokens: list[Token], on_device: bool, in_kernel: bool) -> None:
         for index, token in enumerate(tokens):
             if token.inside:
+                is_hosts_branch = [one.text for one in tokens[index - 2 : index]] == ["else", "__host__"]
                 self._walk(
                     token.inside,
-                    on_device or token.start in self._device_bodies,
+                    (on_device and not is_hosts_branch) or token.start in self._device_bodies,
                     in_kernel or token.start in self._kernel_bodies,
                 )
             elif token.text == "__global__":

@@ -10,10 +10,10 @@ namespace {
 
 using races::Kind;
 
-struct {
+struct Watch {
     size_t start, bytes;
     void (*hook)(const Access&);
-} watched;
+} watches[2];
 
 template <class T> bool lies_in(const T& object, const void* address) {
     return size_t(address) - size_t(&object) < sizeof object;
@@ -43,7 +43,8 @@ void check(const Access& access, Kind kind) {
     const Access access = {address, bytes, kind >= Kind::write, static_cast<char*>(__builtin_return_address(0)) - 1};
     if (!bytes) return;
     if (!Fiber::is_running(__builtin_frame_address(0))) {
-        if (size_t(address) - watched.start < watched.bytes) watched.hook(access);
+        for (const Watch& watch : watches)
+            if (size_t(address) - watch.start < watch.bytes) watch.hook(access);
     } else if (!lies_in(position, address) && !Fiber::is_running(address) && !lies_in(block, address)) {
         if (!tracing.paused) check(access, kind);
     }
@@ -67,7 +68,7 @@ void note_fence(bool block_only) {
 }
 
 void watch_host_accesses(const void* start, size_t bytes, void (*hook)(const Access&)) {
-    watched = {size_t(start), bytes, hook};
+    watches[watches[0].hook ? 1 : 0] = {size_t(start), bytes, hook};
 }
 
 }  // namespace kp

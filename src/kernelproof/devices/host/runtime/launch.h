@@ -63,7 +63,7 @@ const char* source_line(const void* code);
 // Whether this source file or library is neither ours nor the system's.
 bool is_users(const char* path);
 
-// Tells `hook` of what traced code does to these bytes outside kernels, on any thread. One range at a time.
+// Tells `hook` of what traced code does to these bytes outside kernels, on any thread. Two ranges at most.
 void watch_host_accesses(const void* start, size_t bytes, void (*hook)(const Access&));
 
 }  // namespace kp

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cstddef>
@@ -10,9 +11,17 @@
 
 namespace kp {
 
+// What `ulimit -v` allows this process. Addresses count, even those with no memory behind them.
+inline size_t address_limit() {
+    rlimit limit;
+    return getrlimit(RLIMIT_AS, &limit) ? RLIM_INFINITY : limit.rlim_cur;
+}
+
 [[noreturn]] inline void out_of_memory() {
-    fputs("kernelproof: the host device is out of memory\n", stderr);
-    abort();
+    const bool is_limited = address_limit() != RLIM_INFINITY;
+    fprintf(stderr, "kernelproof: the host device is out of %s\n",
+            is_limited ? "addresses: raise or remove the limit that `ulimit -v` sets" : "memory");
+    _exit(2);
 }
 
 // Addresses only: any access faults.

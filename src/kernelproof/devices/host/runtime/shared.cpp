@@ -27,8 +27,10 @@ char* end_of(const Slot& slot) { return range + (&slot - slots) * slot_bytes + e
 char* page_of(char* address) { return reinterpret_cast<char*>(size_t(address) & -sysconf(_SC_PAGESIZE)); }
 
 Slot& new_slot(size_t capacity, const char* name) {
-    if (!range) range = reserve(slot_bytes * slot_count);
-    if (slots_used == slot_count) out_of_memory();
+    const size_t affordable = address_limit() / 16 / slot_bytes;
+    static const size_t slots_reserved = affordable < slot_count ? affordable : slot_count;
+    if (!range) range = reserve(slot_bytes * slots_reserved);
+    if (slots_used == slots_reserved) out_of_memory();
     Slot& slot = slots[slots_used++] = {nullptr, 0, name};
     char* first_page = page_of(end_of(slot) - capacity);
     make_usable(first_page, end_of(slot) - first_page);

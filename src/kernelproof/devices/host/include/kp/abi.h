@@ -87,6 +87,9 @@ void note_fence(bool block_only);
 // False in host code, even while another thread of the process runs a kernel.
 bool in_kernel();
 
+// The symptom of a launch that reached what the host device lacks, which is no fault of the kernel.
+constexpr char not_run[] = "not run";
+
 // Ends the launch, or in host code the process. Without a site of the user's, the line comes from the stack.
 [[noreturn]] void fault(const char* symptom, const char* detail, Site site, const void* address = nullptr);
 

@@ -91,3 +91,9 @@ KP_ANY_ATOMIC(template <class T>, T, atomicCAS, swap, kp::same_bits(old, expecte
 KP_FENCE(__threadfence, false) KP_FENCE(__threadfence_system, false) KP_FENCE(__threadfence_block, true)
 
 inline void __nanosleep(unsigned) { kp::idle(); }
+
+// The build puts this in the loops of a file that may poll a volatile. A traced build sees the reads themselves.
+constexpr bool kp_may_wait() {
+    if (!kp::traced && !__builtin_is_constant_evaluated()) kp::idle();
+    return true;
+}

@@ -14,14 +14,20 @@
 #include "../cuda_runtime.h"
 #include "kernels.h"
 
+// A program builds whatever PTX it holds. Only a launch that reaches some is given up.
+#undef KP_INLINE_PTX
+#define KP_INLINE_PTX(...) kp::fault(kp::not_run, "uses inline PTX", KP_HERE)
+
 // These stay in the preprocessed text, for the translation to find.
 #undef __global__
 #undef __device__
+#undef __host__
 #undef __constant__
 #undef __managed__
 #undef __launch_bounds__
 #define __global__ __global__
 #define __device__ __device__
+#define __host__ __host__
 #define __constant__ __constant__
 #define __managed__ __managed__
 #define __launch_bounds__(...) __launch_bounds__(__VA_ARGS__)

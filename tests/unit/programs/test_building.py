@@ -37,6 +37,7 @@ def test_each_side_gets_its_own_code_under_cuda_arch(program):
     assert subprocess.check_output([program, "sides"], text=True).splitlines() == [
         "device: made 8, where 900, newer 80, twice 1, sum 3, lambda 8",
         "device: made 8, where 900, newer 80, twice 1, sum 3, lambda 8",
+        "one clock: 1",
         "host: made 0, where 0, older 7, twice 2, lambda 0, lines kept 1",
     ]
 

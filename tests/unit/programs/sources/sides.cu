@@ -1,4 +1,4 @@
-// Code that depends on __CUDA_ARCH__, in the ways that programs write it.
+// Code that means one thing on the device and another on the host, in the ways that programs write it.
 #include "observing.h"
 #ifndef __CUDA_ARCH__
 #include <stdexcept>
@@ -17,9 +17,11 @@ __device__ int newer() { return 80; }
 
 #ifdef __CUDA_ARCH__
 __device__ int twice() { return 1; }
+struct OnDevice {};
 #else
 static int twice() { return 2; }
-static int older() { return 7; }
+struct OnHost { int seven = 7; };
+static int older() { return OnHost().seven; }
 #endif
 
 namespace {
@@ -51,6 +53,12 @@ template <class Lambda> __global__ void observe(Lambda lambda) {
 #endif
 }
 
+// A program waits for so many cycles of the rate that the device gives.
+__global__ void count_cycles() {
+    const long long before = clock64(), between = clock(), after = clock64();
+    printf("one clock: %d\n", before <= between && between <= after);
+}
+
 }  // namespace
 
 bool sides(const char* part) {
@@ -58,6 +66,7 @@ bool sides(const char* part) {
     const auto both = [] __host__ __device__() { return GENERATION; };
     observe<<<1, 1>>>([] __device__ { return GENERATION; });
     observe<<<1, 1>>>(both);
+    count_cycles<<<1, 1>>>();
     cudaDeviceSynchronize();
 #ifndef __CUDA_ARCH__
     printf("host: made %d, where %d, older %d, twice %d, lambda %d, lines kept %d\n", Side().made, Side().where(),

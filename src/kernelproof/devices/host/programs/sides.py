@@ -46,7 +46,7 @@ class BothSides:
                     yield at, at, _edited(self._host, host[0].start, host[-1].end, [])
 
     def _declaration(self, device: _Declaration, host: _Declaration) -> Iterator[_Edit]:
-        body, host_body = device[-1], host[-1]
+        body, host_body = device[_body_index(device)], host[_body_index(host)]
         if _words(self._device, [body]) == _words(self._host, [host_body]) or _is_for_device_only(host):
             return
         words = {device[index].text for index in syntax.outline(device)}
@@ -87,12 +87,19 @@ def _edited(side: Preprocessed, start: int, end: int, edits: list[_Edit]) -> str
 
 
 def _declarations(tokens: list[Token]) -> Iterator[_Declaration]:
-    """Each ends with its semicolon or its body, and a body's semicolon is another."""
+    """Each ends with a semicolon, or with a body that none follows."""
     start = 0
     for index, token in enumerate(tokens):
-        if token.text == ";" or (token.text == "{" and syntax.text_at(tokens, index + 1) not in (",", "{")):
+        goes_on = syntax.text_at(tokens, index + 1) in (",", "{", ";")
+        if token.text == ";" or (token.text == "{" and not goes_on):
             yield tokens[start : index + 1]
             start = index + 1
+
+
+def _body_index(declaration: _Declaration) -> int:
+    """That of its semicolon, if it has no body."""
+    last = len(declaration) - 1
+    return last - (declaration[last].text == ";" and syntax.text_at(declaration, last - 1) == "{")
 
 
 def _words(side: Preprocessed, tokens: list[Token]) -> str:
@@ -101,8 +108,10 @@ def _words(side: Preprocessed, tokens: list[Token]) -> str:
 
 
 def _head(side: Preprocessed, declaration: _Declaration) -> tuple[str, ...]:
-    words = _words(side, declaration[:-1]).split() if declaration[:-1] else []
-    return (*(word for word in words if word not in _SPECIFIERS), declaration[-1].text)
+    """What has to be the same for the two sides' declarations to be one."""
+    body = _body_index(declaration)
+    words = _words(side, declaration[:body]).split() if body else []
+    return (*(word for word in words if word not in _SPECIFIERS), declaration[body].text)
 
 
 def _name(declaration: _Declaration) -> str:

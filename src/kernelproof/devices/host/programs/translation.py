@@ -32,6 +32,11 @@ def translated(preprocessed: Preprocessed) -> str:
     return _SET_ASIDE.sub(lambda found: others[int(found[1])], text)
 
 
+def _is_plain_call(tokens: list[Token], index: int) -> bool:
+    is_member = syntax.text_at(tokens, index - 1) in (".", "->", "::")
+    return not is_member and syntax.text_at(tokens, index + 1) == "(" and not tokens[index + 1].inside
+
+
 class _Rewriter:
     def __init__(self, text: str) -> None:
         self._text = text
@@ -65,6 +70,8 @@ class _Rewriter:
                 self._launch(tokens, index, length, on_device)
             elif token.text in ("asm", "__asm", "__asm__") and not on_device:
                 self._replace(token, token, "KP_HOST_ASM")
+            elif token.text == "clock" and in_kernel and _is_plain_call(tokens, index):
+                self._replace(token, token, "clock64")  # The C library's counts microseconds, not cycles.
             elif token.text in ("__func__", "__FUNCTION__") and in_kernel:
                 self._replace(token, token, "kp_function_name")
 

@@ -51,7 +51,7 @@ void* malloc(size_t) noexcept;
 void free(void*) noexcept;
 clock_t clock() noexcept;
 }
-inline long long clock64() { return clock(); }
+inline long long clock64() { return clock() * 1000ll; }  // Cycles at the 1 GHz of device_facts.h.
 
 [[noreturn]] inline void __trap(KP_CALLER) { kp::fault("trap", "__trap() was called", {file, line}); }
 [[noreturn]] inline void __brkpt(KP_CALLER) { kp::fault("trap", "__brkpt() was called", {file, line}); }

@@ -60,8 +60,8 @@ def contestants(choices: Choices, dtype: DType, rows: Rows) -> Array:
 
 
 def logits(choices: Choices, dtype: DType, rows: Rows) -> Array:
-    """Rows whose exponentials overflow or vanish, that keep rising, or that are masked."""
-    style = choices.weighted(("any", 3), ("far", 3), ("rising", 1), ("masked", 3))
+    """Rows whose exponentials overflow or vanish, that keep rising, have one peak, or are masked."""
+    style = choices.weighted(("any", 3), ("far", 3), ("rising", 1), ("masked", 3), ("peak", 2))
     if style == "any" or not is_float(dtype):
         return numbers(choices, dtype, rows.whole)
     matrix, rng = _matrix(rows), choices.rng()
@@ -70,6 +70,9 @@ def logits(choices: Choices, dtype: DType, rows: Rows) -> Array:
         matrix += rng.choice([-1000, -120, 100, 1000], (len(matrix), 1))
     elif style == "rising":
         matrix.sort()
+    elif style == "peak":  # Only so does a maximum that misses an element show: the exponential overflows.
+        for place in _some_places(rng, rows, 1)[1:]:
+            matrix[place] = 1000
     else:
         mask = choices.pick([-np.inf, -1e4, float(ml_dtypes.finfo(dtype).min)])
         seen = np.zeros(matrix.shape, bool)

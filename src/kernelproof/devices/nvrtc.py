@@ -15,6 +15,7 @@ from .cache import build_once, cache_path
 from .errors import CompileError, DeviceUnavailable
 from .source.files import device_files, laid_out, numbered, search_flags
 from .source.includes import OWN_INCLUDES, PRELUDE, STANDARD_HEADERS, prelude_defines
+from .source.signatures import address_of
 
 INSTALL_HINT = "pip install 'kernelproof[cuda12]' (or 'kernelproof[cuda13]' for CUDA 13)"
 
@@ -90,7 +91,7 @@ def compile_entry(program: Program, entry: str, architecture: int) -> Cubin:
 
 @cache
 def _own_headers() -> list[bytes]:
-    return [path.read_bytes() for path in sorted(OWN_INCLUDES.glob("*.h"))]
+    return [path.read_bytes() for path in sorted(OWN_INCLUDES.rglob("*.*"))]
 
 
 def _compile(program: Program, root: Path, entry: str, options: list[str]) -> tuple[bytes, list[str], str]:
@@ -106,7 +107,8 @@ def _compile(program: Program, root: Path, entry: str, options: list[str]) -> tu
     flags = [
         flag.encode() for flag in (*options, *search_flags(program, root), *(f"-I{one}" for one in folders))
     ]
-    expressions = [entry.encode(), f"&kp::described<decltype(kp::codes_of(&{entry}))>".encode()]
+    address = address_of(entry)
+    expressions = [address.encode(), f"&kp::described<decltype(kp::codes_of({address}))>".encode()]
     # NVRTC looks beside the source first, and a bare name would put that in the working folder.
     text = b"#include <kp_parameters.h>\n" + source.read_bytes()
     _, handle = nvrtc.nvrtcCreateProgram(text, bytes(source), 0, [], [])

@@ -38,6 +38,7 @@ def program_in(folder, label="scale.cu", entries=tuple(EXPECTED)):
 
 SCALE = program_in(FOLDER)
 LACKING = program_in(FOLDER, "lacking.cu", ("plain", "ptx", "chosen<0>", "chosen<1>", "library", "unlisted"))
+MIXED = replace(program_in(FOLDER, "mixed.cu", ("kernels::mixed<double>", "tanh(double*)")), defines=())
 
 
 def result(device, program, entry, *arguments):
@@ -66,6 +67,44 @@ def test_nvrtc_takes_them_too_and_sees_the_same_parameters():
     parameters = nvrtc.compile_entry(SCALE, APPLY, 75).parameters
     assert parameters == open_device("host").function(SCALE, APPLY).parameters
     assert parameters == ((8, "p"), (4, "f"), (16, "V"), (4, "i"))
+
+
+def test_what_is_left_out_does_not_change_which_declaration_is_chosen(device):
+    assert result(device, MIXED, MIXED.entries[0], OUTPUT) == 511
+
+
+def test_an_overloaded_kernel_is_named_with_its_parameters(device):
+    assert result(device, MIXED, "tanh(double*)", OUTPUT) == 2
+
+
+@pytest.mark.usefixtures("with_nvrtc")
+def test_nvrtc_finds_the_same_overload():
+    assert nvrtc.compile_entry(MIXED, "tanh(double*)", 75).lowered_name == "_Z4tanhPd"
+
+
+def test_an_ambiguous_entry_says_how_to_name_it():
+    with pytest.raises(CompileError, match="An entry names one function"):
+        open_device("host").function(replace(MIXED, entries=("tanh",)), "tanh")
+
+
+def test_a_header_whose_folder_was_not_listed_is_an_error(tmp_path):
+    (tmp_path / "include").mkdir()
+    (tmp_path / "include" / "settings.h").write_text("#define FAST")
+    program = Program("a.cu", "#include <settings.h>\n__global__ void a() {}", ("a",), tmp_path, (), (), True)
+    with pytest.raises(CompileError, match=r"(?s)settings\.h.*include=\["):
+        open_device("host").function(program, "a")
+
+
+def test_an_assertion_about_the_kernels_constants_holds():
+    program = replace(MIXED, text=MIXED.text.replace("TILE = 32", "TILE = 48"))
+    with pytest.raises(CompileError, match="whole warps"):
+        open_device("host").function(program, MIXED.entries[0])
+
+
+@pytest.mark.usefixtures("with_nvrtc")
+def test_nvrtc_takes_them_beside_cudas_libraries():
+    program = replace(MIXED, text=f"#include <cub/cub.cuh>\n#include <cuda_pipeline.h>\n{MIXED.text}")
+    assert nvrtc.compile_entry(program, MIXED.entries[0], 80).parameters == ((8, "p"),)
 
 
 def test_lines_keep_their_numbers_however_a_file_was_saved(tmp_path):

@@ -21,6 +21,15 @@ _NOT_PROVIDED = {
         r"|(?<=')(?:cub|thrust|cutlass|cute|curand\w*)(?=')"
     ),
 }
+_ADVICE = {
+    r"entry point .*(?:no matches converting|no matching function)": (
+        "An entry names one function. Give a template its arguments, as in scale<float>, and a name that is "
+        "overloaded or a maths function's its parameters, as in scale(float*, int)"
+    ),
+    r"entry point .*(?:not declared|undeclared)": "An entry is a __global__ function, with its namespaces",
+    r"No such file|file not found": "A header's folder has to be listed: Source(..., include=[...])",
+    r"undefined symbol": "A device function needs its __device__, and its body in this file or a header",
+}
 _PLACE = re.compile(r"^(.*?):(\d+):", re.MULTILINE)
 
 
@@ -46,6 +55,10 @@ def diagnose(program: Program, entry: str, files: Collection[str], output: str) 
     if construct := lacking_construct(complaint):
         return CannotRunOnHost(f"{where} uses {construct}, so the host device cannot run it")
     message = f"{program.label} does not compile for the host:\n{output[:4000].rstrip()}"
+    if program.has_host_code:
+        message += "".join(
+            f"\n{text}" for sign, text in _ADVICE.items() if re.search(sign, first_error(output))
+        )
     try:
         compile_entry(program, entry, ARCHITECTURE)
     except CompileError:

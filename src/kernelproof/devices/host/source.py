@@ -4,6 +4,7 @@ import re
 
 from ..base import Program
 from ..source.files import numbered
+from ..source.signatures import address_of
 from ..source.text import blank, code_of, normalised
 
 _ARGUMENTS = r"\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
@@ -39,7 +40,7 @@ def _assembly(keywords: str, rest: str) -> str:
 def entry_table(program: Program) -> str:
     lines = ['extern "C" __attribute__((visibility("default"))) void kp_entries(kp::Entry* kp_table) {']
     for index, entry in enumerate(program.entries):
-        row = f"kp_table[{index}] = kp::describe(&{entry});"
+        row = f"kp_table[{index}] = kp::describe({address_of(entry)});"
         lines.append(numbered(f"{program.label}, entry point {entry}", row))
     return "\n".join([*lines, "}\n"])
 

@@ -1,7 +1,7 @@
 """Cuts a file into its declarations, and finds what each declares. It knows C++ only as far as that needs."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from .macros import Macros
@@ -13,6 +13,7 @@ _LIKE_ATTRIBUTES = (
     *("__cluster_dims__", "decltype", "noexcept", "requires", "throw", "_Pragma"),
 )
 _AFTER_PARAMETERS = ("const", "noexcept", "override", "final")
+_SCOPE_KEYS = ("namespace", "inline", "extern")
 _LABELS = ("public", "protected", "private")
 
 Kind = Literal["function", "type", "variable", "using namespace", "macro", "needless", "unclear"]
@@ -27,10 +28,29 @@ class Declaration:
     """Empty for one that is used without being named, such as an operator."""
     parameters: Token | None = None
     members: list["Declaration"] = field(default_factory=list)
+    path: tuple[str, ...] = ()
+    """Of a function: its namespaces, the names before each `::`, and then its own."""
 
     @property
     def span(self) -> tuple[int, int]:
         return self.tokens[0].start, self.tokens[-1].end
+
+    @property
+    def is_specialisation(self) -> bool:
+        return [token.text for token in self.tokens[:3]] == ["template", "<", ">"]
+
+    @property
+    def parameter_commas(self) -> Iterator[Token]:
+        depth = 0
+        for token in self.parameters.inside if self.parameters else ():
+            depth += (token.text == "<") - (token.text == ">")
+            if token.text == "," and not depth:
+                yield token
+
+    @property
+    def parameter_count(self) -> int:
+        """1 for none, as in `f(void)`."""
+        return 1 + len(list(self.parameter_commas))
 
 
 class Splitter:
@@ -90,7 +110,9 @@ class Splitter:
 
     def _read(self, tokens: list[Token], owner: str) -> Iterator[Declaration]:
         if tokens[-1].text == "{" and _opens_scope(tokens[:-1]):
-            yield from self.declarations(tokens[-1].inside)
+            scope = [one.text for one in tokens if one.is_name and one.text not in _SCOPE_KEYS]
+            for one in self.declarations(tokens[-1].inside):
+                yield replace(one, path=(*scope, *one.path))
             return
         outline, first = self._outline(tokens), [token.text for token in tokens[:2]]
         if outline is None or not all(token.is_closed for token in tokens):
@@ -107,8 +129,13 @@ class Splitter:
     def _function(self, tokens: list[Token], outline: list[Token]) -> Declaration:
         texts = [token.text for token in outline]
         place = texts.index("(")
+        first = place - 1
+        while first > 1 and texts[first - 1] == "::":
+            first -= 2
         names = {texts[place - 1], *(texts[n - 1] for n in range(1, place) if texts[n] == "::")}
-        return Declaration(tokens, "function", self._named(names), outline[place])
+        return Declaration(
+            tokens, "function", self._named(names), outline[place], path=(*texts[first:place:2],)
+        )
 
     def _type_or_variable(self, tokens: list[Token], outline: list[Token]) -> Declaration:
         texts = [token.text for token in outline]

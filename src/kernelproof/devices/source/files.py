@@ -32,9 +32,10 @@ def _device_part(program: Program, files: tuple[tuple[str, str], ...]) -> dict[s
     root = include_root(program)
 
     def is_own(beside: str, name: str) -> bool:
-        return any(
-            (folder / name).is_file() for folder in ((root / beside).parent, root, *program.search_path)
-        )
+        # One in a nearby `include` counts too. It is then reported as missing, not left out in silence.
+        nearby = [root / folder / "include" for folder in Path(beside).parents]
+        folders = ((root / beside).parent, root, *program.search_path, *nearby)
+        return any((folder / name).is_file() for folder in folders)
 
     kept = {name: without_host_includes(text, partial(is_own, name)) for name, text in files}
     return without_host_code(kept, program)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from .text import blank, code_of
+from .text import blank, without_comments
 
 OWN_INCLUDES = Path(__file__).with_name("include")
 PRELUDE = "kp_standard.h"
@@ -21,7 +21,10 @@ _FOR_DEVICE = re.compile(
     r"cuda_(?:fp\d+|bf16|pipeline\w*|awbarrier\w*)\.h|(?:cooperative_groups|math_constants|cuComplex|mma)\.h"
     r"|curand_kernel\.h|(?:cooperative_groups|cuda|nv|cub|cute|cutlass)/.*"
 )
-_LIBRARY = re.compile(r"cu(?:blas|dnn|fft|rand|sparse|solver|da_profiler)\w*\.h|[a-z_]+")
+_LIBRARY = re.compile(
+    r"cu(?:blas|dnn|fft|rand|sparse|solver|da_profiler)\w*\.h|[a-z_]+|(?:time|unistd|omp|sys/\w+)\.h"
+    r"|(?:torch|ATen|c10|pybind11|thrust)/.*"
+)
 _BRINGS_NARROW_FLOATS = re.compile(r"cublas(?:_v2|Lt)\.h|(?:ATen|c10)/cuda/.*")
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*(["<])([^">\n]+)[">]', re.MULTILINE)
 
@@ -47,9 +50,10 @@ def cuda_headers_in(text: str) -> list[str]:
 
 
 def prelude_defines(texts: Iterable[str]) -> list[str]:
-    code = "\n".join(map(code_of, texts))
+    code = "\n".join(map(without_comments, texts))
     signs = {
-        "KP_USES_STD": r"(?<!cuda::)\bstd\b",
+        "KP_USES_STD": r"(?<!cuda::)\bstd\b|\bcub\b|\bdefine\s+(?:min|max)\b",
+        "KP_USES_PIPELINE": r"[\"<]cuda[_/](?:pipeline|(?:aw)?barrier)|/memcpy_async\.h",
         "KP_HAS_OWN_INTEGERS": r"\btypedef\b[^;{]*\bu?int\d+_t\s*;|\busing\s+u?int\d+_t\s*=",
     }
     return [f"-D{name}" for name, sign in signs.items() if re.search(sign, code)]

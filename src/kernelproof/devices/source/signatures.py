@@ -11,9 +11,21 @@ from .text import code_of
 from .tokens import tokens_of, without_directives
 
 
+def address_of(entry: str) -> str:
+    """In C++. One of several overloads is named with its parameters' types, as in `add(float*, int)`."""
+    name, parameters = _parts(entry)
+    return f"static_cast<void (*){parameters}>(&{name})" if parameters else f"&{name}"
+
+
+def _parts(entry: str) -> tuple[str, str]:
+    last = tokens_of(entry)[-1:]
+    cut = last[0].start if last and last[0].text == "(" else len(entry)
+    return entry[:cut], entry[cut:]
+
+
 def declared_parameters(program: Program, entry: str, count: int) -> list[str] | None:
     """Each as it is written, such as `const T* x`. None where the source does not show them plainly."""
-    name = entry.partition("<")[0].rpartition("::")[2].strip()
+    name = _parts(entry)[0].partition("<")[0].rpartition("::")[2].strip()
     codes = {file: code_of(text) for file, text in device_files(program).items()}
     macros, named, unnamed = Macros(codes, program.defines), [], []
     for file, one in _declarations(codes, macros):
@@ -36,11 +48,7 @@ def _declarations(codes: dict[str, str], macros: Macros) -> Iterator[tuple[str, 
 
 def _split(code: str, function: Declaration) -> list[str]:
     assert function.parameters
-    cuts, depth = [function.parameters.start], 0
-    for token in function.parameters.inside:
-        depth += (token.text == "<") - (token.text == ">")
-        if token.text == "," and not depth:
-            cuts.append(token.start)
+    cuts = [function.parameters.start, *(comma.start for comma in function.parameter_commas)]
     pieces = (
         code[start + 1 : end]
         for start, end in zip(cuts, [*cuts[1:], function.parameters.end - 1], strict=True)

@@ -8,18 +8,22 @@
 typedef struct CUstream_st* cudaStream_t;
 
 #ifndef KP_HAS_OWN_INTEGERS
-// Under nvcc these four are long. CUDA's C++ library would make them long long, so it gets other names.
-#if __has_include(<cuda/std/cstdint>)
+// Under nvcc these four are long. Some of CUDA's headers would make them long long, so they get other names.
 #define int64_t kp_other_int64_t
 #define uint64_t kp_other_uint64_t
 #define intptr_t kp_other_intptr_t
 #define uintptr_t kp_other_uintptr_t
+#if __has_include(<cuda/std/cstdint>)
 #include <cuda/std/cstdint>
+#endif
+#ifdef KP_USES_PIPELINE
+#include <cuda_awbarrier.h>
+#include <cuda_pipeline.h>
+#endif
 #undef int64_t
 #undef uint64_t
 #undef intptr_t
 #undef uintptr_t
-#endif
 #define KP_INTEGERS(bits, Value) typedef signed Value int##bits##_t; typedef unsigned Value uint##bits##_t;
 KP_INTEGERS(8, char) KP_INTEGERS(16, short) KP_INTEGERS(32, int) KP_INTEGERS(64, long) KP_INTEGERS(ptr, long)
 #ifdef _LIBCUDACXX_BEGIN_NAMESPACE_STD
@@ -62,12 +66,22 @@ typedef unsigned long ulong;
 #define INT64_MAX LONG_MAX
 #define UINT64_MAX ULONG_MAX
 #define SIZE_MAX ULONG_MAX
+#define INT32_C(value) value
+#define UINT32_C(value) value##U
 #define INT64_C(value) value##L
 #define UINT64_C(value) value##UL
 
 #define FLT_EPSILON 0x1p-23f
 #define FLT_MIN 0x1p-126f
 #define FLT_MAX 0x1.fffffep127f
+#define FLT_TRUE_MIN 0x1p-149f
+#define FLT_MANT_DIG 24
+#define FLT_MIN_EXP (-125)
+#define FLT_MAX_EXP 128
+#define MAXFLOAT FLT_MAX
+#define DBL_MANT_DIG 53
+#define DBL_MIN_EXP (-1021)
+#define DBL_MAX_EXP 1024
 #define DBL_EPSILON 0x1p-52
 #define DBL_MIN 0x1p-1022
 #define DBL_MAX 0x1.fffffffffffffp1023
@@ -79,29 +93,5 @@ typedef unsigned long ulong;
 #include "kp_nvrtc_promotions.h"
 
 #ifdef KP_USES_STD  // CUDA's C++ library takes longer to read than most kernels.
-#include <cuda/std/array>
-#include <cuda/std/limits>
-#include <cuda/std/type_traits>
-#include <cuda/std/utility>
-
-namespace std {
-using namespace cuda::std;
-
-template <class Value> constexpr const Value& min(const Value& a, const Value& b) { return b < a ? b : a; }
-template <class Value> constexpr const Value& max(const Value& a, const Value& b) { return a < b ? b : a; }
-template <class Value> constexpr const Value& clamp(const Value& x, const Value& low, const Value& high) {
-    return x < low ? low : high < x ? high : x;
-}
-
-#define KP_MATHS(name) using ::name, ::name##f;
-KP_MATHS(sin) KP_MATHS(cos) KP_MATHS(tan) KP_MATHS(asin) KP_MATHS(acos) KP_MATHS(atan) KP_MATHS(atan2)
-KP_MATHS(sinh) KP_MATHS(cosh) KP_MATHS(tanh) KP_MATHS(asinh) KP_MATHS(acosh) KP_MATHS(atanh)
-KP_MATHS(exp) KP_MATHS(exp2) KP_MATHS(expm1) KP_MATHS(log) KP_MATHS(log2) KP_MATHS(log10) KP_MATHS(log1p)
-KP_MATHS(pow) KP_MATHS(sqrt) KP_MATHS(cbrt) KP_MATHS(hypot) KP_MATHS(erf) KP_MATHS(erfc) KP_MATHS(tgamma)
-KP_MATHS(lgamma) KP_MATHS(floor) KP_MATHS(ceil) KP_MATHS(trunc) KP_MATHS(round) KP_MATHS(lround) KP_MATHS(llround)
-KP_MATHS(rint) KP_MATHS(lrint) KP_MATHS(llrint) KP_MATHS(nearbyint) KP_MATHS(fmod) KP_MATHS(remainder)
-KP_MATHS(remquo) KP_MATHS(fabs) KP_MATHS(fmin) KP_MATHS(fmax) KP_MATHS(fdim) KP_MATHS(fma) KP_MATHS(copysign)
-KP_MATHS(nextafter) KP_MATHS(frexp) KP_MATHS(ldexp) KP_MATHS(modf) KP_MATHS(scalbn) KP_MATHS(logb) KP_MATHS(ilogb)
-using ::abs, ::labs, ::llabs, ::isnan, ::isinf, ::isfinite, ::signbit, ::memcpy, ::memset, ::printf;
-}  // namespace std
+#include "kp_nvrtc_std.h"
 #endif

@@ -15,11 +15,22 @@
 #define M_SQRT2 1.4142135623730951
 #define M_SQRT1_2 (M_SQRT2 / 2)
 
+#define C10_DEVICE __device__
+#define C10_HOST_DEVICE __host__ __device__
+
+#ifndef __NVCC__
+#define __NVCC__ 1
+#endif
+#ifndef __CUDA_ARCH_LIST__
+#define __CUDA_ARCH_LIST__ __CUDA_ARCH__
+#endif
+
 #ifdef __CUDACC_RTC__
 #include "kp_nvrtc_library.h"
 #else
 #include <cfloat>
 #include <climits>
+#include <cuda.h>
 #include <cuda_runtime.h>
 #ifndef KP_HAS_OWN_INTEGERS
 #include <cstdint>

@@ -53,7 +53,12 @@ def test_a_header_on_an_include_path_is_mutated_in_a_copy_and_not_run_is_not_kil
     settings = Settings(snapshot.target, profile="quick", jobs=1)
     with contextlib.closing(campaign.Campaign(snapshot, tmp_path, settings, Progress())) as run:
         run.control(["Neg"])
-        assert run.trials > PROFILES["quick"].agreement + PROFILES["quick"].capture  # Some replace others.
+        planned = [
+            one for check in ("agreement", "capture") for one in plan("Neg", check, PROFILES["quick"], 0)
+        ]
+        assert run.trials > sum(
+            one.count + one.with_minimal for one in planned
+        )  # Some replace declined ones.
         mutants = run.compiled(snapshot.mutants())
         assert {mutant.line for mutant in snapshot.mutants() if mutant not in mutants} == {13}
         (wrong,) = (mutant for mutant in mutants if "return value;" in mutant.after)

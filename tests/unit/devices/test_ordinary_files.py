@@ -70,7 +70,7 @@ def test_nvrtc_takes_them_too_and_sees_the_same_parameters():
 
 
 def test_what_is_left_out_does_not_change_which_declaration_is_chosen(device):
-    assert result(device, MIXED, MIXED.entries[0], OUTPUT) == 511
+    assert result(device, MIXED, MIXED.entries[0], OUTPUT) == 4095
 
 
 def test_an_overloaded_kernel_is_named_with_its_parameters(device):

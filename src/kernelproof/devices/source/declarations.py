@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Literal
 
 from .macros import Macros
@@ -14,6 +15,7 @@ _LIKE_ATTRIBUTES = (
 )
 _AFTER_PARAMETERS = ("const", "noexcept", "override", "final")
 _SCOPE_KEYS = ("namespace", "inline", "extern")
+_OF_NUMBERS = ("int", "unsigned", "long", "size_t", "int32_t", "uint32_t", "int64_t", "auto")
 _LABELS = ("public", "protected", "private")
 
 Kind = Literal["function", "type", "variable", "using namespace", "macro", "needless", "unclear"]
@@ -101,7 +103,7 @@ class Splitter:
             return True
         outline = self._outline(head)
         if outline is None:
-            return head[-1].text in ("(", *_AFTER_PARAMETERS)
+            return head[-1].text in ("(", *_AFTER_PARAMETERS) or any(one.text == "->" for one in head)
         texts = [token.text for token in outline]
         if not _is_function(texts):
             return False
@@ -169,7 +171,7 @@ class Splitter:
                 outline.append(token)
                 index = next((n for n in range(index + 1, len(tokens)) if tokens[n].text == "("), index)
             elif token.text == "<" and not is_value:
-                depth += 1
+                depth += not (depth and _is_operand(tokens[: index - 1]))
             elif depth:
                 depth -= token.text == ">"
             elif self._is_attribute(token, after):
@@ -189,6 +191,14 @@ class Splitter:
 def _opens_scope(head: list[Token]) -> bool:
     texts = [token.text for token in head]
     return texts == ["extern"] or "namespace" in texts[:2]
+
+
+def _is_operand(tokens: list[Token]) -> bool:
+    """Whether a `<` after the last of them compares, as in `sizeof(T) < 4` or `int N, bool = N < 4`."""
+    *before, last = tokens
+    return not last.is_name or any(
+        kind.text in _OF_NUMBERS and name.text == last.text for kind, name in pairwise(before)
+    )
 
 
 def _is_function(texts: list[str]) -> bool:

@@ -6,6 +6,7 @@ What stays is all that is marked for the device, and the types, constants and ma
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 
 from ..base import Program
 from .declarations import Declaration, Splitter
@@ -62,14 +63,15 @@ class _Sorter:
         self._assertions: list[tuple[Declaration, str]] = []
         self._opened: set[str] = set()
         self._host_names: set[str] = set()
-        self._device_functions: set[tuple[str, str, int]] = set()
+        self._device_functions: set[str] = set()
+        self._host_functions: set[tuple[str, str, int]] = set()
 
     def host_spans(self) -> Mapping[str, list[Span]]:
         found = {
             file: list(Splitter(self._macros).declarations(tokens_of(without_directives(code))))
             for file, code in self._codes.items()
         }
-        self._device_functions.update(*map(self._marked_functions, found.values()))
+        self._note_functions(chain.from_iterable(found.values()))
         for file, declarations in found.items():
             self._sort(declarations, file)
         unused = unreached(self._candidates, self._mentioned, self._mentions)
@@ -117,20 +119,25 @@ class _Sorter:
             case "using namespace":
                 return one.names <= self._namespaces
             case "unclear":  # With a bracket left open, the compiler says best what is wrong.
-                return bool(marks & (_FOR_DEVICE | _FOR_BOTH)) or not one.tokens[-1].is_closed
+                is_class = bool(marks & {"struct", "class"}) and [t.text for t in one.tokens[-2:]] == [
+                    "{",
+                    ";",
+                ]
+                return is_class or bool(marks & (_FOR_DEVICE | _FOR_BOTH)) or not one.tokens[-1].is_closed
         return one.kind == "type"
 
-    def _marked_functions(
-        self, found: Iterable[Declaration], owners: Iterable[str] = ()
-    ) -> Iterator[tuple[str, str, int]]:
+    def _note_functions(self, found: Iterable[Declaration], owners: Iterable[str] = ()) -> None:
         for one in found:
             if one.kind == "function" and self._marks(one) & _FOR_DEVICE:
-                yield from (_key(one, owner) for owner in owners or [""])
-            yield from self._marked_functions(one.members, one.names)
+                self._device_functions.add(one.path[-1])
+            elif one.kind == "function" and not one.is_specialisation:
+                self._host_functions.update(_key(one, owner) for owner in owners or [""])
+            self._note_functions(one.members, one.names)
 
     def _inherits_mark(self, one: Declaration) -> bool:
         """Under nvcc a specialisation need not repeat `__device__`. Without it, the template would run."""
-        return one.is_specialisation and _key(one) in self._device_functions
+        is_named_so = one.is_specialisation and one.path[-1] in self._device_functions
+        return is_named_so and _key(one) not in self._host_functions
 
     def _needs_host(self, one: Declaration, file: str) -> bool:
         """As an overload for `at::Half` does, or a `const int n = parse()` whose name a kernel uses too."""

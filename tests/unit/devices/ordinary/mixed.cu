@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <string>
 #include <torch/extension.h>
+#include <type_traits>
 #include <vector>
 
 using namespace std;
@@ -25,6 +26,12 @@ template <class T> struct Functor { __device__ int operator()(T) const { return 
 template <> int Functor<int>::operator()(int) const { return 4; }
 template <> struct Functor<at::Half> {};
 
+template <class T, class = void> struct Narrow { static constexpr int value = 0; };
+template <class T> struct Narrow<T, enable_if_t<sizeof(T) < 4>> { static constexpr int value = 512; };
+template <int N, class = void> struct Small { static constexpr int value = 0; };
+template <int N> struct Small<N, enable_if_t<N < 4>> { static constexpr int value = 1024; };
+template <int N> struct Small<N, enable_if_t<TILE < N>> { static constexpr int value = 2048; };
+
 class Layer {
 public:
     struct Settings { int value; };
@@ -39,6 +46,7 @@ template <> void mixed<double>(double* out) {
     const int threads = 8, name = 16, vector = abs(-32);
     *out = free_function(1.f) + free_function('a') + Functor<int>()(0) + threads + name + vector;
     *out += Layer::Settings{64}.value + TILE * 4;
+    *out += Narrow<short>::value + Small<2>::value + Small<64>::value;
 #ifdef __NVCC__
     *out += 256;
 #endif

@@ -57,6 +57,23 @@ extern "C" __global__ void missing_barrier(int* out) {
     out[threadIdx.x] = first;
 }
 
+// In any order, some thread waits for one that has not run.
+extern "C" __global__ void relay(int* out) {
+    __shared__ volatile int stage;
+    if (threadIdx.x == 0) stage = 0;
+    __syncthreads();
+    if (threadIdx.x == 32) stage = 1;
+    if (threadIdx.x == 0) {
+        while (stage != 1) {}
+        stage = 2;
+    }
+    if (threadIdx.x == 64)
+        for (;;)
+            if (stage == 2) break;
+    if (threadIdx.x == 64)
+        while (const int seen = *out ? 0 : stage) *out = seen;
+}
+
 extern "C" __global__ void arrival_order(int* out) { out[1 + atomicAdd(out, 1)] = blockIdx.x * blockDim.x + threadIdx.x; }
 
 extern "C" __global__ void faulty(int* out, int fault) {

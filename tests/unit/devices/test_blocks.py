@@ -59,6 +59,12 @@ def test_correct_kernels_do_not_depend_on_the_schedule(host, order):
     check_shuffles(host)
 
 
+@pytest.mark.parametrize("order", ORDERS)
+def test_a_thread_may_poll_a_volatile_of_its_block(host, order):
+    host.schedule = Schedule(order, seed=3)
+    assert launch(host, PROGRAM, "relay", np.zeros(1, np.int32), block=96).tolist() == [2]
+
+
 def test_schedules_permute_blocks_and_threads(host):
     def arrivals(order, seed=0):
         host.schedule = Schedule(order, seed)

@@ -17,6 +17,8 @@ _SHARED = rf"\b(?:{_QUALIFIER}\s*)*(?:{_TYPE_BETWEEN})?\b__shared__\b(?:[^;{{}}#
 _REWRITTEN = re.compile(f"{_ASSEMBLY}|{_SHARED}")
 _GROUP = re.compile(rf"{_ATTRIBUTE}|\[[^\[\]]*\]|<[^<>]*>|\{{[^{{}}]*\}}")
 _NO_INSTRUCTIONS = re.compile(r'\s*\(\s*""\s*[:)]')
+_DECLARATION = r"\s*(?:[\w:<>]+[\s*&]+)+\w+\s*(?:=(?!=)|\{)"
+_OPEN_LOOP = re.compile(rf"\bwhile\s*\((?!{_DECLARATION})|\bfor\s*\([^;()]*;(?=\s*;)")
 _DECLARED_NAME = re.compile(r"\b([A-Za-z_]\w*)[\s\\]*[,;]")
 
 
@@ -29,7 +31,17 @@ def translate(label: str, text: str) -> str:
         rewritten = _shared_declaration(found[0]) if is_shared else _assembly(found[0], text[found.end() :])
         pieces += [text[done : found.start()], rewritten]
         done = found.end()
-    return numbered(label, "".join([*pieces, text[done:]]))
+    return numbered(label, _with_patient_loops("".join([*pieces, text[done:]])))
+
+
+def _with_patient_loops(text: str) -> str:
+    """A loop that polls a volatile has to let the thread run that it waits for."""
+    code = code_of(text)
+    if re.search(r"\bvolatile\b", code):
+        for loop in reversed(list(_OPEN_LOOP.finditer(code))):
+            call = "kp_may_wait(), " if loop[0].endswith("(") else "kp_may_wait()"
+            text = text[: loop.end()] + call + text[loop.end() :]
+    return text
 
 
 def _assembly(keywords: str, rest: str) -> str:

@@ -1,7 +1,7 @@
 """What an operator takes and gives in each of its versions: from `onnx.defs`, or as a plugin declares it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import Any
 
@@ -61,6 +61,19 @@ class Signature:
             if all(port.variable != taken.variable for taken in roles.values()):
                 roles[f"{port.name}_dtype"] = port
         return roles
+
+    def narrowed(self, only: Mapping[str, frozenset[DType]]) -> "Signature":
+        """With fewer dtypes for these type variables, and the same roles."""
+
+        def within(port: Port) -> Port:
+            allowed = only.get(port.variable, port.dtypes)
+            return replace(port, dtypes=tuple(dtype for dtype in port.dtypes if dtype in allowed))
+
+        found = replace(
+            self, inputs=tuple(map(within, self.inputs)), outputs=tuple(map(within, self.outputs))
+        )
+        vars(found)["roles"] = {role: within(port) for role, port in self.roles.items()}
+        return found
 
 
 _declared: dict[tuple[str, str], dict[int, Signature]] = {}

@@ -1,7 +1,6 @@
 """The version, opset, dtypes and mode of a case, which are drawn before its operator's strategy starts."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cache
 
 from ..core.dtypes import BY_NAME, DType, dtype_name, is_float
@@ -18,15 +17,15 @@ Taken = Sequence[tuple[int, Mapping[str, frozenset[DType]]]]
 
 
 def draw_kind(choices: Choices, operator: Operator, cell: CellKey | None, taken: Taken = ()) -> CaseKind:
-    reviewed, only = operator.reference.signatures, dict[str, frozenset[DType]]()
+    reviewed = operator.reference.signatures
     if taken:
-        wanted, given = choices.pick([taken[-1], *taken[::-1]])
-        signature, only = next(found for found in reviewed if found.version == wanted), dict(given)
+        wanted, only = choices.pick([taken[-1], *taken[::-1]])
+        signature = next(found for found in reviewed if found.version == wanted).narrowed(only)
     elif cell is None:
         signature = choices.pick([reviewed[-1], *reviewed[::-1]])  # Twice the newest, which has most dtypes.
     else:
         signature = next(found for found in reviewed if found.version == cell.version)
-    version, roles = signature.version, {role: _within(port, only) for role, port in signature.roles.items()}
+    version, roles = signature.version, dict(signature.roles)
     opset = choices.pick(signature.opsets) if choices.rarely(4) else version
     main = roles.pop(MAIN_ROLE)
     weights = _weighted_dtypes(main, operator.rounds)
@@ -44,11 +43,6 @@ def draw_kind(choices: Choices, operator: Operator, cell: CellKey | None, taken:
     if cell is not None and cell.role != MAIN_ROLE:
         types[roles[cell.role].variable] = BY_NAME[cell.dtype]
     return CaseKind(signature, opset, types | {main.variable: dtype}, mode)
-
-
-def _within(port: Port, only: Mapping[str, frozenset[DType]]) -> Port:
-    dtypes = tuple(dtype for dtype in port.dtypes if dtype in only.get(port.variable, ()))
-    return replace(port, dtypes=dtypes) if dtypes else port
 
 
 @cache

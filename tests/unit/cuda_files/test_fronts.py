@@ -61,6 +61,22 @@ def test_a_rare_dtype_gets_as_many_cases_and_an_idle_entry_is_named(tmp_path):
     assert "k<int>, which no judged case launched" in run.read()["not_checked"]
 
 
+@pytest.mark.parametrize(("value", "status"), [(" = {-1}", 0), ("", 1)])
+def test_a_constant_that_host_code_fills_is_declined(tmp_path, value, status):
+    (tmp_path / "neg.cu").write_text(
+        f"__constant__ float sign[1]{value};\n__constant__ int unused;\n"
+        "__global__ void k(const float* x, float* y, int n) { while (n--) y[n] = sign[0] * x[n]; }"
+    )
+    text = """
+    NEG = Source("neg.cu", "k")
+    @rule("Neg", NEG, dtypes="float32")
+    def plan(call):
+        return NEG.launch("k", 1, 1, *call.inputs, *call.outputs, call.inputs[0].size)
+    """
+    run = kernelproof(tmp_path, "check", "--target", write_rules(tmp_path, text), *SMALL_RUN).expect(status)
+    assert ("variable sign" in run.stdout, run.faults) == (bool(status), [])
+
+
 def test_shared_memory_above_48_kib(tmp_path):
     text = NEG.replace("-1)", "-1, shared_bytes=100_000)")
     kernelproof(tmp_path, "check", "--target", write_rules(tmp_path, text), *SMALL_RUN).expect(0)

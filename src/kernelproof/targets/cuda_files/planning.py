@@ -1,8 +1,9 @@
 """Asks a user's rule about one call, and turns its answer into a launch plan."""
 
 import math
+import re
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from ...core.case import Array
@@ -11,10 +12,12 @@ from ...core.errors import SetupError
 from ...core.user_code import raised_at
 from ...devices import Program
 from ...devices.plan import KernelLaunch, LaunchPlan, Scratch, TensorSpec
+from ...devices.source.text import code_of
 from ...devices.tensor import from_storage
 from ...rules import Decline, DeviceTensor, Measurement, Plan, Source
 from ...rules.launches import MEMORY, SourceLaunch
 from ...rules.tensors import as_shape
+from ..reached_code import ReachedCode
 from ..rules import MeasuredPlan
 from .claims import RuleClaim
 from .offer import Offer
@@ -74,6 +77,11 @@ class Planning:
                 raise TypeError(f"a rule should return a launch or a list of them, not {one!r:.80}")
             if one.source not in (MEMORY, *self._rule.sources):
                 raise ValueError(f"the rule launches {one.entry} of a Source that its @rule does not name")
+            if name := _unfilled_constant(self._programs[one.source], one.entry):
+                raise Decline(
+                    f"{one.entry} reads the __constant__ variable {name}, which only host code can fill: "
+                    "give it a value in the file, pass it as an argument, or build with 'kernelproof cxx'"
+                )
         return [
             KernelLaunch(
                 self._programs[one.source], one.entry, one.grid, one.block, one.arguments, one.shared_bytes
@@ -81,3 +89,11 @@ class Planning:
             for one in given
             if 0 not in one.grid
         ]
+
+
+@cache
+def _unfilled_constant(program: Program, entry: str) -> str:
+    """It would read as zeros, and a right kernel would fail."""
+    code = "\n".join(map(code_of, ReachedCode(program, [entry]).files.values()))
+    found = re.search(r"\b__constant__\b[^;=(){}#]*?(\w+)\s*(?:\[[^;=]*\])?\s*;", code)
+    return found[1] if found else ""

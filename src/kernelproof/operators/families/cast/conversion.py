@@ -28,7 +28,8 @@ def _pair(choices: Choices, kind: CaseKind) -> tuple[DType, DType]:
     if choices.plain:
         return source, target
     if choices.rarely(2):
-        target = choices.weighted(*((dtype, _weight_as_target(dtype)) for dtype in allowed))
+        targets = kind.signature.outputs[0].dtypes
+        target = choices.weighted(*((dtype, _weight_as_target(dtype)) for dtype in targets))
     sources = [(dtype, _USUAL_SOURCES.get(dtype.name, 1)) for dtype in allowed if dtype != STRING]
     source = STRING if STRING in allowed and choices.rarely(20) else choices.weighted(*sources)
     return FLOAT32 if {source, target} == {STRING, _BOOL} else source, target

@@ -64,11 +64,13 @@ def _checked(parameter: Parameter, argument: Argument) -> Argument:
     size, kind = parameter
     given = argument.dtype.kind
     suits = {"p": "u", "f": "f", "V": given}.get(kind, "iub")
+    if size == 2:  # A kernel may take a 16-bit float as its bits.
+        suits = given
     if argument.nbytes != size or given not in suits or given == "O":
         what = argument.dtype.name if argument.ndim == 0 else f"an array of {argument.dtype.name}"
         raise _Misfit(f"{what}, of {argument.nbytes} bytes")
     # CuPy takes only some types of scalar, and arrays of one element.
-    return np.frombuffer(argument.tobytes(), f"V{size}") if kind == "V" else argument
+    return np.frombuffer(argument.tobytes(), f"V{size}") if "V" in (kind, given) else argument
 
 
 def _wrong_count(program: Program, entry: str, parameters: Sequence[Parameter], given: int) -> str:

@@ -189,7 +189,8 @@ def test_an_interruption_leaves_a_partial_result_and_no_process(tmp_path, how):
     ("arguments", "cause"),
     [
         (["--op", "Convolve"], "unknown operator 'Convolve'"),
-        (["--target", "cuda"], "unknown target"),
+        (["--target", "metal"], "unknown target"),
+        (["--target", "cuda"], "cuda:PATH"),
         (["--target", "upstream"], "upstream:DIR"),
         (["--target", "git:main"], "--base"),
         (["--known", "absent.toml"], "cannot read absent.toml"),

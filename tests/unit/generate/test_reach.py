@@ -23,13 +23,10 @@ def arguments(entries):
 
 
 class Recorder(HostDevice):
-    """Notes what would be launched, and builds nothing."""
-
-    def function(self, program, entry):
-        return entry
+    """Notes what would be launched."""
 
     def launch(self, function, grid, block, args, shared_bytes=0):
-        self.entries.add(function)
+        self.entries.add(function.entry)
 
 
 @pytest.mark.parametrize("family", SHARING.values(), ids=lambda family: family[0])

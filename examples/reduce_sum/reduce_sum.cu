@@ -23,7 +23,8 @@ struct Axes {
 __device__ inline long long own_output() { return (long long)blockIdx.x * blockDim.y + threadIdx.y; }
 
 template <class T, class Sum>
-__global__ void partial_sums(const T* data, Sum* partials, Axes kept, Axes reduced, long long outputs, long long terms) {
+__global__ void partial_sums(const T* data, Sum* partials, Axes kept, Axes reduced, long long outputs,
+                             long long terms) {
     const long long output = own_output();
     if (output >= outputs) return;
     const long long start = kept.offset_of(output);

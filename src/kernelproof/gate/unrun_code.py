@@ -11,9 +11,9 @@ from ..devices import Program
 from ..devices.source.declarations import Declaration
 from ..devices.source.files import device_files, whole_files
 from ..devices.source.macros import Macros
+from ..devices.source.reached_code import ReachedCode, declarations_in
 from ..devices.source.text import DIRECTIVE, code_of, without_comments
 from ..run.used_files import paths_of
-from ..targets.reached_code import ReachedCode, declarations_in
 
 _TOKEN = re.compile(r'"(?:\\.|[^"\\\n])*"|\w+|[^\s\\]')
 _MOST_NAMED = 4

@@ -8,9 +8,9 @@ from pathlib import Path
 from ..core.errors import SetupError
 from ..core.user_code import NAMED_PLUGINS
 from ..devices.source import device_files
+from ..devices.source.reached_code import ReachedCode
 from ..run.used_files import usage_of
 from ..targets.python_files import plugin_files
-from ..targets.reached_code import ReachedCode
 from ..targets.spec import TargetSpec
 from .mutants import Mutant, digest, mutants_of
 

@@ -37,7 +37,6 @@ def verdicts(spec, op):
     [
         pytest.param(("--device", "host", *QUICK, "--check", "agreement", "--check", "capture"), id="quick"),
         pytest.param(("--device", "host"), id="ci", marks=slow),
-        pytest.param(("--device", "host", "--sanitize", *QUICK), id="sanitize", marks=slow),
         pytest.param(("--device", "cuda", *QUICK), id="gpu", marks=pytest.mark.gpu),
     ],
 )

@@ -20,18 +20,7 @@ _FOR_DEVICE = {"__global__", "__device__", "__constant__", "__shared__", "__mana
 _FOR_DEVICE |= {"C10_DEVICE", "C10_HOST_DEVICE"}  # PyTorch's, whose headers are left out.
 _FOR_BOTH = {"constexpr", "consteval"}
 _CUDA_NAMESPACES = {"std", "cuda", "cooperative_groups", "nvcuda", "wmma", "cub", "cute", "cutlass"}
-_OF_ASSERTIONS = {
-    "static_assert",
-    "sizeof",
-    "alignof",
-    "char",
-    "short",
-    "int",
-    "long",
-    "float",
-    "double",
-    ";",
-}
+_OF_ASSERTIONS = words_in("static_assert sizeof alignof char short int long float double ;")
 
 
 def without_host_code(files: Mapping[str, str], program: Program) -> dict[str, str]:

@@ -7,8 +7,9 @@ from ..base import Program
 from .declarations import Declaration, Splitter
 from .files import device_files
 from .macros import Macros
+from .reached_code import declarations_in
 from .text import code_of
-from .tokens import tokens_of, without_directives
+from .tokens import tokens_of
 
 
 def address_of(entry: str) -> str:
@@ -28,7 +29,7 @@ def declared_parameters(program: Program, entry: str, count: int) -> list[str] |
     name = _parts(entry)[0].partition("<")[0].rpartition("::")[2].strip()
     codes = {file: code_of(text) for file, text in device_files(program).items()}
     macros, named, unnamed = Macros(codes, program.defines), [], []
-    for file, one in _declarations(codes, macros):
+    for one, file in _declarations(codes, macros):
         if one.parameters and len(found := _split(codes[file], one)) == count:
             if name in one.names:
                 named.append((one.tokens[-1].text == "{", found))
@@ -38,12 +39,11 @@ def declared_parameters(program: Program, entry: str, count: int) -> list[str] |
     return max(named)[1] if named else unnamed[0] if len(unnamed) == 1 else None
 
 
-def _declarations(codes: dict[str, str], macros: Macros) -> Iterator[tuple[str, Declaration]]:
-    for file, code in codes.items():
-        yield from ((file, one) for one in Splitter(macros).declarations(tokens_of(without_directives(code))))
+def _declarations(codes: dict[str, str], macros: Macros) -> Iterator[tuple[Declaration, str]]:
+    yield from declarations_in(codes, macros)
     for body in (body for bodies in macros.bodies.values() for body in bodies):
         found = Splitter(macros, body.parameters).declarations(tokens_of(codes[body.file], body.span))
-        yield from ((body.file, one) for one in found)
+        yield from ((one, body.file) for one in found)
 
 
 def _split(code: str, function: Declaration) -> list[str]:

@@ -12,12 +12,12 @@ from ...core.errors import SetupError
 from ...core.user_code import raised_at
 from ...devices import Program
 from ...devices.plan import KernelLaunch, LaunchPlan, Scratch, TensorSpec
+from ...devices.source.reached_code import ReachedCode
 from ...devices.source.text import code_of
 from ...devices.tensor import from_storage
 from ...rules import Decline, DeviceTensor, Measurement, Plan, Source
 from ...rules.launches import MEMORY, SourceLaunch
 from ...rules.tensors import as_shape
-from ..reached_code import ReachedCode
 from ..rules import MeasuredPlan
 from .claims import RuleClaim
 from .offer import Offer

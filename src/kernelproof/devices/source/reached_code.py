@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from ..devices import Program
-from ..devices.source import device_files
-from ..devices.source.declarations import Declaration, Splitter
-from ..devices.source.macros import Macros, words_in
-from ..devices.source.reach import unreached
-from ..devices.source.text import DIRECTIVE, code_of, without
-from ..devices.source.tokens import tokens_of, without_directives
+from ..base import Program
+from .declarations import Declaration, Splitter
+from .files import device_files
+from .macros import Macros, words_in
+from .reach import unreached
+from .text import DIRECTIVE, code_of, without
+from .tokens import tokens_of, without_directives
 
 
 def declarations_in(codes: Mapping[str, str], macros: Macros) -> Iterator[tuple[Declaration, str]]:

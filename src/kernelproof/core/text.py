@@ -94,3 +94,8 @@ def describe_exit(code: int) -> str:
     if code < 0:
         return f"killed by {signal.Signals(-code).name} ({signal.strsignal(-code)})"
     return f"ended with exit status {code}"
+
+
+def some_of(names: list[str], most: int) -> str:
+    more = len(names) - most
+    return ", ".join(names[:most]) + f" and {more} more" * (more > 0)

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+SANITIZER_SLOWDOWN = 10
+"""How many times longer a call may take under a sanitizer."""
 listeners: list[Callable[[bool], None]] = []
 extenders: list[Callable[[float], None]] = []
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from ..core.text import some_of
 from ..devices import Program
 from ..devices.source.declarations import Declaration
 from ..devices.source.files import device_files, whole_files
@@ -49,14 +50,11 @@ def unrun_changes(
 def _text(pieces: list[_Piece]) -> str:
     for_device = {piece.name for piece in pieces if piece.state != "host"}
     for_host = {piece.name for piece in pieces} - for_device
-    parts = [f"host code changed, and it does not run ({_some(for_host)})"] * bool(for_host)
-    parts += [f"code changed that no launched kernel reaches ({_some(for_device)})"] * bool(for_device)
-    return "; ".join(parts)
-
-
-def _some(names: set[str]) -> str:
-    more = len(names) - _MOST_NAMED
-    return ", ".join(sorted(names)[:_MOST_NAMED]) + f" and {more} more" * (more > 0)
+    kinds = {
+        "host code changed, and it does not run": for_host,
+        "code changed that no launched kernel reaches": for_device,
+    }
+    return "; ".join(f"{what} ({some_of(sorted(own), _MOST_NAMED)})" for what, own in kinds.items() if own)
 
 
 def _pieces(program: Program, launched: Collection[str]) -> Iterator[_Piece]:

@@ -7,6 +7,7 @@ from typing import cast
 
 from ..core.case import Call
 from ..core.outcomes import CaptureScript, Misbehaviour, Outcome
+from ..core.watchdog import SANITIZER_SLOWDOWN
 from ..run.limits import MEMORY_LIMIT, time_limit
 from ..run.workers.worker import RemoteError, Worker, WorkerDied
 from ..targets.base import Target, TargetInfo
@@ -16,7 +17,6 @@ from .service import DoesNotCompile, MutantService
 from .snapshot import Snapshot
 
 _IDLE_SECONDS = 600.0
-_SANITIZER_SLOWDOWN = 10
 
 
 class Subject(Target):
@@ -33,7 +33,7 @@ class Subject(Target):
     ) -> None:
         """`tools` are the sanitizers to run under."""
         self._snapshot, self._sanitize = snapshot, bool(tools)
-        self._timeout = timeout * (_SANITIZER_SLOWDOWN if tools else 1)
+        self._timeout = timeout * (SANITIZER_SLOWDOWN if tools else 1)
         self.spent = 0.0
         """The processor time of the latest call."""
         recipe = MutantService, snapshot.target, snapshot.sources

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from ..core.case import Call
 from ..core.errors import require_disk_space
 from ..core.outcomes import CaptureScript, Misbehaviour, NotRun, Outcome, Output
+from ..core.watchdog import SANITIZER_SLOWDOWN
 from ..targets.base import Target, TargetInfo
 from ..targets.spec import TargetSpec
 from .limits import is_giant, lack_of_memory, memory_limit, time_limit
@@ -18,7 +19,6 @@ from .workers.worker import RemoteError, Worker, WorkerDied
 
 _LOST_SECONDS = 30.0
 _LOST_SECONDS_WITHOUT_ANSWER = 3.0
-_SANITIZER_SLOWDOWN = 10
 
 
 def open_target(spec: TargetSpec, device: str, sanitize: bool = False) -> Target:
@@ -76,7 +76,7 @@ class RemoteTarget(Target):
         """How many processes have ended, and whether the present one has yet to run a case."""
         self.right_of_way: RightOfWay | None = None
         self._device, self._sanitize = device, sanitize
-        self._limit = seconds * (_SANITIZER_SLOWDOWN if sanitize else 1)
+        self._limit = seconds * (SANITIZER_SLOWDOWN if sanitize else 1)
         self._slowest, self._has_hung = 0.0, False
         self._losses: defaultdict[str, _Losses] = defaultdict(_Losses)
         self._other_losses = self._losses.copy()

@@ -11,6 +11,7 @@ from ..core.coverage import SkippedNodes
 from ..core.errors import SetupError
 from ..core.results import Reason
 from ..core.shard import share_out
+from ..core.text import some_of
 from ..generate.model_nodes import find_nodes
 from ..generate.node_cases import is_always_empty, obstacle
 from ..operators.families import FIRST_SEVEN
@@ -197,16 +198,13 @@ def _left_out(
 ) -> list[str]:
     notes = []
     if lacking:
-        notes.append(f"{settings.target} lacks {_some(lacking)}")
+        notes.append(f"{settings.target} lacks {some_of(lacking, _MOST_NAMED)}")
     if has is None and not settings.ops and (more := len(OPERATORS.keys() - usual)):
         notes.append(f"{more} more operators, which --op all would check")
     if unknown := [name for name in has or () if name not in OPERATORS]:
-        notes.append(f"{_some(unknown)}, which the target lists and 'kernelproof ops' does not")
+        notes.append(
+            f"{some_of(unknown, _MOST_NAMED)}, which the target lists and 'kernelproof ops' does not"
+        )
     if settings.checks and (others := [check for check in CHECK_NAMES if check not in settings.checks]):
         notes.append(f"{', '.join(others)}, which --check left out")
     return notes
-
-
-def _some(names: list[str]) -> str:
-    more = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + f" and {more} more" * (more > 0)

@@ -11,7 +11,6 @@ from .. import sanitizers
 _HOST_THREADS = 1 << 25
 _SECONDS_PER_THREAD = 2e-6
 """Several times what a thread with twenty barriers takes."""
-_SANITIZER_SLOWDOWN = 10
 
 
 def make_time_on_host(launches: Sequence[KernelLaunch], elements: int) -> None:
@@ -23,6 +22,6 @@ def make_time_on_host(launches: Sequence[KernelLaunch], elements: int) -> None:
             "would take the host too long"
         )
     is_watched = sanitizers.is_active() or sanitizers.finds_races()
-    seconds = sum(threads) * _SECONDS_PER_THREAD * (_SANITIZER_SLOWDOWN if is_watched else 1)
+    seconds = sum(threads) * _SECONDS_PER_THREAD * (watchdog.SANITIZER_SLOWDOWN if is_watched else 1)
     if seconds > 1:
         watchdog.allow(seconds)

@@ -9,11 +9,11 @@ import pytest
 from .core.errors import SetupError, as_setup_error
 from .core.printable import printable
 from .core.results import Results
+from .core.text import some_of
 from .operators.registry import load_plugins
 from .pytest_session import StepFindings
 from .report.files import write_results
 from .report.terminal import closing_text, header_text
-from .report.wording import some_of
 from .run.conclusion import conclude
 from .run.expected_failures import failures_besides
 from .run.outline import Outline

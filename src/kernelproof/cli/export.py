@@ -5,9 +5,9 @@ from pathlib import Path
 from ..core.case_files import place, require_room
 from ..core.out_folder import staging
 from ..core.printable import printable
+from ..core.text import some_of
 from ..generate.export import export_cases
 from ..operators.families import FIRST_SEVEN
-from ..report.wording import some_of
 from ..run.scope import chosen_without_target
 from ..run.settings import Settings
 

@@ -1,5 +1,6 @@
 """Cases and values as text for people."""
 
+import re
 import signal
 from dataclasses import replace
 from typing import Any
@@ -96,6 +97,16 @@ def describe_exit(code: int) -> str:
     return f"ended with exit status {code}"
 
 
-def some_of(names: list[str], most: int) -> str:
-    more = len(names) - most
-    return ", ".join(names[:most]) + f" and {more} more" * (more > 0)
+def clip(text: str, limit: int = 2000) -> str:
+    """Drop the middle of a long text, since a traceback names its cause at the end. Words stay whole."""
+    if len(text) <= limit:
+        return text
+    half = limit // 2
+    start = re.sub(r"\s\S{0,40}\Z", "", text[:half])
+    end = re.sub(r"\A\S{0,40}\s", "", text[-half:])
+    return f"{start} [… {len(text) - len(start) - len(end):,} characters left out …] {end}"
+
+
+def some_of(names: list[str], limit: int = 10) -> str:
+    listed = ", ".join(clip(name, 200) for name in names[:limit])
+    return listed if len(names) <= limit else f"{listed} and {len(names) - limit:,} more"

@@ -2,9 +2,10 @@
 
 from ..core.printable import hanging, one_line
 from ..core.results import Fault, Section, by_harm
+from ..core.text import some_of
 from .commands import repro_from_the_start
 from .digest import IN_FULL, split_by_harm
-from .wording import at_most, elsewhere, outputs_text, plural, reach, some_of
+from .wording import at_most, elsewhere, outputs_text, plural, reach
 
 _MOST_NODES = 5
 IN_BRIEF = 50

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from ..core.coverage import percent_text
 from ..core.gate_results import GateResults
 from ..core.results import Reason, Results, deciding, unjudged_notes, without_numbers
-from .wording import plural, some_of
+from ..core.text import some_of
+from .wording import plural
 
 _MOST_DECLINES = 5
 _MOST_UNJUDGED_NOTES = 8

@@ -7,9 +7,10 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ..core.printable import printable
 from ..core.results import VERDICTS, Fault, Reason, Results, Section, by_harm
+from ..core.text import clip, some_of
 from . import digest, gaps
 from .commands import repro_from_the_start
-from .wording import INCOMPLETE, also_in, clip, plural, reach, some_of, unit
+from .wording import INCOMPLETE, also_in, plural, reach, unit
 
 _TOTALS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 _MOST_REASONS = 24

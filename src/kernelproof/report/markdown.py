@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from ..core.printable import printable
-from .wording import clip
+from ..core.text import clip
 
 MAX_BYTES = 60_000
 """A pull-request comment holds 65,536 characters, and a job summary 1 MiB."""

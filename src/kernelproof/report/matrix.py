@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from ..core.printable import printable
 from ..core.results import Cell, Section, counts_text
+from ..core.text import clip
 from .gaps import reason_text
-from .wording import clip
 
 _FAMILIES = ("float", "bfloat", "int", "uint", "complex")
 

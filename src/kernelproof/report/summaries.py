@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ..core.gate_results import Change, GateResults
 from ..core.results import VERDICTS, Fault, Results, RunInfo, Section, counts_text, total_counts
+from ..core.text import clip, some_of
 from ..run.progress import FEW_OPERATORS
 from . import digest, gaps
 from .accepting import HOW_TO_ACCEPT, regression_entries
@@ -11,7 +12,7 @@ from .commands import commands_of
 from .digest import IN_FULL
 from .families import table_rows
 from .markdown import block, bullets, code, document, table, text
-from .wording import clip, elsewhere, glossary, outputs_text, plural, reach, some_of, worst_error
+from .wording import elsewhere, glossary, outputs_text, plural, reach, worst_error
 
 _MOST_LINES = 100
 _WHERE_TO_RUN = (

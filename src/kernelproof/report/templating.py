@@ -6,6 +6,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..core.printable import printable
 from ..core.results import VERDICTS, counts_text
+from ..core.text import clip, some_of
 from . import accepting, commands, families, matrix, wording
 
 _SIGNS = {
@@ -32,7 +33,7 @@ _environment = Environment(
 _environment.globals.update(VERDICTS=VERDICTS, SIGNS=_SIGNS, HOW_TO_ACCEPT=accepting.HOW_TO_ACCEPT)
 _environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 _environment.filters.update(
-    clip=wording.clip,
+    clip=clip,
     also_in=wording.also_in,
     cell_title=matrix.cell_title,
     commands=commands.commands_of,
@@ -43,7 +44,7 @@ _environment.filters.update(
     regression_entries=accepting.regression_entries,
     share=wording.share,
     slug=lambda name: name.replace(" ", "-"),
-    some_of=wording.some_of,
+    some_of=some_of,
     tally=counts_text,
     unit=wording.unit,
     verdicts=families.verdicts_of,

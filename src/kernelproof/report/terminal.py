@@ -10,11 +10,12 @@ from rich.table import Table
 from ..core.gate_results import Change, GateResults
 from ..core.printable import hanging, one_line, printable
 from ..core.results import VERDICTS, Fault, Results, RunInfo, Section, counts_text, total_counts
+from ..core.text import clip, some_of
 from . import digest, gaps
 from .accepting import HOW_TO_ACCEPT, regression_entries
 from .families import table_rows
 from .fault_text import IN_BRIEF, details, failures_text, with_other_places
-from .wording import at_most, clip, glossary, plural, some_of, worst_error
+from .wording import at_most, glossary, plural, worst_error
 
 _MOST_REASONS = 8
 _UNREVIEWED = ": not reviewed"

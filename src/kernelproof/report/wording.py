@@ -1,9 +1,8 @@
 """Phrases that every format shares."""
 
-import re
-
 from ..core.predicates import predicate_text
 from ..core.results import Fault, Results, Section
+from ..core.text import clip, some_of
 
 INCOMPLETE = "The run stopped before it had judged every case, so the counts are partial."
 GLOSSARY = {
@@ -13,16 +12,6 @@ GLOSSARY = {
     "compile": "the kernels must build with NVRTC for each supported GPU architecture",
     "host": "the CUDA source is compiled for the CPU and run there, with no GPU",
 }
-
-
-def clip(text: str, limit: int = 2000) -> str:
-    """Drop the middle of a long text, since a traceback names its cause at the end. Words stay whole."""
-    if len(text) <= limit:
-        return text
-    half = limit // 2
-    start = re.sub(r"\s\S{0,40}\Z", "", text[:half])
-    end = re.sub(r"\A\S{0,40}\s", "", text[-half:])
-    return f"{start} [… {len(text) - len(start) - len(end):,} characters left out …] {end}"
 
 
 def glossary(results: Results) -> dict[str, str]:
@@ -48,11 +37,6 @@ def share(value: float | None) -> str:
 
 def where(fault: Fault | None) -> str:
     return clip(f"where {predicate_text(fault.where)}", 400) if fault and fault.where else ""
-
-
-def some_of(names: list[str], limit: int = 10) -> str:
-    listed = ", ".join(clip(name, 200) for name in names[:limit])
-    return listed if len(names) <= limit else f"{listed} and {len(names) - limit:,} more"
 
 
 def at_most(lines: list[str], limit: int, noun: str) -> list[str]:

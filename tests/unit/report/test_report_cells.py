@@ -7,10 +7,10 @@ from command_line import QUICK, kernelproof, python_target
 from report_samples import read_html, results_of, words
 
 from kernelproof.core.results import without_numbers
+from kernelproof.core.text import clip
 from kernelproof.judge.finding import Finding
 from kernelproof.report import html_page, junit_xml, markdown_summary, pages
 from kernelproof.report.terminal import closing_text
-from kernelproof.report.wording import clip
 from kernelproof.run.record import Record
 from kernelproof.run.summary import summarise
 

@@ -12,12 +12,12 @@ from markupsafe import Markup
 from ...core.case import Case
 from ...core.literal import placement_literal
 from ...core.results import Evidence, Fault
-from ...core.text import asked_outputs, attribute_text, input_name
+from ...core.text import asked_outputs, attribute_text, clip, input_name
 from ...core.trial import Trial
 from ...operators.figures import Curves, Figure, SamplePoints
 from ...operators.registry import find
 from ..templating import render
-from ..wording import clip, plural
+from ..wording import plural
 from .comparison import Comparison
 from .curves import charts
 from .heat import HeatMap, heat_map

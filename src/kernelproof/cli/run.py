@@ -9,7 +9,7 @@ import sys
 
 from ..core.errors import SetupError
 from ..core.printable import printable
-from ..devices.host.programs.reports import Listener
+from ..devices.host.reports import Listener
 
 _PASSED_ON = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 

@@ -15,7 +15,7 @@ from ..core.case_folder import DATA, MOST_PROTOBUF_BYTES, read_tensor, write_cal
 from ..core.errors import SetupError
 from ..core.outcomes import Misbehaviour, NotRun, Outcome, Output, Refusal
 from ..core.text import describe_exit
-from ..devices.host.programs.reports import Listener
+from ..devices.host.reports import Listener
 from .base import Target, TargetInfo
 from .device_faults import unless_fault
 

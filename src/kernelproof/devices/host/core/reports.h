@@ -1,4 +1,4 @@
-// What the core tells the user, and whoever started the process. programs/reports.py reads the records.
+// What the core tells the user, and whoever started the process. host/reports.py reads the records.
 #pragma once
 
 #include "state.h"

@@ -31,7 +31,10 @@ class Examiner:
         self._oracle = Oracle(self.second_opinion)
         self.targets = [
             RemoteTarget(
-                spec, device if spec.uses_device else settings.device, settings.timeout, settings.sanitize
+                spec,
+                device if spec.needs_device_choice else settings.device,
+                settings.timeout,
+                settings.sanitize,
             )
             for spec in filter(None, (settings.target, settings.base))
         ]

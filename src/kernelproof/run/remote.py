@@ -19,6 +19,7 @@ from .workers.worker import RemoteError, Worker, WorkerDied
 
 _LOST_SECONDS = 30.0
 _LOST_SECONDS_WITHOUT_ANSWER = 3.0
+_MODULES = {"ort": "ort", "ort-plugin": "ort_plugin", "exec": "process"}
 
 
 def open_target(spec: TargetSpec, device: str, sanitize: bool = False) -> Target:
@@ -31,6 +32,10 @@ def open_target(spec: TargetSpec, device: str, sanitize: bool = False) -> Target
         from ..targets.ort import OrtTarget
 
         return OrtTarget(spec.argument)
+    if spec.kind == "ort-plugin":
+        from ..targets.ort_plugin import PluginTarget
+
+        return PluginTarget(spec.argument, device)
     if spec.kind == "exec":
         from ..targets.process import ProcessTarget
 
@@ -69,7 +74,7 @@ class RemoteTarget(Target):
     def __init__(self, spec: TargetSpec, device: str, seconds: float, sanitize: bool = False) -> None:
         self.spec = spec
         self.prepares_models, self.is_guarded = spec.prepares_models, spec.uses_device
-        self.may_capture = spec.uses_device
+        self.may_capture = spec.may_capture
         self.gives_up = True
         """Whether to stop running an operator whose crashes and hangs have cost too much time."""
         self.life, self.is_fresh = 0, True
@@ -80,7 +85,7 @@ class RemoteTarget(Target):
         self._slowest, self._has_hung = 0.0, False
         self._losses: defaultdict[str, _Losses] = defaultdict(_Losses)
         self._other_losses = self._losses.copy()
-        module = "guarded" if spec.uses_device else {"ort": "ort", "exec": "process"}.get(spec.kind, "python")
+        module = "guarded" if spec.uses_device else _MODULES.get(spec.kind, "python")
         preload = [f"kernelproof.targets.{module}"]
         if sanitize and spec.uses_device:
             from ..targets.sanitizers import worker_launches

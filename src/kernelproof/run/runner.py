@@ -56,7 +56,7 @@ class Runner:
             )
         self.pool = Pool(settings.jobs, Job, settings, sys.path)
         try:
-            needs_choice = settings.device == "cuda" or any(spec.uses_device for spec in specs)
+            needs_choice = settings.device == "cuda" or any(spec.needs_device_choice for spec in specs)
             self.device, reason = choose_device(settings.device) if needs_choice else (settings.device, "")
             found = self.pool.each("open", self.device, (scope.has, scope.base_has))[0]
             in_force = self.known.in_force(found[0].device, settings.sanitize)
@@ -205,7 +205,7 @@ class Runner:
             target=str(spec),
             device=info.device,
             device_detail=info.device_detail,
-            device_reason=reason if spec.uses_device else "",
+            device_reason=reason if spec.needs_device_choice else "",
             scope=info.scope,
             profile=settings.profile,
             seed=settings.seed,

@@ -11,6 +11,7 @@ _FORMS = {
     "kernels": "kernels:DIR",
     "upstream": "upstream:DIR",
     "ort": "ort[:PROVIDER]",
+    "ort-plugin": "ort-plugin:LIBRARY|MODULE",
     "backend": "backend:MODULE",
     "python": "python:MODULE:FUNCTION",
     "exec": "exec:COMMAND",
@@ -49,7 +50,16 @@ class TargetSpec:
     @property
     def prepares_models(self) -> bool:
         """Whether it can run one prepared model several times."""
-        return self.kind in ("ort", "backend")
+        return self.kind in ("ort", "ort-plugin", "backend")
+
+    @property
+    def needs_device_choice(self) -> bool:
+        """Whether `--device auto` means the GPU if there is one, and else the host."""
+        return self.uses_device or self.kind == "ort-plugin"
+
+    @property
+    def may_capture(self) -> bool:
+        return self.needs_device_choice or (self.kind == "ort" and not self.is_the_oracle)
 
     @property
     def is_the_oracle(self) -> bool:

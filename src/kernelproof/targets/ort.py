@@ -3,6 +3,7 @@
 import ctypes
 import re
 import traceback
+from abc import abstractmethod
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,9 @@ _STRINGS_MODEL = (
 _SOURCE_PLACE = re.compile(
     r"/\S+\.(?:cc|h):\d+ [^(]*\((?:[^()]|\([^()]*\))*\)(?: const)?(?: \[with [^]]*\])? "
 )
-_NO_KERNEL = "NOT_IMPLEMENTED : Could not find an implementation for"
+_NO_KERNEL = re.compile(
+    "NOT_IMPLEMENTED : Could not find an implementation for|fallback to CPU EP has been explicitly disabled"
+)
 STATUS_ERRORS = (
     status.Fail,
     status.InvalidArgument,
@@ -54,7 +57,7 @@ def _strings(array: Array) -> Any:
     """Only a model can make an `OrtValue` of strings, and a run without those knows no float8."""
     model = parser.parse_model(_STRINGS_MODEL)
     model.graph.node[0].attribute[0].t.CopyFrom(numpy_helper.from_array(array))
-    session = onnxruntime.InferenceSession(model.SerializeToString(), _plain_options(), [CPU])
+    session = onnxruntime.InferenceSession(model.SerializeToString(), plain_options(), [CPU])
     return session.run_with_ort_values(None, {})[0]
 
 
@@ -70,7 +73,7 @@ def _array(value: Any) -> Array:
     return from_storage(raw, shape, dtype)
 
 
-def _plain_options() -> Any:
+def plain_options() -> Any:
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = options.inter_op_num_threads = 1
@@ -79,28 +82,13 @@ def _plain_options() -> Any:
     return options
 
 
-class OrtTarget(ModelTarget):
+class SessionTarget(ModelTarget):
+    """One of onnxruntime's providers."""
+
     prepares_models = True
 
-    def __init__(self, provider: str = "") -> None:
-        available = onnxruntime.get_available_providers()
-        named = [name for name in available if provider.lower() in (name.lower(), _short(name))]
-        if provider and not named:
-            raise SetupError(
-                f"this onnxruntime has no provider {provider!r}, only {', '.join(available)}: "
-                "install the build that holds it"
-            )
-        self._provider = named[0] if provider else CPU
-        onnxruntime.set_default_logger_severity(4)
-        self._options = _plain_options()
-        if self._provider != CPU:
-            self._require_provider()
-            self._options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
-
-    def info(self) -> TargetInfo:
-        # Its distribution has another name for each provider, such as onnxruntime-gpu.
-        versions = {"onnxruntime": onnxruntime.__version__}
-        return TargetInfo(_short(self._provider), f"onnxruntime's {self._provider}", versions)
+    @abstractmethod
+    def _session(self, model: ModelProto) -> Any: ...
 
     def prepare(self, model: ModelProto) -> Prepared:
         session = self._session(model)
@@ -114,9 +102,33 @@ class OrtTarget(ModelTarget):
     def meaning_of(self, error: Exception) -> Refusal | Misbehaviour:
         name, message = type(error).__name__, _SOURCE_PLACE.sub("", str(error))
         if isinstance(error, STATUS_ERRORS):
-            return unless_fault(Refusal("unspecified", message, name, ran_nothing=_NO_KERNEL in message))
+            return unless_fault(
+                Refusal("unspecified", message, name, ran_nothing=bool(_NO_KERNEL.search(message)))
+            )
         stray = Misbehaviour("stray exception", "".join(traceback.format_exception(error)), fatal=True)
         return device_fault(message) or stray
+
+
+class OrtTarget(SessionTarget):
+    def __init__(self, provider: str = "") -> None:
+        available = onnxruntime.get_available_providers()
+        named = [name for name in available if provider.lower() in (name.lower(), _short(name))]
+        if provider and not named:
+            raise SetupError(
+                f"this onnxruntime has no provider {provider!r}, only {', '.join(available)}: "
+                "install the build that holds it"
+            )
+        self._provider = named[0] if provider else CPU
+        onnxruntime.set_default_logger_severity(4)
+        self._options = plain_options()
+        if self._provider != CPU:
+            self._require_provider()
+            self._options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
+
+    def info(self) -> TargetInfo:
+        # Its distribution has another name for each provider, such as onnxruntime-gpu.
+        versions = {"onnxruntime": onnxruntime.__version__}
+        return TargetInfo(_short(self._provider), f"onnxruntime's {self._provider}", versions)
 
     def _session(self, model: ModelProto) -> Any:
         session = onnxruntime.InferenceSession(

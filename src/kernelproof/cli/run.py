@@ -9,6 +9,8 @@ import sys
 
 from ..core.errors import SetupError
 from ..core.printable import printable
+from ..devices.errors import DeviceUnavailable
+from ..devices.host.driver import stand_in_environment
 from ..devices.host.reports import Listener
 
 _PASSED_ON = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
@@ -17,8 +19,16 @@ _PASSED_ON = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 def run(command: list[str], sanitize: bool) -> int:
     if not command:
         raise SetupError("name the program to run: kernelproof run [--sanitize] -- PROGRAM [ARGUMENT...]")
+    try:
+        stand_in, obstacle = stand_in_environment(), ""
+    except DeviceUnavailable as error:  # A program from `kernelproof cxx` needs no compiler.
+        stand_in, obstacle = {}, str(error)
     with contextlib.closing(Listener(sanitize)) as listener:
-        status = _status_of(command, listener.environment)
+        status = _status_of(command, listener.environment | stand_in)
+        if unsupported := dict.fromkeys(report.message for report in listener.take("unsupported")):
+            _say(f"the host device does not support {', '.join(unsupported)}")
+        for limit in dict.fromkeys(report.message for report in listener.take("unseen")):
+            _say(f"note: {limit}")
         faults, not_run, unchecked = (
             listener.take("fault"),
             listener.take("not run"),
@@ -33,8 +43,12 @@ def run(command: list[str], sanitize: bool) -> int:
         raise SetupError(f"not run: {not_run[0].message}")
     if unchecked:
         raise SetupError(f"not checked: {unchecked[0].message}")
+    if obstacle and not has_started:
+        raise SetupError(
+            f"nothing was checked, since the stand-in for CUDA's driver cannot be built: {obstacle}"
+        )
     if not has_launched:
-        why = "" if has_started else ": no program that `kernelproof cxx` built was started"
+        why = "" if has_started else ": no program used CUDA's driver or was built by `kernelproof cxx`"
         _say(f"no kernel ran on the host device, so none was checked{why}")
     if status < 0:
         _die_of(-status)

@@ -5,15 +5,20 @@ import platform
 import re
 import shlex
 import subprocess
+from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
 
 from ..cache import Patience, build_once, cache_path, needing_disk
 from ..errors import DeviceUnavailable
-from .flags import COMMON_FLAGS, LIBRARY_FLAGS, for_clang
+from .flags import COMMON_FLAGS, LIBRARY_FLAGS, OBJECT_FLAGS, for_clang
 
 _HERE = Path(__file__).parent
 INCLUDE_FOLDER = _HERE / "include"
+_PART_FLAGS = {
+    "core": ("-O1", "-finline-small-functions"),
+    "runtime": ("-O2", "-fno-exceptions", "-fno-threadsafe-statics"),
+}
 _REMEDY = "install g++ (Debian and Ubuntu: apt install g++), or set CXX to a C++17 compiler"
 _MACHINE_TROUBLE = re.compile(
     "No space left on device|Disk quota exceeded|File too large|File size limit exceeded|Input/output error"
@@ -66,22 +71,29 @@ class Compiler:
         flags = [*LIBRARY_FLAGS, "-O2", "-fcf-protection=none", "-pthread"]
         return self.own_library(sorted((_HERE / "runtime").glob("*.cpp")), flags, patience)
 
+    def own_part(self, folder: str) -> Path:
+        """One folder of our C++, as an object to link. A file that has its name includes the others."""
+        unit = _HERE / folder / f"{Path(folder).name}.cpp"
+        files = [unit] if unit.exists() else sorted(unit.parent.glob("*.cpp"))
+        flags = [*OBJECT_FLAGS, "-std=gnu++17", "-fcf-protection=none", *_PART_FLAGS.get(folder, ["-O1"])]
+        return self.own_library(files, flags, nullcontext)
+
     @needing_disk()
     def own_library(self, sources: list[Path], flags: list[str], patience: Patience) -> Path:
         """A shared library of kernelproof's own C++. `flags` may name libraries to link to."""
         path = cache_path([*self.identity, *COMMON_FLAGS, *flags, [source.name for source in sources]], ".so")
 
         def build(partial: Path) -> None:
-            answer = self.build(
-                *(*COMMON_FLAGS, f"-Wl,-soname,{path.name}", *map(str, sources), *flags, "-o", str(partial))
-            )
-            if answer.returncode:
-                raise DeviceUnavailable(
-                    f"{self.version} cannot build the host device: {_REMEDY}\n{answer.stderr[:2000]}"
-                )
+            self.build_own(f"-Wl,-soname,{path.name}", *map(str, sources), *flags, "-o", str(partial))
 
         build_once(path, build, patience)
         return path
+
+    def build_own(self, *arguments: str) -> None:
+        if (answer := self.build(*COMMON_FLAGS, *arguments)).returncode:
+            raise DeviceUnavailable(
+                f"{self.version} cannot build the host device: {_REMEDY}\n{answer.stderr[:2000]}"
+            )
 
     def build(self, *arguments: str, folder: str | None = None) -> subprocess.CompletedProcess[str]:
         """Raises for a failure that is the machine's, and not the source's."""

@@ -15,6 +15,7 @@ COMMON_FLAGS = (
 )
 LIBRARY_FLAGS = ("-std=c++17", "-shared", "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics")
 """For a library that needs nothing of C++'s own."""
+OBJECT_FLAGS = ("-r", "-nostdlib")
 KERNEL_FLAGS = (
     *("-O1", "-fsigned-char", "-ffp-contract=off", "-fno-math-errno", "-Wno-narrowing", "-fno-plt"),
     # CUDA is written for a compiler that inlines and unrolls. These gain what -O2 does, and build sooner.
@@ -22,15 +23,11 @@ KERNEL_FLAGS = (
     *("-gdwarf-4", "-g1"),  # With DWARF 5, binutils 2.40 names the wrong file for some lines.
     "--param=max-jump-thread-duplication-stmts=0",  # Two copies of an __activemask would split its lanes.
 )
-# Without the default libraries, the checks link to the handlers of reports.h and not to libubsan's.
-MODULE_FLAGS = (
-    "-DKP_MODULE",
-    "-fno-asynchronous-unwind-tables",
-    "-fno-sanitize-recover=all",
-    "-nodefaultlibs",
-    "-Wl,-Bsymbolic",
-)
+# Without the default libraries, the checks link to our handlers and not to libubsan's.
+LOADED_FLAGS = ("-fno-asynchronous-unwind-tables", "-nodefaultlibs", "-Wl,-Bsymbolic")
 """For kernels that are loaded into a running process."""
+MODULE_FLAGS = ("-DKP_MODULE", "-fno-sanitize-recover=all")
+"""For those of them that Python launches."""
 CHECK_FLAGS: dict[Checks, tuple[str, ...]] = {
     "plain": ("-fwrapv", "-fsanitize=alignment,bounds"),
     "address": (
@@ -44,6 +41,17 @@ CHECK_FLAGS: dict[Checks, tuple[str, ...]] = {
         "-fno-tree-loop-im",  # It would move a load out of its condition, into threads that never make it.
     ),
 }
+PROGRAM_CHECKS = (
+    *(flag for flag in CHECK_FLAGS["traced"] if flag != "-fwrapv"),
+    "-fsanitize=signed-integer-overflow,shift,float-cast-overflow,return",
+    "-fsanitize-recover=all",
+)
+"""For kernels that run on the core. One build serves with and without --sanitize: see kernel_support.cpp."""
+KERNELS_HEAP = tuple(
+    f"-Wl,--wrap={name}"
+    for name in ("malloc", "free", "_Znwm", "_Znam", "_ZdlPv", "_ZdaPv", "_ZdlPvm", "_ZdaPvm")
+)
+"""For the linking of such kernels."""
 _CLANG_FLAGS = {
     # Lanes may pass an unset value to a shuffle that does not read them.
     "-O1": ("-O1", "-Xclang", "-no-enable-noundef-analysis"),

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -16,7 +16,16 @@ from ..source.includes import OWN_INCLUDES, PRELUDE, STANDARD_HEADERS, cuda_head
 from ..source.narrowing import narrowed
 from .compiler import INCLUDE_FOLDER, Compiler
 from .diagnosis import first_error
-from .flags import ARCHITECTURE, CHECK_FLAGS, COMMON_FLAGS, KERNEL_FLAGS, LIBRARY_FLAGS, MODULE_FLAGS, Checks
+from .flags import (
+    ARCHITECTURE,
+    CHECK_FLAGS,
+    COMMON_FLAGS,
+    KERNEL_FLAGS,
+    LIBRARY_FLAGS,
+    LOADED_FLAGS,
+    MODULE_FLAGS,
+    Checks,
+)
 from .source import entry_table, translate
 
 _STAND_INS = "kernelproof-stand-ins"
@@ -30,15 +39,21 @@ class ModuleSource:
         self.files = device_files(program)
         self._main = str(Path(program.label).with_name("kernelproof-program.cpp"))
 
-    @needing_disk()
     def build(self, checks: Checks, patience: Patience) -> tuple[Path, str]:
         """The library, and the compiler's output if it failed. Both are kept in the cache."""
+        return self.build_for(self._compiler.runtime, [*MODULE_FLAGS, *CHECK_FLAGS[checks]], patience)
+
+    @needing_disk()
+    def build_for(
+        self, runtime: Callable[[Patience], Path], checks: list[str], patience: Patience
+    ) -> tuple[Path, str]:
+        """As `build`, for the library that `runtime` gives to launch them."""
         compiler, program = self._compiler, self.program
-        flags = [*COMMON_FLAGS, *LIBRARY_FLAGS, *KERNEL_FLAGS, *MODULE_FLAGS, *CHECK_FLAGS[checks]]
+        flags = [*COMMON_FLAGS, *LIBRARY_FLAGS, *KERNEL_FLAGS, *LOADED_FLAGS, *checks]
         flags += compiler.saturating_casts()
 
         def build(partial: Path) -> str:
-            linked = ("-o", str(partial), str(compiler.runtime(patience)), "-lm", "-lc", "-lgcc")
+            linked = ("-o", str(partial), str(runtime(patience)), "-lm", "-lc", "-lgcc")
             with self._written() as root:
                 source = self._narrowed(root, flags) or [*self._preprocessing(), self._main]
                 answer = compiler.build(

@@ -67,6 +67,7 @@ bool AccessCheck::came_from_host(const Access& access) const {
 bool AccessCheck::is_allowed(const Access& access) {
     if (came_from_host(access)) return false;
     if (const Allocation* known = memory().live(access.address, access.bytes)) {
+        if (known->is_read_only) return !access.writes;
         if (host_addresses.empty() || known->kind != Kind::variable)
             remember({size_t(known->start), size_t(known->start) + known->bytes});
         return true;

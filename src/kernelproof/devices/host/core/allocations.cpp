@@ -5,7 +5,6 @@
 namespace kp::core {
 namespace {
 
-constexpr int poison = 0xff;  // NaN as any float, -1 as an integer, and no address as a pointer.
 constexpr size_t gap_after_variable = 64, null_page = 1 << 16;
 
 size_t distance(const Allocation& allocation, const void* address) {
@@ -18,8 +17,11 @@ size_t distance(const Allocation& allocation, const void* address) {
 
 std::string Allocation::describe() const {
     if (is_variable()) return text("the variable %s (%s)", name, amount(bytes).c_str());
-    const char* word = kind == Kind::managed ? "managed" : is_on_device() ? "device" : "pinned";
     const std::string origin = made.at(), end = is_live ? "" : freed.at();
+    if (kind == Kind::mapped)
+        return text("a %smapping of %s", is_read_only ? "read-only " : "", amount(bytes).c_str()) +
+               (is_closed ? ", to which the device has not been given access" : is_live ? "" : ", unmapped" + end);
+    const char* word = kind == Kind::managed ? "managed" : is_on_device() ? "device" : "pinned";
     return text("a %s allocation of %s", word, amount(bytes).c_str()) + (origin.empty() ? "" : ", allocated" + origin) +
            (is_live ? "" : ", freed" + end);
 }
@@ -85,6 +87,8 @@ Diagnosis Allocations::diagnose(const void* address, const std::string& access, 
     if (const Allocation* meant = meant_by(address)) {
         const std::string message = text("%s at offset %td of %s", access.c_str(),
                                          static_cast<const char*>(address) - meant->start, meant->describe().c_str());
+        if (meant->holds(address) && (meant->is_closed || (writes && meant->is_read_only)))
+            return {"memory fault", message};
         if (!meant->is_live && meant->holds(address)) return {"use after free", message};
         return {writes ? "out-of-bounds write" : "out-of-bounds read", message};
     }

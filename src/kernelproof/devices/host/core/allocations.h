@@ -6,6 +6,8 @@
 
 namespace kp::core {
 
+constexpr int poison = 0xff;  // NaN as any float, -1 as an integer, and no address as a pointer.
+
 struct Allocation {
     char* start;
     size_t bytes;
@@ -13,6 +15,8 @@ struct Allocation {
     bool is_live = true;
     bool is_graphs = false;    // Each replay allocates it again, at the same address.
     bool is_revealed = false;  // Of a variable: the program has asked for its address.
+    bool is_read_only = false;
+    bool is_closed = false;    // Of a mapping: the device has not been given access to it.
     const char* name = nullptr;
     Trace made, freed;
 
@@ -34,8 +38,9 @@ struct Diagnosis {
 Diagnosis hidden_variable(const std::string& access, const Allocation& variable);
 
 struct Allocations {
-    Arena hidden;  // Device memory. It is closed between launches, so that host code cannot touch it.
-    Arena shared;  // Pinned and managed memory.
+    // Device memory, with room for reservations of terabytes. Between launches it is closed to host code.
+    Arena hidden{size_t(1) << 45};
+    Arena shared{size_t(1) << 42};  // Pinned and managed memory.
     std::map<const void*, Allocation> known;
     size_t used = 0;
 

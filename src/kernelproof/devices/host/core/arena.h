@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <map>
 
 #include "../runtime/launch.h"
@@ -13,7 +14,7 @@ namespace kp::core {
 
 class Arena {
 public:
-    Arena() {
+    explicit Arena(size_t most_bytes) : size(most_bytes) {
         if (address_limit() / 8 < size) size = address_limit() / 8 & -table;
         while (size > far && (base = map(nullptr, size, PROT_NONE)) == MAP_FAILED) size /= 2;
         if (base == MAP_FAILED) base = nullptr, size = 0;
@@ -23,9 +24,10 @@ public:
     bool holds(const void* address) const { return size_t(address) - size_t(base) < size; }
 
     // Null if there is no room. Each wide gap costs a page table, so they are for the first thousand.
-    char* take(size_t bytes) {
+    char* take(size_t bytes, size_t least_alignment = 1) {
         const bool is_wide = slots.size() < 1024 && size > 1024 * far;
-        const size_t gap = is_wide ? far + 2 * bytes : 4 * page, alignment = is_wide ? table : page;
+        const size_t gap = is_wide ? far + 2 * std::min(bytes, 1024 * far) : 4 * page;
+        const size_t alignment = std::max(least_alignment, is_wide ? table : page);
         for (int rounds = 0; rounds < 2;) {
             char* start = up(cursor + gap, alignment);
             if (start + bytes + gap > base + size) {
@@ -43,7 +45,11 @@ public:
     }
 
     // The pages go back to the system.
-    void clear(char* start) { map(start, slots.at(start) - start, is_open ? PROT_READ | PROT_WRITE : PROT_NONE); }
+    void clear(char* start) { clear(start, slots.at(start) - start); }
+    void clear(char* start, size_t bytes) { map(start, bytes, protection()); }
+    bool show_file(char* start, size_t bytes, int file, size_t offset) {
+        return mmap(start, bytes, protection(), MAP_SHARED | MAP_FIXED, file, offset) != MAP_FAILED;
+    }
     void give_back(char* start) { slots.erase(start); }
 
     bool protect(const void* start, size_t bytes, bool accessible) {
@@ -69,6 +75,7 @@ public:
 private:
     static constexpr size_t far = 32 << 20, table = 2 << 20, pages_earned = 256;
 
+    int protection() const { return is_open ? PROT_READ | PROT_WRITE : PROT_NONE; }
     static char* up(char* address, size_t alignment) {
         return reinterpret_cast<char*>((size_t(address) + alignment - 1) & -alignment);
     }
@@ -78,7 +85,7 @@ private:
     }
 
     const size_t page = sysconf(_SC_PAGESIZE);
-    size_t size = size_t(1) << 42;
+    size_t size;
     char *base = nullptr, *cursor;
     bool is_open = false;
     size_t credit = 1 << 20;

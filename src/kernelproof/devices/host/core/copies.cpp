@@ -25,14 +25,16 @@ struct Side {
         const Allocation* first = memory().live(rows.start);
         // What the host sees of a variable is not where it lies on a GPU.
         const bool is_hidden = first && first->kind == Kind::variable && !first->is_revealed && !is_symbol;
-        if (first && first->holds(rows.start, bytes) && !(is_hidden && needs_device)) return true;
+        const bool is_forbidden = first && ((is_hidden && needs_device) || (writes && first->is_read_only));
+        if (first && first->holds(rows.start, bytes) && !is_forbidden) return true;
         const bool is_devices = memory().hidden.holds(rows.start) || memory().shared.holds(rows.start);
         if (!needs_device && !is_devices) return true;
         const std::string access = text("%s%s%s %s %s", is_replay ? "a graph's " : "a ", verb, trace.at().c_str(),
                                         writes ? "writes" : "reads", amount(bytes).c_str());
         const Diagnosis found =
             is_hidden ? hidden_variable(access, *first) : memory().diagnose(rows.start, access, writes);
-        report_fault(found.symptom, found.message);
+        if (is_replay) report_fault(found.symptom, found.message);
+        else refuse_call(found.symptom, found.message);
         return false;
     }
 
@@ -71,7 +73,7 @@ Error copy(Rows to, Rows from, size_t width, size_t height, cudaMemcpyKind kind,
                        width, height, stream);
 }
 
-Error copy_of_variable(Variable variable, size_t offset, void* other, size_t bytes, bool writes, cudaMemcpyKind kind,
+Error copy_of_variable(Span variable, size_t offset, void* other, size_t bytes, bool writes, cudaMemcpyKind kind,
                        cudaStream_t stream) {
     if (!bytes) return cudaSuccess;
     if (!variable.start) return cudaErrorInvalidSymbol;
@@ -90,7 +92,7 @@ Error copy_of_variable(Variable variable, size_t offset, void* other, size_t byt
     return writes ? submit_copy(symbol, plain, bytes, 1, stream) : submit_copy(plain, symbol, bytes, 1, stream);
 }
 
-Error fill(Rows rows, int value, size_t width, size_t height, cudaStream_t handle) {
+Error fill(Rows rows, unsigned value, size_t width, size_t height, cudaStream_t handle, size_t element) {
     Stream* stream;
     if (!width || !height) return cudaSuccess;
     if (const Error error = stream_for_work(handle, stream)) return error;
@@ -107,7 +109,11 @@ Error fill(Rows rows, int value, size_t width, size_t height, cudaStream_t handl
             return;
         }
         const Exposed target(rows.start, to.bytes);
-        for (size_t row = 0; row < height; ++row) memset(to.row(row), value, width);
+        for (size_t row = 0; row < height; ++row) {
+            char* start = static_cast<char*>(memcpy(to.row(row), &value, element));
+            for (size_t done = element; done < width; done *= 2)
+                memcpy(start + done, start, std::min(done, width - done));
+        }
     });
 }
 

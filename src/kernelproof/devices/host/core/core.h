@@ -22,24 +22,31 @@ public:
     Error error() const;  // Why the call may not go ahead.
 };
 
+// Before the first call. With `results_are_read`, each call's error is taken to reach the program, as the driver API's
+// do. A call that CUDA would refuse is then no fault, and a launch that cannot be run is refused.
+void start(bool results_are_read);
 Error synchronize_device();
 void reset_device();
 bool is_sanitizing();
 
-// Printed when the process ends. Returns cudaErrorNotSupported.
-Error not_supported(const char* what);
+// Tells whoever started the process. host/reports.py lists the kinds.
+void record(const char* kind, const char* symptom = "", const std::string& message = "");
+// Named when the run ends. Returns cudaErrorNotSupported.
+Error not_supported(const std::string& what);
+// For work that is given up, so that the run ends with status 2. Returns cudaErrorNotSupported.
+Error report_not_run(const std::string& reason);
 // The program has been told why its last launch was refused.
 void refusal_was_read();
 // Prints what is left to say, and gives the status that the process has to end with.
 int final_status(int status);
 
 // Memory.
-enum class Kind { device, managed, pinned, registered, variable, managed_variable, kernel_heap };
+enum class Kind { device, managed, pinned, registered, variable, managed_variable, kernel_heap, mapped };
 struct Rows {
     void* start;
     size_t pitch;
 };
-struct Variable {
+struct Span {
     char* start;
     size_t bytes;
 };
@@ -52,15 +59,33 @@ Error pin(void* pointer, size_t bytes);
 Error unpin(void* pointer);
 void* allocate_for_kernel(size_t bytes);
 void release_for_kernel(void* pointer);
-void add_variable(const void* start, size_t bytes, const char* name, bool is_managed);
+void add_variable(const void* start, size_t bytes, const char* name, bool is_managed, bool is_read_only = false);
 // No start if there is none. Once `revealed`, the program may pass its address to kernels.
-Variable find_variable(const void* start, bool revealed);
+Span find_variable(const void* start, bool revealed);
 cudaMemoryType memory_type(const void* pointer, size_t bytes = 1);
+// The live allocation that holds the address. No start if there is none.
+Span allocation_at(const void* pointer);
 size_t total_memory();
 size_t free_memory();
 Error copy(Rows to, Rows from, size_t width, size_t height, cudaMemcpyKind kind, cudaStream_t stream);
-Error copy_of_variable(Variable, size_t offset, void* other, size_t bytes, bool writes, cudaMemcpyKind, cudaStream_t);
-Error fill(Rows to, int value, size_t width, size_t height, cudaStream_t stream);
+Error copy_of_variable(Span, size_t offset, void* other, size_t bytes, bool writes, cudaMemcpyKind, cudaStream_t);
+// With the lowest `element` bytes of `value`, over and over. `width` is in bytes.
+Error fill(Rows to, unsigned value, size_t width, size_t height, cudaStream_t stream, size_t element = 1);
+
+// Virtual memory.
+constexpr size_t granule = 2 << 20;
+using Backing = struct BackingHandle*;
+enum class Permission { none, read, read_and_write = 3 };
+
+Error reserve_addresses(void** start, size_t bytes, size_t alignment);
+Error free_addresses(Span range);
+Error create_backing(Backing* backing, size_t bytes);
+Error retain_backing(Backing* backing, const void* address);
+Error release_backing(Backing backing);
+Error map(Span range, Backing backing);
+Error unmap(Span range);
+Error set_permission(Span range, Permission permission);
+Error permission_at(const void* address, Permission& permission);
 
 // Kernels. The arguments are copied.
 Error launch(const Function& function, const Shape& shape, void* const* arguments, cudaStream_t stream);
@@ -87,8 +112,14 @@ Error begin_capture(cudaStream_t stream, cudaStreamCaptureMode mode);
 Error end_capture(cudaStream_t stream, cudaGraph_t* graph);
 Error capture_status(cudaStream_t stream, cudaStreamCaptureStatus* status, u64* id);
 void exchange_capture_mode(cudaStreamCaptureMode& mode);
+Error create_graph(cudaGraph_t* graph);
+// Submits the work of one node. It is recorded, and not run.
+using NodeWork = std::function<Error(cudaStream_t)>;
+// The nodes that it depends on are older, so they run before it.
+Error add_node(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* dependencies, size_t count, NodeWork);
+Error replace_node(cudaGraphExec_t executable, cudaGraphNode_t node, NodeWork);
 Error list_nodes(cudaGraph_t graph, cudaGraphNode_t* nodes, size_t* count);
-cudaGraphNodeType type_of(cudaGraphNode_t node);
+Error type_of(cudaGraphNode_t node, cudaGraphNodeType* type);
 Error clone_graph(cudaGraph_t* clone, cudaGraph_t graph);
 Error destroy_graph(cudaGraph_t graph);
 Error instantiate(cudaGraphExec_t* executable, cudaGraph_t graph, bool frees_on_launch);

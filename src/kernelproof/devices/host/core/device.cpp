@@ -47,14 +47,19 @@ void check_host_access(const Access& access) {
 }
 
 // For the code that is not traced: that of .cpp files and of libraries.
-void on_segmentation_fault(int number, siginfo_t* info, void*) {
+void on_segmentation_fault(int number, siginfo_t* info, void* context) {
     if (info->si_code > 0) stop_host_code(info->si_addr);
+    // A virtual machine, for one, goes on after a signal that it expects.
+    if (earlier_action.sa_flags & SA_SIGINFO) return earlier_action.sa_sigaction(number, info, context);
     if (final_status(0) == 1) _exit(1);
     sigaction(number, &earlier_action, nullptr);
     raise(number);
 }
 
-[[gnu::constructor(101)]] void start() {
+}  // namespace
+
+void start(bool are_read) {
+    results_are_read = are_read;
     memory().hidden.watch([](const Access& access) { stop_host_code(access.address); });
     memory().shared.watch(check_host_access);
     is_sanitizing();
@@ -64,8 +69,6 @@ void on_segmentation_fault(int number, siginfo_t* info, void*) {
     sigaction(SIGSEGV, &action, &earlier_action);
     record("start");
 }
-
-}  // namespace
 
 Call::Call(const void* caller) {
     pthread_mutex_lock(&one_call);

@@ -1,5 +1,6 @@
 // Launches: CUDA's limits, the checks while a kernel runs, and the fault that it may end in.
 #include <cstring>
+#include <fstream>
 
 #include "access_check.h"
 #include "streams.h"
@@ -15,6 +16,23 @@ std::string name_of(const Function& function) {
     const size_t start = signature.rfind("void ", 0) == 0 ? 5 : 0, arguments = signature.rfind(") [");
     const std::string name = signature.substr(start, signature.find('(', start + 1) - start);
     return arguments == signature.npos ? name : name + signature.substr(arguments + 1);
+}
+
+// Source that was handed over as text lies in no file of the user's, so its line is quoted.
+std::string place_of(const Function& function, const std::string& site) {
+    const size_t colon = site.rfind(':');
+    if (!function.source_folder || colon == site.npos) return site;
+    std::ifstream file(function.source_folder + ("/" + site.substr(0, colon)));
+    std::string line;
+    for (int number = atoi(&site[colon + 1]); number > 0 && std::getline(file, line);) --number;
+    line.erase(0, line.find_first_not_of(" \t"));
+    line.erase(line.find_last_not_of(" \t\r") + 1);
+    return file ? text("%s (`%.120s%s`)", site.c_str(), line.c_str(), line.size() > 120 ? "..." : "") : site;
+}
+
+void record_launch(const Function& function) {
+    static const bool records_each = getenv("KERNELPROOF_REPORT_EACH_LAUNCH");
+    if (static bool has_run; records_each || !has_run) record("kernel", "", name_of(function)), has_run = true;
 }
 
 std::string triple(uint3 index) { return text("(%u, %u, %u)", index.x, index.y, index.z); }
@@ -35,7 +53,7 @@ Error check_shape(const Function& function, const Shape& shape) {
     const unsigned limit = function.max_dynamic_shared < 0 ? max_static_shared : function.max_dynamic_shared;
     if (shape.shared_bytes > limit)
         return refuse(cudaErrorInvalidValue, text(" may have %u bytes of dynamic shared memory, and was given %u "
-                                                  "(see cudaFuncSetAttribute)", limit, shape.shared_bytes));
+                                                  "(see its function attributes)", limit, shape.shared_bytes));
     return cudaSuccess;
 }
 
@@ -63,7 +81,7 @@ struct Launch {
         options.find_races = is_sanitizing();
         options.check_access = AccessCheck::check;
         options.context = running = &check;
-        if (static bool has_run; !has_run) record("kernel"), has_run = true;
+        record_launch(function);
         if (!memory().hidden.open()) out_of_memory();
         const Fault* fault = kp::launch(function.entry, shape, pointers.data(), options);
         memory().hidden.close(memory().used);
@@ -71,13 +89,13 @@ struct Launch {
         // The static part is known only once the kernel has declared it.
         if (!strcmp(fault->symptom, "too much shared memory") && !is_captured)
             return refuse_launch(cudaErrorInvalidValue, name_of(function) + ": " + fault->detail, true);
-        if (!strcmp(fault->symptom, not_checked))
-            report_unchecked(name_of(function) + ": " + fault->detail);
-        else if (!strcmp(fault->symptom, not_run))
-            report_not_run(text("%s %s, so the host device cannot run the kernel %s", fault->site, fault->detail,
-                                name_of(function).c_str()));
-        else
-            report(*fault, check.diagnose());
+        if (!strcmp(fault->symptom, not_run)) {
+            const Error error = report_not_run(text("%s %s, so the host device cannot run the kernel %s", fault->site,
+                                                    fault->detail, name_of(function).c_str()));
+            return results_are_read ? error : cudaSuccess;
+        }
+        if (!strcmp(fault->symptom, not_checked)) report_unchecked(name_of(function) + ": " + fault->detail);
+        else report(*fault, check.diagnose());
         return cudaSuccess;
     }
 
@@ -90,9 +108,9 @@ struct Launch {
         }
         if (fault.address == reinterpret_cast<void*>(-1))
             found.message += ", and the pointer holds the poison of new memory";
-        const std::string origin = trace.at();
+        const std::string origin = trace.at(), place = place_of(function, fault.site);
         sticky = error_for(fault.symptom);
-        report_fault(found.symptom, text("%s%s%s; in the kernel %s, block %s, thread %s%s%s", fault.site,
+        report_fault(found.symptom, text("%s%s%s; in the kernel %s, block %s, thread %s%s%s", place.c_str(),
                                          *fault.site ? ": " : "", found.message.c_str(), name_of(function).c_str(),
                                          triple(fault.block).c_str(), triple(fault.thread).c_str(),
                                          is_captured ? ", replayed by a graph" : "",

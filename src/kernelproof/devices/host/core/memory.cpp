@@ -15,7 +15,7 @@ Allocation* to_free(void* pointer, Kind kind) {
         return nullptr;
     }
     if (allocation->is_live) return allocation;
-    report_fault("use after free", "a second free" + Trace::here().at() + " of " + allocation->describe());
+    refuse_call("use after free", "a second free" + Trace::here().at() + " of " + allocation->describe());
     return nullptr;
 }
 
@@ -83,13 +83,15 @@ Error unpin(void* pointer) {
     return cudaSuccess;
 }
 
-void add_variable(const void* start, size_t bytes, const char* name, bool is_managed) {
+void add_variable(const void* start, size_t bytes, const char* name, bool is_managed, bool is_read_only) {
     if (memory().starting_at(start)) return;
     const Kind kind = is_managed ? Kind::managed_variable : Kind::variable;
-    (memory().known[start] = {static_cast<char*>(const_cast<void*>(start)), bytes, kind}).name = name;
+    Allocation& variable = memory().known[start] = {static_cast<char*>(const_cast<void*>(start)), bytes, kind};
+    variable.name = name;
+    variable.is_read_only = is_read_only;
 }
 
-Variable find_variable(const void* start, bool revealed) {
+Span find_variable(const void* start, bool revealed) {
     Allocation* allocation = memory().starting_at(start);
     if (!allocation || !allocation->is_variable()) {
         remark("something other than a __device__ or __constant__ variable was refused as a symbol");
@@ -97,6 +99,11 @@ Variable find_variable(const void* start, bool revealed) {
     }
     allocation->is_revealed |= revealed;
     return {allocation->start, allocation->bytes};
+}
+
+Span allocation_at(const void* pointer) {
+    const Allocation* allocation = memory().live(pointer);
+    return allocation ? Span{allocation->start, allocation->bytes} : Span{};
 }
 
 cudaMemoryType memory_type(const void* pointer, size_t bytes) {

@@ -35,6 +35,11 @@ bool say(const std::string& line, bool is_urgent = false) {
     return true;
 }
 
+const char* listeners() {
+    static const char* const paths = strdup(getenv("KERNELPROOF_REPORTS") ?: "");
+    return paths;
+}
+
 }  // namespace
 
 std::string text(const char* format, ...) {
@@ -73,11 +78,10 @@ std::string Trace::at() const {
 
 // Runs may be nested, so the variable names a file on each line.
 void record(const char* kind, const char* symptom, const std::string& message) {
-    static const char* const paths = strdup(getenv("KERNELPROOF_REPORTS") ?: "");
     std::string line = text("%s\t%s\t", kind, symptom);
     for (const char letter : message) line += letter == '\n' ? ' ' : letter;
     line += '\n';
-    for (const char* path = paths; *path; path += *path == '\n') {
+    for (const char* path = listeners(); *path; path += *path == '\n') {
         const size_t length = strcspn(path, "\n");
         if (const int file = open(std::string(path, length).c_str(), O_WRONLY | O_APPEND | O_CLOEXEC); file >= 0) {
             write(file, line.data(), line.size());
@@ -102,10 +106,17 @@ void report_unchecked(const std::string& reason) {
     record("unchecked", "", reason);
 }
 
-void report_not_run(const std::string& reason) {
+Error report_not_run(const std::string& reason) {
     lasting<Said>().lacks_check = lasting<Said>().lacks_results = true;
     say("not run: " + reason);
     record("not run", "", reason);
+    return cudaErrorNotSupported;
+}
+
+Error refuse_call(const char* symptom, const std::string& message) {
+    if (results_are_read) say("refused: " + message);
+    else report_fault(symptom, message);
+    return cudaErrorInvalidValue;
 }
 
 void remark(const std::string& message) {
@@ -113,6 +124,7 @@ void remark(const std::string& message) {
 }
 
 Error refuse_launch(Error error, const std::string& reason, bool loses_work) {
+    if (results_are_read) return remark("a launch was refused, since " + reason), error;
     auto& unread = lasting<Said>().unread;
     if (!unread.count || (loses_work && !unread.loses_work)) unread = {reason, Trace::here(), unread.count, loses_work};
     ++unread.count;
@@ -121,8 +133,9 @@ Error refuse_launch(Error error, const std::string& reason, bool loses_work) {
 
 void refusal_was_read() { lasting<Said>().unread.count = 0; }
 
-Error not_supported(const char* what) {
-    lasting<Said>().unsupported.insert(what);
+Error not_supported(const std::string& what) {
+    if (*listeners()) record("unsupported", "", what);
+    else lasting<Said>().unsupported.insert(what);
     return cudaErrorNotSupported;
 }
 

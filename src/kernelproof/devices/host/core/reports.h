@@ -20,13 +20,12 @@ private:
     const void* calls[capacity] = {};
 };
 
-void record(const char* kind, const char* symptom = "", const std::string& message = "");
 // The process will end with status 1.
 void report_fault(const char* symptom, const std::string& message);
 // The process will end with status 2, unless it has a fault.
 void report_unchecked(const std::string& reason);
-// Likewise, for a launch that was given up. The program goes on without its results.
-void report_not_run(const std::string& reason);
+// For a call that CUDA refuses, and whose work the program may go on without. Returns cudaErrorInvalidValue.
+Error refuse_call(const char* symptom, const std::string& message);
 // For a call that CUDA refuses, and that does no harm.
 void remark(const std::string& message);
 // If the program never reads the error, it is told as it ends, and with `loses_work` that is a fault.

@@ -13,6 +13,7 @@ namespace kp::core {
 struct Node {
     cudaGraphNodeType type;
     std::function<void()> work;
+    cudaGraphNode_t handle = nullptr;  // Given when it joins a graph, and kept by the executables of that.
 };
 
 // Its nodes are in the order of their capture, which their dependencies allow.

@@ -1,14 +1,7 @@
 // Errors, and the one device.
 #include "api.h"
 
-namespace {
-
 constexpr char unrecognized[] = "unrecognized error code";
-size_t limits[] = {1 << 10, 1 << 20, 8 << 20};  // By cudaLimit. They are kept, and bind nothing.
-
-cudaError_t check_device(int device) { return require(device == 0, cudaErrorInvalidDevice); }
-
-}  // namespace
 
 cudaError_t cudaPeekAtLastError() {
     const core::Call call(nullptr);
@@ -28,11 +21,7 @@ const char* cudaGetErrorName(cudaError_t error) {
     return error ? unrecognized : "cudaSuccess";
 }
 
-const char* cudaGetErrorString(cudaError_t error) {
-#define KP_ERROR_WORDS(name, number, words) if (error == number) return words;
-    KP_ERRORS(KP_ERROR_WORDS)
-    return error ? unrecognized : "no error";
-}
+const char* cudaGetErrorString(cudaError_t error) { return words_for(error) ?: unrecognized; }
 
 cudaError_t cudaDriverGetVersion(int* version) { return always([&] { return give(version, CUDART_VERSION); }); }
 cudaError_t cudaRuntimeGetVersion(int* version) { return cudaDriverGetVersion(version); }
@@ -56,20 +45,18 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* facts, int device) {
 
 cudaError_t cudaDeviceGetAttribute(int* answer, cudaDeviceAttr attribute, int device) {
     return always([&] {
-#define KP_GIVE_FACT(name, number, field, value) \
-    if (attribute == number) return check_device(device) ?: give(answer, value);
-        KP_DEVICE_FACTS(KP_GIVE_FACT)
+        if (const int* value = device_attribute(attribute)) return check_device(device) ?: give(answer, *value);
         const core::Call call(nullptr);
         return core::not_supported("an attribute that cudaDeviceGetAttribute was asked for");
     });
 }
 
 cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
-    return api([&] { return require(size_t(limit) < std::size(limits)) ?: give(value, limits[limit]); });
+    return api([&] { return require(limit_of(limit)) ?: give(value, *limit_of(limit)); });
 }
 
 cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
-    return api([&] { return require(size_t(limit) < std::size(limits)) ?: give(limits + limit, value); });
+    return api([&] { return give(limit_of(limit), value); });
 }
 
 cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {

@@ -30,10 +30,6 @@ template <class Body> cudaError_t with_kernel(const void* address, Body body) {
     });
 }
 
-int max_dynamic_shared(const Function& function) {
-    return function.max_dynamic_shared < 0 ? max_static_shared : function.max_dynamic_shared;
-}
-
 }  // namespace
 
 __thread Kernel** asked_kernel;
@@ -106,12 +102,7 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* ad
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* address, int block_size,
                                                           size_t shared_bytes) {
     return with_kernel(address, [&](const Kernel& kernel) {
-        if (block_size <= 0) return cudaErrorInvalidValue;
-        if (unsigned(block_size) > kernel.function.max_threads || shared_bytes > max_dynamic_shared(kernel.function))
-            return give(blocks, 0);
-        const cudaDeviceProp facts = properties();
-        const int by_threads = facts.maxThreadsPerMultiProcessor / ((block_size + 31) & ~31);
-        const int by_memory = facts.sharedMemPerMultiprocessor / (shared_bytes + facts.reservedSharedMemPerBlock);
-        return give(blocks, std::min({facts.maxBlocksPerMultiProcessor, by_threads, by_memory}));
+        return require(block_size > 0) ?:
+               give(blocks, blocks_per_multiprocessor(kernel.function, block_size, shared_bytes));
     });
 }

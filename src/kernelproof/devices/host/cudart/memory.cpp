@@ -7,11 +7,6 @@ namespace {
 
 core::Rows rows(const void* start, size_t pitch) { return {const_cast<void*>(start), pitch}; }
 
-cudaError_t check_managed(const void* pointer, size_t bytes, int device) {
-    return require(core::memory_type(pointer, bytes) == cudaMemoryTypeManaged && bytes) ?:
-           require(device == 0 || device == cudaCpuDeviceId, cudaErrorInvalidDevice);
-}
-
 }  // namespace
 
 cudaError_t cudaMalloc(void** pointer, size_t bytes) {
@@ -19,12 +14,7 @@ cudaError_t cudaMalloc(void** pointer, size_t bytes) {
 }
 
 cudaError_t cudaMallocPitch(void** pointer, size_t* pitch, size_t width, size_t height) {
-    return api([&] {
-        size_t bytes;
-        const size_t padded = (width + 511) & ~size_t(511);
-        if (padded < width || __builtin_mul_overflow(padded, height, &bytes)) return cudaErrorMemoryAllocation;
-        return give(pitch, bytes ? padded : 0) ?: core::allocate(pointer, bytes, Kind::device);
-    });
+    return api([&] { return allocate_pitched(pointer, pitch, width, height); });
 }
 
 cudaError_t cudaMallocManaged(void** pointer, size_t bytes, unsigned flags) {
@@ -79,7 +69,6 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
     });
 }
 
-// Managed memory is in one place, so these two only check their arguments.
 cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t bytes, int device, cudaStream_t stream) {
     core::StreamFacts facts;
     return api([&] { return check_managed(pointer, bytes, device) ?: core::describe_stream(stream, facts); });
@@ -91,14 +80,14 @@ cudaError_t cudaMemAdvise(const void* pointer, size_t bytes, cudaMemoryAdvise, i
 
 cudaError_t cudaGetSymbolAddress(void** pointer, const void* symbol) {
     return api([&] {
-        const core::Variable variable = core::find_variable(symbol, true);
+        const core::Span variable = core::find_variable(symbol, true);
         return require(variable.start, cudaErrorInvalidSymbol) ?: give(pointer, variable.start);
     });
 }
 
 cudaError_t cudaGetSymbolSize(size_t* bytes, const void* symbol) {
     return api([&] {
-        const core::Variable variable = core::find_variable(symbol, false);
+        const core::Span variable = core::find_variable(symbol, false);
         return require(variable.start, cudaErrorInvalidSymbol) ?: give(bytes, variable.bytes);
     });
 }
@@ -124,7 +113,7 @@ cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind 
 cudaError_t cudaMemcpyToSymbolAsync(const void* symbol, const void* from, size_t bytes, size_t offset,
                                     cudaMemcpyKind kind, cudaStream_t stream) {
     return api([&] {
-        const core::Variable variable = core::find_variable(symbol, false);
+        const core::Span variable = core::find_variable(symbol, false);
         return core::copy_of_variable(variable, offset, const_cast<void*>(from), bytes, true, kind, stream);
     });
 }

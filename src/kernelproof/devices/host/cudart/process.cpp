@@ -1,4 +1,4 @@
-// What a whole program needs besides the API: its exit status, its kernels' heap, and the compiler's checks.
+// A whole program's start and exit status.
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -16,6 +16,8 @@ extern "C" void _Exit(int status) noexcept { _exit(status); }
 
 namespace {
 
+[[gnu::constructor(101)]] void start() { core::start(false); }
+
 void end_if_status_changes() {
     if (const int status = core::final_status(0)) _exit(status);
 }
@@ -29,47 +31,4 @@ void end_if_status_changes() {
 
 [[gnu::constructor(102)]] void watch_quick_exit() { at_quick_exit(end_if_status_changes); }
 
-void* kernel_allocates(size_t bytes) {
-    const core::Call call(nullptr);
-    return core::allocate_for_kernel(bytes);
-}
-
-void undefined(const char* symptom, const char* detail, const void* check) {
-    if (core::is_sanitizing() && in_kernel()) fault(symptom, detail, *static_cast<const Site*>(check));
-}
-
 }  // namespace
-
-extern "C" {
-
-// The .cu files are linked with --wrap for these: malloc, free, and the forms of new and delete.
-void* __wrap_malloc(size_t bytes) { return in_kernel() ? kernel_allocates(bytes) : malloc(bytes); }
-void* __wrap__Znwm(size_t bytes) { return in_kernel() ? kernel_allocates(bytes) : operator new(bytes); }
-void* __wrap__Znam(size_t bytes) { return in_kernel() ? kernel_allocates(bytes) : operator new[](bytes); }
-void __wrap_free(void* start) { in_kernel() ? core::release_for_kernel(start) : free(start); }
-void __wrap__ZdlPv(void* start) { in_kernel() ? core::release_for_kernel(start) : operator delete(start); }
-void __wrap__ZdaPv(void* start) { in_kernel() ? core::release_for_kernel(start) : operator delete[](start); }
-void __wrap__ZdlPvm(void* start, size_t) { __wrap__ZdlPv(start); }
-void __wrap__ZdaPvm(void* start, size_t) { __wrap__ZdaPv(start); }
-
-// Programs are built with checks that return, since host code goes on as it does under nvcc.
-void __ubsan_handle_type_mismatch_v1(const Site* check, const void* address) {
-    if (in_kernel()) fault("misaligned access", "the address is not aligned for its type", *check, address);
-}
-void __ubsan_handle_out_of_bounds(const Site* check) {
-    if (in_kernel()) fault("index out of bounds", "an index lies outside its array", *check);
-}
-void __ubsan_handle_missing_return(const Site* check) {
-    fault("missing return", "a function ends without returning a value", *check);
-}
-
-#define KP_UNDEFINED(handler, name, detail) \
-    void __ubsan_handle_##handler(const void* check) { undefined("sanitizer: " name, detail, check); }
-KP_UNDEFINED(float_cast_overflow, "float-cast-overflow", "a value does not fit the integer type it is cast to")
-KP_UNDEFINED(add_overflow, "signed-integer-overflow", "a signed sum overflows")
-KP_UNDEFINED(sub_overflow, "signed-integer-overflow", "a signed difference overflows")
-KP_UNDEFINED(mul_overflow, "signed-integer-overflow", "a signed product overflows")
-KP_UNDEFINED(negate_overflow, "signed-integer-overflow", "a negation overflows")
-KP_UNDEFINED(divrem_overflow, "integer-divide-by-zero", "a division is by zero, or overflows")
-KP_UNDEFINED(shift_out_of_bounds, "shift", "a shift is negative, or too wide for its type")
-}

@@ -2,8 +2,7 @@
 #include "api.h"
 
 cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int priority) {
-    priority = priority > 0 ? 0 : priority < greatest_priority ? greatest_priority : priority;
-    return api([&] { return core::create_stream(stream, {flags, priority}); });
+    return api([&] { return core::create_stream(stream, {flags, std::clamp(priority, greatest_priority, 0)}); });
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
@@ -92,7 +91,7 @@ cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t* nodes, size_t*
 }
 
 cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, cudaGraphNodeType* type) {
-    return api([&] { return require(node) ?: give(type, core::type_of(node)); });
+    return api([&] { return core::type_of(node, type); });
 }
 
 cudaError_t cudaGraphClone(cudaGraph_t* clone, cudaGraph_t graph) {

@@ -84,6 +84,7 @@ enum cudaGraphNodeType {
     cudaGraphNodeTypeMemcpy,
     cudaGraphNodeTypeMemset,
     cudaGraphNodeTypeHost,
+    cudaGraphNodeTypeEmpty = 5,
     cudaGraphNodeTypeMemAlloc = 10,
     cudaGraphNodeTypeMemFree
 };

@@ -1,6 +1,5 @@
 """Builds a program. Everything of ours is linked into it, so it needs neither kernelproof nor the cache."""
 
-import contextlib
 import itertools
 import os
 import tempfile
@@ -10,29 +9,14 @@ from pathlib import Path
 from ...cache import needing_disk
 from ...errors import CompileError
 from ..compiler import INCLUDE_FOLDER, Compiler
-from ..flags import ARCHITECTURE, CHECK_FLAGS, COMMON_FLAGS, KERNEL_FLAGS
+from ..flags import ARCHITECTURE, COMMON_FLAGS, KERNEL_FLAGS, KERNELS_HEAP, OBJECT_FLAGS, PROGRAM_CHECKS
 from .complaints import explain
 from .options import BuildRequest
 from .preprocessed import Preprocessed
 from .sides import BothSides
 from .translation import PRELUDE, translated
 
-_HOST = INCLUDE_FOLDER.parent
-_OBJECT = ("-r", "-nostdlib")
-_OWN_FLAGS = (*_OBJECT, "-std=gnu++17", "-fcf-protection=none")
-_OWN_PARTS = {
-    "core": ("-O1", "-finline-small-functions"),
-    "cudart": ("-O1",),
-    "runtime": ("-O2", "-fno-exceptions", "-fno-threadsafe-statics"),
-}
-# One build serves with and without --sanitize: cudart/process.cpp decides what these checks stop.
-_CHECKS = (
-    *(flag for flag in CHECK_FLAGS["traced"] if flag != "-fwrapv"),
-    "-fsanitize=signed-integer-overflow,shift,float-cast-overflow,return",
-    "-fsanitize-recover=all",
-    "-fno-toplevel-reorder",  # See KP_VARIABLE.
-)
-_KERNELS_HEAP = ("malloc", "free", "_Znwm", "_Znam", "_ZdlPv", "_ZdaPv", "_ZdlPvm", "_ZdaPvm")
+_CHECKS = (*PROGRAM_CHECKS, "-fno-toplevel-reorder")  # See KP_VARIABLE.
 
 
 class ProgramBuilder:
@@ -53,16 +37,16 @@ class ProgramBuilder:
         ):
             stems = [Path(scratch, str(number)) for number in range(len(sources))]
             theirs = pool.map(self._compile, sources, stems)
-            objects = [*map(str, itertools.chain(theirs, pool.map(self._own_part, _OWN_PARTS)))]
+            objects = [
+                *map(
+                    str,
+                    itertools.chain(theirs, pool.map(self._compiler.own_part, ("core", "cudart", "runtime"))),
+                )
+            ]
             libraries = [*self._request.linking, *self._threading, "-ldl"]
             answer = self._compiler.build(*objects, *libraries, "-Wl,-z,relro", "-o", str(output))
         if answer.returncode:
             raise CompileError(f"the program does not link:\n{answer.stderr[:6000].rstrip()}")
-
-    def _own_part(self, folder: str) -> Path:
-        unit = _HOST / folder / f"{folder}.cpp"
-        files = [unit] if unit.exists() else sorted(unit.parent.glob("*.cpp"))
-        return self._compiler.own_library(files, [*_OWN_FLAGS, *_OWN_PARTS[folder]], contextlib.nullcontext)
 
     def _compile(self, source: str, stem: Path) -> Path:
         language, result = self._request.language_of(source), stem.with_suffix(".o")
@@ -76,7 +60,7 @@ class ProgramBuilder:
         text, checked = stem.with_suffix(".cpp"), stem.with_suffix(".checked")
         files = self._translate(source, flags, text)
         self._run(source, *flags, "-c", text, "-o", checked, files=files)
-        self._run(source, *_OBJECT, *(f"-Wl,--wrap={name}" for name in _KERNELS_HEAP), checked, "-o", result)
+        self._run(source, *OBJECT_FLAGS, *KERNELS_HEAP, checked, "-o", result)
         return result
 
     def _translate(self, source: str, flags: list[str], result: Path) -> list[str]:

@@ -3,9 +3,14 @@
 
 #include "../../../source/include/kp_parameters.h"
 
+#ifdef KP_MODULE
 // Only code that is generated is an error, so PTX in a branch that is never compiled does no harm.
 [[gnu::error("inline PTX")]] void kp_inline_ptx();
 #define KP_INLINE_PTX(...) kp_inline_ptx()
+#else
+// A program's kernels build whatever PTX they hold. Only a launch that reaches some is given up.
+#define KP_INLINE_PTX(...) kp::fault(kp::not_run, "uses inline PTX", KP_HERE)
+#endif
 #define KP_NO_PTX(...) asm volatile("" ::: "memory")
 
 namespace kp {

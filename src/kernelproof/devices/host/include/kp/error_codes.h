@@ -19,12 +19,14 @@
     X(InvalidDeviceFunction, 98, "invalid device function") \
     X(NoDevice, 100, "no CUDA-capable device is detected") \
     X(InvalidDevice, 101, "invalid device ordinal") \
+    X(InvalidKernelImage, 200, "device kernel image is invalid") \
     X(DeviceUninitialized, 201, "invalid device context") \
     X(NoKernelImageForDevice, 209, "no kernel image is available for execution on the device") \
     X(UnsupportedLimit, 215, "limit is not supported on this architecture") \
     X(PeerAccessUnsupported, 217, "peer access is not supported between these two devices") \
     X(InvalidPtx, 218, "a PTX JIT compilation failed") \
     X(UnsupportedPtxVersion, 222, "the provided PTX was compiled with an unsupported toolchain.") \
+    X(FileNotFound, 301, "file not found") \
     X(InvalidResourceHandle, 400, "invalid resource handle") \
     X(IllegalState, 401, "the operation cannot be performed in the present state") \
     X(SymbolNotFound, 500, "named symbol not found") \

@@ -11,6 +11,7 @@ struct Function {
     int max_dynamic_shared = -1;  // Until the program asks for an amount.
     bool takes_structs = false;   // Their unset members may hold any bytes.
     Entry entry = {};
+    const char* source_folder = nullptr;  // Where a copy of its source is kept, if it came as text.
 };
 
 }  // namespace kp

@@ -14,10 +14,6 @@
 #include "../cuda_runtime.h"
 #include "kernels.h"
 
-// A program builds whatever PTX it holds. Only a launch that reaches some is given up.
-#undef KP_INLINE_PTX
-#define KP_INLINE_PTX(...) kp::fault(kp::not_run, "uses inline PTX", KP_HERE)
-
 // These stay in the preprocessed text, for the translation to find.
 #undef __global__
 #undef __device__

@@ -1,0 +1,13 @@
+// One translation unit, so that the standard library is parsed once.
+#include "contexts.cpp"
+#include "copies.cpp"
+#include "device.cpp"
+#include "errors.cpp"
+#include "graphs.cpp"
+#include "launches.cpp"
+#include "libraries.cpp"
+#include "memory.cpp"
+#include "modules.cpp"
+#include "pools.cpp"
+#include "streams.cpp"
+#include "virtual_memory.cpp"

@@ -77,7 +77,7 @@ class Compiled:
 
     def _folders(self) -> list[Path]:
         """NVRTC looks beside the source's name first."""
-        names = (Path(self._name).parent, *self._options["folder"])
+        names = (str(Path(self._name).parent), *self._options["folder"])
         return [Path(os.path.normpath(Path("/", self._fields["folder"][0], name))) for name in names]
 
     def _users_folders(self) -> list[Path]:

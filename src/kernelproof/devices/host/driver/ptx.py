@@ -27,8 +27,10 @@ def architecture_of(ptx: str) -> int:
     return int(re.findall(r"^\.target sm_(\d+)", ptx, re.MULTILINE)[0])
 
 
-def variables_in(ptx: str) -> list[str]:
-    return [found[3] for found in _VARIABLE.finditer(ptx) if not _LITERAL.match(found[3])]
+def variables_in(ptx: str) -> dict[str, str]:
+    """By name: `global`, or `const` for one that kernels cannot write."""
+    variables = (found for found in _VARIABLE.finditer(ptx) if not _LITERAL.match(found[3]))
+    return {found[3]: "const" if ".const " in found[0] else "global" for found in variables}
 
 
 def kernels_in(ptx: str) -> list[PtxKernel]:

@@ -19,7 +19,6 @@ from .compiled import Compiled
 from .library import stand_in
 
 _Row = tuple[object, ...]
-_MOST_KERNELS_AT_ONCE = 10_000
 
 
 def _describe(compiled: Compiled) -> Iterator[_Row]:
@@ -28,8 +27,6 @@ def _describe(compiled: Compiled) -> Iterator[_Row]:
         slots = (number for slot in kernel.parameters for number in slot)
         yield "kernel", kernel.name, signature, kernel.max_threads, kernel.static_shared, *slots
     yield from (("variable", name) for name in compiled.variables)
-    if len(compiled.kernels) > _MOST_KERNELS_AT_ONCE and not compiled.variables:
-        yield ("parts",)
 
 
 def _build(compiled: Compiled, number: int | None) -> Iterator[_Row]:
@@ -43,7 +40,9 @@ def _build(compiled: Compiled, number: int | None) -> Iterator[_Row]:
         yield "obstacle", f"{users_line(output, source.files) or program.label} uses {construct}"
         return
     objects = list(_objects(library))
-    shared = [name for name, *_, kind in objects if kind == "variable" and name in compiled.variables]
+    shared = [
+        name for name, *_, kind in objects if kind == "variable" and compiled.variables.get(name) == "global"
+    ]
     if number is not None and shared:
         yield "obstacle", f"the variable {shared[0]} is shared with kernels that cannot be built for the host"
         return
@@ -51,7 +50,7 @@ def _build(compiled: Compiled, number: int | None) -> Iterator[_Row]:
     yield from (("object", *one) for one in objects)
 
 
-def _objects(library: Path) -> Iterator[_Row]:
+def _objects(library: Path) -> Iterator[tuple[str, int, int, str]]:
     """The name, offset, size and kind of each piece of data in it."""
     listing = subprocess.run(
         ["nm", "-S", "--defined-only", library], capture_output=True, text=True, check=True

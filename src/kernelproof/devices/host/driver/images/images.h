@@ -54,7 +54,6 @@ private:
 
     std::string source, tree;
     std::vector<std::string> variables;
-    bool is_built_in_parts = false;
     std::optional<Library> built;
 };
 

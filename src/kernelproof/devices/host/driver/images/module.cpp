@@ -44,7 +44,6 @@ core::Error Module::load(const void* image) {
     for (const Row& row : ask(source, "describe")) {
         if (row[0] == "obstacle") return core::report_not_run(row[1]);
         if (row[0] == "variable") variables.push_back(row[1]);
-        if (row[0] == "parts") is_built_in_parts = true;
         if (row[0] != "kernel") continue;
         const Kernel described = {this, kernels.size(), row[1], row[2], unsigned(std::stoul(row[4]))};
         Kernel& kernel = kernels[row[1]] = described;
@@ -90,7 +89,7 @@ core::Error Module::build(Kernel& kernel) {
         return core::report_not_run(why + ", so the host device cannot run the kernel " + kernel.signature);
     };
     Entry entry;
-    if (!is_built_in_parts && whole().obstacle.empty()) {
+    if (whole().obstacle.empty()) {
         entry = whole().entries[kernel.number];
     } else {
         const Library alone = open(std::to_string(kernel.number), 1);

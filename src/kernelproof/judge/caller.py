@@ -6,7 +6,8 @@ from ..core.case import Call, Case
 from ..core.outcomes import Misbehaviour, Outcome, Output, Refusal
 from ..operators.registry import operator_of
 from ..targets.base import Target
-from .more_calls import later_cases
+from ..targets.prepared import Spoiled
+from .more_calls import capture_script, later_cases
 from .solved import SolvedTrial
 
 _LARGEST_CANARY = 10_000
@@ -46,6 +47,15 @@ class Caller:
 
     def reject(self, call: Call) -> Outcome:
         return self._doubted(self._target.reject(replace(call, case=self._fitted(call.case))))
+
+    def capture(self, case: Case) -> Outcome:
+        script = capture_script(case)
+        outcome = self._target.capture(script)
+        if isinstance(outcome, Spoiled):
+            self._target.restart()
+        if isinstance(outcome, Output) and not self._canary and _does_some_work(script.final):
+            self._canary = replace(script.final, case=self._fitted(with_constants(case)))
+        return self._doubted(outcome)
 
     def _fitted(self, case: Case) -> Case:
         placement, target = case.placement, self._target

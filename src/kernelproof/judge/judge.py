@@ -16,7 +16,6 @@ from .clues import NO_CLUES, place_clues
 from .compare import compare
 from .diagnosis import causes_of
 from .finding import OF_PARENT, Finding
-from .more_calls import capture_script
 from .solved import SolvedTrial
 
 _OTHER_FORM = ("wrong shape", "wrong dtype")
@@ -70,7 +69,7 @@ class Judge:
     def _capture(self, solved: SolvedTrial) -> Finding:
         if not self.target.may_capture:
             return _plain_finding(NO_CAPTURE)
-        finding = self.assess(solved, self.target.capture(capture_script(solved.case)))
+        finding = self.assess(solved, self.caller.capture(solved.case))
         if finding.verdict == "failed":
             plain = self._once(solved)
             finding.is_echo = plain.symptom == finding.symptom

@@ -1,35 +1,32 @@
 """onnxruntime, as a target and as the second opinion."""
 
-import ctypes
 import re
 import traceback
 from abc import abstractmethod
+from functools import cached_property
 from typing import Any
 
-import numpy as np
 import onnxruntime
-from onnx import ModelProto, numpy_helper, parser
+from onnx import ModelProto, parser
 from onnxruntime.capi import onnxruntime_pybind11_state as status
 
-from ..core.case import Array
-from ..core.dtypes import CODES, STRING
+from ..core.case import Array, Call, OutputSpec
 from ..core.errors import SetupError
-from ..core.outcomes import Misbehaviour, Refusal
-from ..devices.tensor import from_storage, storage_bytes, to_storage
+from ..core.onnx_form import feeds, to_model
+from ..core.outcomes import CaptureScript, Misbehaviour, NotRun, Outcome, Output, Refusal
 from .base import TargetInfo
 from .device_faults import device_fault, unless_fault
-from .prepared import ModelTarget, Prepared
+from .ort_graphs import GRAPH_OPTION, GraphRun, captures_graphs, obstacle_to_capture
+from .ort_values import CPU, plain_options, to_array, to_value
+from .prepared import ModelTarget, Prepared, Spoiled, for_graph
 
-CPU = "CPUExecutionProvider"
-_ANY_MODEL = '<ir_version: 8, opset_import: ["" : 17]> any (float[1] x) => (float[1] y) { y = Relu(x) }'
-_STRINGS_MODEL = (
-    '<ir_version: 8, opset_import: ["" : 17]> text () => (string[] y) { y = Constant<value = string {""}>() }'
-)
+ANY_MODEL = '<ir_version: 8, opset_import: ["" : 17]> any (float[1] x) => (float[1] y) { y = Relu(x) }'
+NO_FALLBACK = "session.disable_cpu_ep_fallback"
 # The file, line and C++ signature that onnxruntime puts before its reason.
 _SOURCE_PLACE = re.compile(
     r"/\S+\.(?:cc|h):\d+ [^(]*\((?:[^()]|\([^()]*\))*\)(?: const)?(?: \[with [^]]*\])? "
 )
-_NO_KERNEL = re.compile(
+UNCLAIMED = re.compile(
     "NOT_IMPLEMENTED : Could not find an implementation for|fallback to CPU EP has been explicitly disabled"
 )
 STATUS_ERRORS = (
@@ -43,70 +40,73 @@ STATUS_ERRORS = (
 )
 
 
-def _value(array: Array) -> Any:
-    if array.dtype == STRING:
-        return _strings(array)
-    # onnxruntime reads packed types from the front of a buffer that has the unpacked shape.
-    if (raw := to_storage(array)).size < array.nbytes:
-        raw = np.pad(raw, (0, array.nbytes - raw.size))
-    carrier = raw.view(array.dtype if array.dtype.kind == "c" else f"u{array.itemsize}").reshape(array.shape)
-    return onnxruntime.OrtValue.ortvalue_from_numpy_with_onnx_type(carrier, CODES[array.dtype])
-
-
-def _strings(array: Array) -> Any:
-    """Only a model can make an `OrtValue` of strings, and a run without those knows no float8."""
-    model = parser.parse_model(_STRINGS_MODEL)
-    model.graph.node[0].attribute[0].t.CopyFrom(numpy_helper.from_array(array))
-    session = onnxruntime.InferenceSession(model.SerializeToString(), plain_options(), [CPU])
-    return session.run_with_ort_values(None, {})[0]
-
-
-def _array(value: Any) -> Array:
-    """`OrtValue.numpy` knows only NumPy's own dtypes."""
-    shape, dtype = tuple(value.shape()), value.element_type()
-    if dtype == CODES[STRING]:
-        return np.asarray(value.numpy(), STRING)
-    size = storage_bytes(shape, dtype)
-    raw = np.empty(size, np.uint8)
-    if size:
-        ctypes.memmove(raw.ctypes.data, value.data_ptr(), size)
-    return from_storage(raw, shape, dtype)
-
-
-def plain_options() -> Any:
-    options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.enable_cpu_mem_arena = False
-    options.log_severity_level = 4
-    return options
-
-
 class SessionTarget(ModelTarget):
     """One of onnxruntime's providers."""
 
     prepares_models = True
+    _has_own_memory = True
+    """Whether it computes in a GPU's memory."""
 
     @abstractmethod
-    def _session(self, model: ModelProto) -> Any: ...
+    def _session(self, model: ModelProto, provider_options: dict[str, str] | None = None) -> Any: ...
 
     def prepare(self, model: ModelProto) -> Prepared:
         session = self._session(model)
 
         def run(inputs: dict[str, Array]) -> list[Array]:
-            values = {name: _value(array) for name, array in inputs.items()}
-            return list(map(_array, session.run_with_ort_values(None, values)))
+            values = {name: to_value(array) for name, array in inputs.items()}
+            return list(map(to_array, session.run_with_ort_values(None, values)))
 
         return run
 
     def meaning_of(self, error: Exception) -> Refusal | Misbehaviour:
-        name, message = type(error).__name__, _SOURCE_PLACE.sub("", str(error))
+        name, message = type(error).__name__, self._reason(error)
         if isinstance(error, STATUS_ERRORS):
-            return unless_fault(
-                Refusal("unspecified", message, name, ran_nothing=bool(_NO_KERNEL.search(message)))
-            )
+            ran_nothing = bool(UNCLAIMED.search(message))
+            return unless_fault(Refusal("unspecified", message, name, ran_nothing=ran_nothing))
         stray = Misbehaviour("stray exception", "".join(traceback.format_exception(error)), fatal=True)
         return device_fault(message) or stray
+
+    def capture(self, script: CaptureScript) -> Outcome:
+        if not self._offers_graphs:
+            return NotRun("the provider offers no CUDA graphs: it does not act on enable_cuda_graph")
+        script = for_graph(script)
+        if obstacle := obstacle_to_capture(script.final):
+            return NotRun(obstacle)
+        eager = self.run(script.final)
+        if not isinstance(eager, Output):
+            return eager
+        if tuple(OutputSpec(array.shape, array.dtype) for array in eager.arrays) != script.final.outputs:
+            return NotRun("the outputs have another form than a graph's buffers would", output=eager)
+        try:
+            session = self._session(to_model(script.final), GRAPH_OPTION)
+        except STATUS_ERRORS as error:
+            return NotRun(f"onnxruntime refuses to capture the model: {self._reason(error)}")
+        return self._replayed(GraphRun(session, script.final, self._has_own_memory), script.earlier)
+
+    def _replayed(self, graph: GraphRun, earlier: Call) -> Outcome:
+        if graph.obstacle:
+            return NotRun(graph.obstacle)
+        try:
+            graph.record(feeds(earlier.case))
+        except (*STATUS_ERRORS, RuntimeError) as error:
+            self._broken_graph = graph  # It may abort the process as it is destroyed.
+            reason = self._reason(error)
+            # CUDA reports what cannot be recorded in the words of any other failed call.
+            fault = None if "captur" in reason.lower() else device_fault(reason)
+            return fault or Spoiled(f"the provider cannot capture the node: {reason}")
+        try:
+            return graph.replayed()
+        except (*STATUS_ERRORS, RuntimeError) as error:
+            reason = self._reason(error)
+            return device_fault(reason) or Misbehaviour("reported an error on replay", reason, fatal=True)
+
+    def _reason(self, error: Exception) -> str:
+        return reason_of(error)
+
+    @cached_property
+    def _offers_graphs(self) -> bool:
+        return captures_graphs(lambda model: self._session(model, GRAPH_OPTION))
 
 
 class OrtTarget(SessionTarget):
@@ -123,16 +123,17 @@ class OrtTarget(SessionTarget):
         self._options = plain_options()
         if self._provider != CPU:
             self._require_provider()
-            self._options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
+            self._options.add_session_config_entry(NO_FALLBACK, "1")
 
     def info(self) -> TargetInfo:
         # Its distribution has another name for each provider, such as onnxruntime-gpu.
         versions = {"onnxruntime": onnxruntime.__version__}
         return TargetInfo(_short(self._provider), f"onnxruntime's {self._provider}", versions)
 
-    def _session(self, model: ModelProto) -> Any:
+    def _session(self, model: ModelProto, provider_options: dict[str, str] | None = None) -> Any:
+        provider = (self._provider, provider_options) if provider_options else self._provider
         session = onnxruntime.InferenceSession(
-            model.SerializeToString(), self._options, [self._provider], enable_fallback=0
+            model.SerializeToString(), self._options, [provider], enable_fallback=0
         )
         if session.get_providers()[0] != self._provider:
             raise self._does_not_load("onnxruntime fell back to the CPU")
@@ -141,7 +142,7 @@ class OrtTarget(SessionTarget):
     def _require_provider(self) -> None:
         """Once the CPU is ruled out, a provider that is not there looks like one that refuses every node."""
         try:
-            self._session(parser.parse_model(_ANY_MODEL))
+            self._session(parser.parse_model(ANY_MODEL))
         except (*STATUS_ERRORS, RuntimeError, ValueError) as error:
             raise self._does_not_load(str(error)) from error
 
@@ -150,6 +151,10 @@ class OrtTarget(SessionTarget):
             f"{self._provider} does not load ({cause}): check that its device is there, and that the "
             "libraries that it needs, such as CUDA and cuDNN, are installed and on LD_LIBRARY_PATH"
         )
+
+
+def reason_of(error: Exception) -> str:
+    return _SOURCE_PLACE.sub("", str(error))
 
 
 def _short(provider: str) -> str:

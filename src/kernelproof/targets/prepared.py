@@ -12,10 +12,28 @@ from ..core.case import Array, Call, Case
 from ..core.dtypes import STRING
 from ..core.errors import SetupError
 from ..core.onnx_form import feeds, to_model
-from ..core.outcomes import Misbehaviour, Outcome, Output, Refusal
+from ..core.outcomes import CaptureScript, Misbehaviour, NotRun, Outcome, Output, Refusal
 from .base import Target
 
 Prepared = Callable[[dict[str, Array]], Any]
+POISONS = (0xFF, 0x00)
+"""Of the outputs, in two replays. No element is right under both unless it was written, even a bool."""
+SECOND_REPLAY = "in a second replay"
+
+
+class Spoiled(NotRun):
+    """The attempt was no fault, but may have left the process unfit for another case."""
+
+
+def for_graph(script: CaptureScript) -> CaptureScript:
+    """A graph is for fixed shapes, so the inputs that decide them are constants."""
+
+    def fixed(call: Call) -> Call:
+        return replace(
+            call, case=call.case.with_placement(constant_inputs=script.shape_inputs, symbolic=False)
+        )
+
+    return replace(script, final=fixed(script.final), earlier=fixed(script.earlier))
 
 
 class ModelTarget(Target):

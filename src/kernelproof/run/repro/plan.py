@@ -14,10 +14,11 @@ from ...generate.draws import generate
 from ...generate.plan import endless
 from ...judge.caller import with_constants
 from ...judge.finding import OF_PARENT
-from ...judge.more_calls import later_cases
+from ...judge.more_calls import capture_script, later_cases
 from ...judge.solved import SolvedTrial
 from ...operators.solving import any_call, call_of, objection_to
 from ...references import Invalid
+from ...targets.prepared import for_graph
 from ..settings import Settings
 
 _FATAL = ("crash", "hang", "exhausted memory", "device fault", "broken after a refusal", "not run")
@@ -40,6 +41,8 @@ class ScriptPlan:
     must_refuse: bool = False
     takes_other_readings: bool = False
     """Whether an answer that only disputes a house ruling is right."""
+    captured_on: Case | None = None
+    """If given, the outputs are those of a graph that was captured on these inputs."""
 
 
 def plan_for(fault: Fault, settings: Settings) -> ScriptPlan:
@@ -58,6 +61,9 @@ def plan_for(fault: Fault, settings: Settings) -> ScriptPlan:
     if trial.check == "rejection":
         return _rejection_plan(fault, trial, replace(call, later=()), settings)
     solved = SolvedTrial(trial)
+    if trial.check == "capture" and not (fault.is_echo or solved.objection):
+        script = for_graph(capture_script(trial.case))
+        return replace(_valid_plan(fault, solved, script.final, settings), captured_on=script.earlier.case)
     if symptom.endswith(" on a later run") and call.later:
         # Only the run that went wrong is known to be right in a fresh model.
         named = re.match(r"run (\d+) of one prepared model", fault.message)
@@ -106,7 +112,7 @@ def _valid_plan(fault: Fault, solved: SolvedTrial, call: Call, settings: Setting
 
 def _as_given(call: Call, settings: Settings) -> Call:
     """In the form in which the judge puts a call to this kind of target."""
-    case, prepares = call.case, settings.target.kind in ("ort", "backend")
+    case, prepares = call.case, settings.target.prepares_models
     placement = case.placement
     if not prepares:
         case = case.with_placement(constant_inputs=(), symbolic=False)

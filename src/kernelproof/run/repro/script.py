@@ -11,8 +11,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from ...core.case import Call
 from ...core.case_files import REPRO_OPENING
 from ...core.case_folder import MOST_PROTOBUF_BYTES
+from ...core.dtypes import CODES
 from ...core.results import Fault
 from ...operators.solving import objection_to
+from ...targets.prepared import POISONS, SECOND_REPLAY
 from ..limits import memory_limit, time_limit
 from ..settings import Settings
 from .comparison import Comparisons
@@ -35,6 +37,10 @@ _PACKAGES = {
     "numpy_helper": "from onnx import numpy_helper",
     "errors": "from onnxruntime.capi import onnxruntime_pybind11_state as errors",
 }
+_ON_HOST = (
+    "This was found with no GPU, on kernelproof's host device. To run it there, which also shows the stray "
+    "accesses that a GPU lets pass: kernelproof run -- python repro.py"
+)
 _ROUNDS = 4
 """Of a sequence. Whether damage shows may rest on the heap's layout, which differs from the run's."""
 _LONGEST_CYCLE = 8
@@ -89,12 +95,13 @@ def script_for(fault: Fault, settings: Settings, device: str, folder: Path) -> s
         seconds=math.ceil(max(time_limit(call, settings.timeout, ours=False) for call in calls)),
         memory_mib=max(map(memory_limit, calls)) >> 20,
         rounds=_ROUNDS,
+        poison=hex(POISONS[fault.message.startswith(SECOND_REPLAY)]),
     )
     names = _names_in(body) | {"sys"}
-    quiets_ort = kind == "ort" or "onnxruntime" in settings.target.argument
+    quiets_ort = kind in ("ort", "ort-plugin") or "onnxruntime" in settings.target.argument
     head = _templates.get_template("head.py.j2").render(
         opening=REPRO_OPENING,
-        paragraphs=map(docstring_text, _description(fault, plan)),
+        paragraphs=map(docstring_text, _description(fault, plan, device)),
         standard=[line for name, line in _STANDARD.items() if name in names or (name == "os" and quiets_ort)],
         packages=[line for name, line in _PACKAGES.items() if name in names],
         quiets_ort=quiets_ort,
@@ -102,11 +109,13 @@ def script_for(fault: Fault, settings: Settings, device: str, folder: Path) -> s
     return _spaced(f"{head}\n{body}")
 
 
-def _description(fault: Fault, plan: ScriptPlan) -> list[str]:
+def _description(fault: Fault, plan: ScriptPlan, device: str) -> list[str]:
     case = plan.call.case
     paragraphs = [f"{case.op} (opset {case.opset}): {fault.symptom}. {fault.diagnosis}"]
     if plan.flow == "invalid" and (objection := objection_to(case)):
         paragraphs.append(f"The input is invalid: {objection}")
+    if device == "host":
+        paragraphs.append(_ON_HOST)
     return paragraphs
 
 
@@ -125,7 +134,7 @@ def _data(plan: ScriptPlan, calls: Sequence[Call], folder: Path) -> str:
 
     if plan.flow not in ("broken", "sequence"):
         first = [defined(call, "invalid_{}") for call in plan.others]
-        return "\n\n".join([*first, defined(plan.call, "{}")])
+        return "\n\n".join([*first, defined(plan.call, "{}"), *_capture_data(plan, folder)])
     blocks, names = [], {}
     for number, call in enumerate(calls):
         end = f"_{number + 1}" if number else ""
@@ -136,6 +145,16 @@ def _data(plan: ScriptPlan, calls: Sequence[Call], folder: Path) -> str:
         return "\n\n".join([*blocks, f"ordinary_cases = {call_source('', others, '[]')}"])
     first_cycle, *cycles = _cycles([names[id(plan.call)], *others])
     return "\n\n".join([*blocks, "\nsequence += ".join([f"sequence = {first_cycle}", *cycles])])
+
+
+def _capture_data(plan: ScriptPlan, folder: Path) -> list[str]:
+    if plan.captured_on is None:
+        return []
+    forms = [f"({spec.shape}, {CODES[spec.dtype]})" for spec in plan.call.outputs]
+    return [
+        f"inputs_at_capture = {inputs_source(plan.captured_on, folder)}\n"
+        f"output_shapes_and_types = {call_source('', forms, '[]')}"
+    ]
 
 
 def _cycles(items: Sequence[str]) -> list[str]:

@@ -12,19 +12,22 @@ from pathlib import Path
 from ...core.case import Call
 from ...core.dtypes import STRING, value_bits
 from ...targets.device_faults import device_fault
+from ...targets.ort_plugin_argument import names_a_library
 from ...targets.spec import TargetSpec
 from .literals import needs_ml_dtypes
 
-KINDS = ("ort", "backend", "python", "exec")
+KINDS = ("ort", "ort-plugin", "backend", "python", "exec")
 _LONGEST_PHRASE = 5
 
 
 def target_facts(target: TargetSpec, device: str, calls: Sequence[Call]) -> dict[str, object]:
     """For the template of the target's kind. `device` is as the target names it."""
-    if target.kind == "ort":
+    if target.kind in ("ort", "ort-plugin"):
         dtypes = {tensor.dtype for call in calls for tensor in call.tensors}
+        provider = target.argument.lower().removesuffix("executionprovider") or "cpu"
         return {
-            "provider": target.argument.lower().removesuffix("executionprovider") or "cpu",
+            **({"provider": provider} if target.kind == "ort" else _plugin_facts(target.argument, device)),
+            "on_gpu": device != "cpu",
             "has_strings": STRING in dtypes,
             "has_raw_types": any(needs_ml_dtypes(dtype) or dtype.kind == "c" for dtype in dtypes),
             "has_packed_types": any(needs_ml_dtypes(dtype) and value_bits(dtype) < 8 for dtype in dtypes),
@@ -33,13 +36,28 @@ def target_facts(target: TargetSpec, device: str, calls: Sequence[Call]) -> dict
         words = shlex.split(target.argument)
         return {"command": words, "needed_file": _needed_file(words), "started_in": str(Path.cwd())}
     module, _, function = target.argument.partition(":")
-    folders = [str(Path.cwd()), *_added_folders(module)]
-    return {"module": module, "function": function, "folders": folders, "device": device.upper() or "CPU"}
+    asked = "CUDA" if device == "host" else device.upper() or "CPU"
+    return {"module": module, "function": function, "folders": _folders(module), "device": asked}
+
+
+def _plugin_facts(argument: str, device: str) -> dict[str, object]:
+    is_library = names_a_library(argument)
+    return {
+        "library": str(Path(argument).expanduser()) if is_library else "",
+        "started_in": str(Path.cwd()),
+        "module": argument,
+        "folders": [] if is_library else _folders(argument),
+        "needs_gpu": device in ("cuda", "host"),
+        "on_host": device == "host",
+        "hardware": device.upper(),
+    }
 
 
 def device_fault_pattern(message: str, device: str) -> str:
     """The words by which the run told a device's fault from a refusal. Empty if there can be none."""
     phrases = [] if device in ("", "cpu", "external") else ["CUDA failure"]
+    if device == "host":  # The run had the host device's word for it, and the script has only the target's.
+        phrases += ["CUDA_ERROR_(?:ILLEGAL|MISALIGNED|LAUNCH_FAILED|ASSERT)", "illegal memory access"]
     words = re.findall(r"[\w-]+", message[:4000])
     for length in range(1, _LONGEST_PHRASE + 1):
         for phrase in (" ".join(words[at : at + length]) for at in range(len(words))):
@@ -58,6 +76,10 @@ def _needed_file(words: Sequence[str]) -> str:
             if os.path.isfile(name):  # noqa: PTH113  # Path raises for a word that is too long to be a name.
                 return name
     return ""
+
+
+def _folders(module: str) -> list[str]:
+    return [str(Path.cwd()), *_added_folders(module)]
 
 
 def _added_folders(module: str) -> list[str]:

@@ -47,7 +47,8 @@ class SuiteVerdict:
             self.error = self.error or found
             return
         sections = found.part.sections
-        self._parts.setdefault(f"the worker {worker}", replace(found.part, sections=[])).sections += sections
+        part = self._parts.setdefault(f"the worker {worker}", replace(found.part, sections=[]))
+        part.info, part.sections = found.part.info, part.sections + sections
         if xfail_reason is not None:
             self._xfailed |= {(one.op, one.check): xfail_reason for one in sections if one.failed}
         try:

@@ -6,7 +6,7 @@ import time
 
 from ..core.results import Section
 from ..report.files import write_results
-from ..report.terminal import header_text, outcome_text
+from ..report.terminal import header_news, header_text, outcome_text
 from ..run.conclusion import conclude
 from ..run.lanes import run_steps
 from ..run.parts.identity import identity_of
@@ -22,11 +22,10 @@ def check(settings: Settings) -> int:
     started, scope, complete = time.monotonic(), Scope.of(settings), False
     sections: list[Section] = []
     identity = {}
-    with (
-        contextlib.closing(Runner(scope, Progress(sys.stdout))) as runner,
-        contextlib.suppress(KeyboardInterrupt),
-    ):
-        runner.progress.line(header_text(runner.info))
+    runner = Runner(scope, Progress(sys.stdout))
+    header = header_text(runner.info)
+    with contextlib.closing(runner), contextlib.suppress(KeyboardInterrupt):
+        runner.progress.line(header)
         if settings.shard:
             identity = identity_of(runner)
             runner.progress.line(f"{settings.shard}: {len(scope.ops):,} of {len(scope.all_ops):,} operators")
@@ -36,7 +35,7 @@ def check(settings: Settings) -> int:
     seconds = time.monotonic() - started
     results = conclude(scope.outline, runner.info, sections, complete, seconds, settings.shard)
     write_results(results, settings.out, RunPart(identity, scope.outline, runner.info, sections))
-    print(outcome_text(results, settings.out))
+    print(header_news(header, runner.info) + outcome_text(results, settings.out))
     if not complete:
         raise KeyboardInterrupt
     return int(results.verdict != "passed")

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from ..core.printable import hanging, one_line
 from ..core.results import counts_text
-from ..core.text import case_text
+from ..core.text import case_text, some_of
 from ..core.trial import Trial
 from ..operators.registry import operator_of
-from ..report.terminal import header_text
+from ..report.terminal import header_news, header_text
+from ..run.conclusion import unsanitized
 from ..run.record import Record
 from ..run.replaying import idle_operators, judge_stored, stored_trials
 from ..run.runner import Runner
@@ -35,8 +36,10 @@ def replay(paths: list[Path], settings: Settings) -> int:
     stored = [stored_trials(path, scope) for path in paths]
     found = [one for trials, _ in stored for one in trials]
     with contextlib.closing(Runner(scope)) as runner:
-        print(header_text(runner.info), end="\n\n")
+        print(header := header_text(runner.info), end="\n\n")
         records, problems, warnings = judge_stored(runner, [trial for _, trial in found])
+    if news := header_news(header, runner.info):
+        print(news.lstrip())
     for (folder, trial), record in zip(found, records, strict=True):
         if record.verdict != "passed" or len(found) <= _MOST_PASSES_SHOWN:
             print(_describe(folder, trial, record))
@@ -51,6 +54,11 @@ def replay(paths: list[Path], settings: Settings) -> int:
             f"the target ran no case of {word}" for word, ops in scope.demands.items() if ran.isdisjoint(ops)
         ]
         problems += idle_operators([trial for _, trial in found], records)
+    launched = sorted({entry for record in records for entry in record.finding.launched})
+    if not launched:
+        problems += unsanitized(runner.info)
+    elif settings.target.has_own_host_code:
+        print(one_line(f"kernels that ran: {some_of(launched)}"))
     if left_out := sum(count for _, count in stored):
         print(
             f"not checked: {left_out:,} folders, which hold several nodes or an operator that was not chosen"

@@ -8,9 +8,11 @@ HARMS: tuple[Harm, ...] = ("memory fault", "crash", "wrong result", "error", "in
 """The gravest first."""
 
 _SYMPTOMS: dict[Harm, str] = {
-    "memory fault": r"write out of bounds|input modified|freed memory written|.*out-of-bounds (write|atomic)",
+    "memory fault": r"write out of bounds|input modified|freed memory written|.*out-of-bounds (write|atomic)"
+    r"|use after free",
     "crash": r"crash|hang|exhausted memory|.*\bfault\b|CUDA error|trap|misaligned access|index out of bounds"
-    r"|division by zero|divergent barrier|broken after a refusal|sanitizer",
+    r"|division by zero|divergent barrier|broken after a refusal|sanitizer"
+    r"|out-of-bounds read|host pointer|device pointer in host code",
     "error": r"refused a valid case|stray |reported an error|wrong kind of error|unclear refusal"
     r"|capture refused",
 }

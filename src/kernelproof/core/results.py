@@ -298,6 +298,12 @@ class RunInfo:
     models: list[str] = field(default_factory=list)
 
 
+def joined_scope(scopes: Iterable[str]) -> str:
+    """Each sentence once."""
+    sentences = (sentence for scope in scopes for sentence in re.split(r"(?<=\.) ", scope) if sentence)
+    return " ".join(dict.fromkeys(sentences))
+
+
 @dataclass
 class Results:
     run: RunInfo
@@ -322,6 +328,10 @@ class Results:
     @property
     def counts(self) -> dict[Verdict, int]:
         return total_counts(self.sections)
+
+    @property
+    def launched(self) -> list[str]:
+        return sorted({entry for section in self.sections for entry in section.launched})
 
     @property
     def faults(self) -> list[Fault]:

@@ -10,7 +10,7 @@ from ..core.printable import printable
 from ..core.results import Results
 from ..core.trial import CHECKS
 from ..operators.registry import load_plugins
-from ..report.terminal import header_text
+from ..report.terminal import header_news, header_text
 from ..run.conclusion import idle_parts
 from ..run.progress import Progress
 from ..run.runner import Runner
@@ -60,7 +60,8 @@ def _compare_operators(runner: Runner, base: TargetSpec, base_text: str) -> Gate
     scope = runner.scope
     target = Results(runner.info, [], not_checked=scope.not_checked)
     found = GateResults(Results(replace(runner.base_info, target=base_text), []), target, [])
-    runner.progress.line(printable(f"base: {base_text}\n{header_text(runner.info)}\n"))
+    header = header_text(runner.info)
+    runner.progress.line(printable(f"base: {base_text}\n{header}\n"))
     new = [op for op in scope.ops if scope.base_has is not None and op not in scope.base_has]
     for op in scope.ops:
         if not (lack := scope.lack(op)):
@@ -71,6 +72,9 @@ def _compare_operators(runner: Runner, base: TargetSpec, base_text: str) -> Gate
             )
         else:
             found.problems.append(lack)
+    found.base.run = replace(runner.base_info, target=base_text)  # It may have started CUDA by now.
+    if news := header_news(header, runner.info):
+        runner.progress.line(printable(news.rstrip()))
     # With no base to be worse than, a new operator has to pass something itself.
     demands = {op: [op] for op in new} | scope.demands
     found.problems += idle_parts(replace(scope, demands=demands).outline, target.sections)

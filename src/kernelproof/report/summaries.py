@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..core.gate_results import Change, GateResults
-from ..core.results import VERDICTS, Fault, Results, RunInfo, Section, counts_text, total_counts
+from ..core.results import VERDICTS, Fault, Results, Section, counts_text, total_counts
 from ..core.text import clip, some_of
 from ..run.progress import FEW_OPERATORS
 from . import digest, gaps
@@ -12,7 +12,7 @@ from .commands import commands_of
 from .digest import IN_FULL
 from .families import table_rows
 from .markdown import block, bullets, code, document, table, text
-from .wording import elsewhere, glossary, outputs_text, plural, reach, worst_error
+from .wording import elsewhere, glossary, kernels_text, outputs_text, plural, reach, worst_error
 
 _MOST_LINES = 100
 _WHERE_TO_RUN = (
@@ -34,7 +34,7 @@ def _run_blocks(results: Results) -> Iterator[str]:
     yield f"## {_SIGNS[results.verdict]} kernelproof: {results.verdict}"
     yield f"{digest.headline(results)}."
     facts = [f"**Cases:** {counts_text(results.counts)}", f"**Target:** {code(results.run.target)}"]
-    yield bullets([*facts, *_settings(results.run), *_not_checked(results)])
+    yield bullets([*facts, *_settings(results), *_not_checked(results)])
     yield _listed("Problems", [text(problem) for problem in digest.problems(results)])
     yield _listed("Warnings", [text(warning) for warning in gaps.warnings(results)])
     yield _listed("Nodes that were not judged", [text(line, 1000) for line in gaps.skipped_nodes(results)])
@@ -82,11 +82,13 @@ def _reasons(results: Results) -> str:
     return _folded("Why cases were declined, disputed or not run", bullets(reasons, 40))
 
 
-def _settings(run: RunInfo) -> list[str]:
+def _settings(results: Results) -> list[str]:
+    run = results.run
     flags = [name for name, chosen in {"strict": run.strict, "sanitized": run.sanitize}.items() if chosen]
     lines = {
         "Device": text(": ".join(filter(None, [run.device, run.device_detail]))),
         "Scope": text(run.scope),
+        "Kernels that ran": text("".join(kernels_text(results, 20)), 2000),
         "Models": text(some_of(run.models)),
         "Profile": ", ".join([text(run.profile), f"seed {run.seed}", *flags]),
         "Versions": text(", ".join(f"{name} {version}" for name, version in run.versions.items())),
@@ -144,7 +146,7 @@ def _gate_blocks(gate: GateResults) -> Iterator[str]:
     yield f"{digest.gate_headline(gate)}."
     sides = [f"**Base:** {code(gate.base.run.target)}", f"**Target:** {code(gate.target.run.target)}"]
     cases = f"**Cases:** {counts_text(gate.target.counts)}"
-    yield bullets([*sides, cases, *_settings(gate.target.run), *_not_checked(gate.target)])
+    yield bullets([*sides, cases, *_settings(gate.target), *_not_checked(gate.target)])
     yield _listed("Problems", [text(problem) for problem in digest.gate_problems(gate)])
     yield _listed("Warnings", [text(warning) for warning in gaps.warnings(gate.target)])
     rows = [[aspect, verdict, text(words)] for aspect, verdict, words in digest.aspects(gate)]

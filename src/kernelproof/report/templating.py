@@ -37,6 +37,7 @@ _environment.filters.update(
     also_in=wording.also_in,
     cell_title=matrix.cell_title,
     commands=commands.commands_of,
+    kernels_text=wording.kernels_text,
     link=lambda anchor: f"#{quote(printable(anchor))}",
     matrices=matrix.matrices,
     number="{:,}".format,

@@ -15,9 +15,10 @@ from . import digest, gaps
 from .accepting import HOW_TO_ACCEPT, regression_entries
 from .families import table_rows
 from .fault_text import IN_BRIEF, details, failures_text, with_other_places
-from .wording import at_most, glossary, plural, worst_error
+from .wording import at_most, glossary, kernels_text, plural, worst_error
 
 _MOST_REASONS = 8
+_MOST_KERNELS = 20
 _UNREVIEWED = ": not reviewed"
 
 
@@ -31,6 +32,12 @@ def header_text(run: RunInfo) -> str:
         "versions: " + ", ".join(f"{name} {version}" for name, version in run.versions.items()),
     ]
     return "\n".join(map(one_line, lines + [f"scope: {run.scope}"] * bool(run.scope)))
+
+
+def header_news(header: str, run: RunInfo) -> str:
+    """The lines that have changed since `header` was printed, as when the target starts CUDA late."""
+    lines = [line for line in header_text(run).split("\n") if line not in header.split("\n")]
+    return "".join(f"\n{line}" for line in lines) + "\n" * bool(lines)
 
 
 def failure_text(section: Section) -> str:
@@ -93,6 +100,7 @@ def _not_run_lines(results: Results) -> list[str]:
 
 def _gap_lines(results: Results) -> list[str]:
     lines = [
+        *(f"kernels that ran: {text}" for text in kernels_text(results, _MOST_KERNELS)),
         *_decline_lines(results),
         *_not_run_lines(results),
         *(f"not checked: {text}" for text in gaps.not_checked(results)),

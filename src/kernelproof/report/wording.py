@@ -3,6 +3,7 @@
 from ..core.predicates import predicate_text
 from ..core.results import Fault, Results, Section
 from ..core.text import clip, some_of
+from ..targets.spec import TargetSpec
 
 INCOMPLETE = "The run stopped before it had judged every case, so the counts are partial."
 GLOSSARY = {
@@ -18,6 +19,13 @@ def glossary(results: Results) -> dict[str, str]:
     """The words that this run's reports use."""
     used = {results.run.device, *(section.check for section in results.sections)}
     return {word: meaning for word, meaning in GLOSSARY.items() if word in used}
+
+
+def kernels_text(results: Results, limit: int = 500) -> list[str]:
+    """Where the target's own host code chose them. It has one item or none."""
+    if results.run.device != "host" or not TargetSpec.kind_of(results.run.target).has_own_host_code:
+        return []
+    return [some_of(results.launched, limit) or "none, so this result shows nothing of CUDA code"]
 
 
 def plural(count: int, noun: str, several: str = "") -> str:

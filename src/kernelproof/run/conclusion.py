@@ -3,6 +3,7 @@
 from ..core.coverage import percent_text
 from ..core.results import Results, RunInfo, Section, coverage_of, deciding, total_counts, unjudged_notes
 from ..core.shard import Shard
+from ..targets.spec import TargetSpec
 from .model_coverage import model_coverage
 from .outline import Outline
 from .scope import VALID_CHECKS
@@ -23,6 +24,8 @@ def conclude(
     ordered = sorted(sections, key=lambda s: (ranks[s.op], CHECK_NAMES.index(s.check)))
     part = shard if shard and shard.count > 1 else None
     problems = idle_parts(outline, ordered) if complete and not part else []
+    has_launched = any(section.launched for section in ordered) or not complete or bool(part)
+    problems += [] if has_launched else unsanitized(info)
     not_checked = [
         *([_left_to_others(outline, part)] if part else []),
         *outline.not_checked,
@@ -35,6 +38,12 @@ def conclude(
     return Results(
         info, merged(ordered), complete, seconds, problems, not_checked, model_coverage=nodes, shard=shard
     )
+
+
+def unsanitized(info: RunInfo) -> list[str]:
+    """What fails a run in which no kernel ran."""
+    is_idle = info.sanitize and TargetSpec.kind_of(info.target).has_own_host_code
+    return ["--sanitize checked nothing, since no kernel ran on the host device"] * is_idle
 
 
 def _left_to_others(outline: Outline, shard: Shard) -> str:

@@ -24,17 +24,27 @@ _ORACLE_SECONDS = 10.0
 
 
 class Examiner:
-    def __init__(self, settings: Settings, device: str, has: Sequence[Collection[str] | None]) -> None:
-        """`has` gives the operators of the target, and then of the base."""
+    def __init__(
+        self,
+        settings: Settings,
+        device: str,
+        has: Sequence[Collection[str] | None],
+        on_cuda: Collection[TargetSpec] = (),
+    ) -> None:
+        """`has` gives the operators of the target, and then of the base.
+
+        The backends in `on_cuda` are asked for that device on the host too.
+        """
         self._settings = settings
         self.second_opinion = RemoteTarget(TargetSpec("ort"), "host", _ORACLE_SECONDS)
         self._oracle = Oracle(self.second_opinion)
         self.targets = [
             RemoteTarget(
                 spec,
-                device if spec.needs_device_choice else settings.device,
+                settings.device_for(spec, device),
                 settings.timeout,
                 settings.sanitize,
+                asks_for_cuda=spec in on_cuda,
             )
             for spec in filter(None, (settings.target, settings.base))
         ]

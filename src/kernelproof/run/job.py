@@ -15,11 +15,13 @@ from ..generate.sweeps import Sweep
 from ..judge.caller import with_constants
 from ..operators.registry import load_plugins
 from ..targets.base import WITHOUT_GPU, TargetInfo
+from ..targets.spec import TargetSpec
 from .compile_check import compile_variants
 from .examiner import Examiner
 from .record import Record
 from .right_of_way import RightOfWay
 from .settings import Settings
+from .stand_in.backends import launches_on_cuda
 from .sweeping import sweep_records
 from .triage.damage import culprit
 from .triage.shrinking import Witness, recall, smallest
@@ -30,22 +32,28 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 class Job:
     compile = staticmethod(compile_variants)
     recall = staticmethod(recall)
+    launches_on_cuda = staticmethod(launches_on_cuda)
 
     def __init__(self, settings: Settings, search_path: Sequence[str]) -> None:
         """`search_path` is where the runner's process found the plugins."""
         load_plugins(settings.plugins, search_path)
         self._settings = settings
 
-    def open(self, device: str, has: Sequence[Collection[str] | None]) -> list[TargetInfo]:
+    def open(
+        self, device: str, has: Sequence[Collection[str] | None], on_cuda: Collection[TargetSpec]
+    ) -> list[TargetInfo]:
         """Start the target, and after it the base if there is one."""
-        self._examiner = Examiner(self._settings, device, has)
+        self._examiner = Examiner(self._settings, device, has, on_cuda)
         _favour_speed()
         versions = self._examiner.second_opinion.info().versions
-        infos = [target.info() for target in self._examiner.targets]
+        infos = self.infos()
         for target, info in zip(self._examiner.targets, infos, strict=True):
             if self._settings.jobs > 1 and info.device not in WITHOUT_GPU:
                 target.right_of_way = RightOfWay()
         return [replace(info, versions=versions | info.versions) for info in infos]
+
+    def infos(self) -> list[TargetInfo]:
+        return [target.info() for target in self._examiner.targets]
 
     def build(self, op: str, part: int, parts: int) -> None:
         self._examiner.build(op, part, parts)

@@ -37,11 +37,11 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "target": {
         "metavar": "T",
         "help": "builtin (the default), cuda:PATH, kernels:DIR, upstream:DIR, ort[:PROVIDER], "
-        "backend:MODULE, python:MODULE:FUNCTION or exec:COMMAND",
+        "ort-plugin:LIBRARY|MODULE, backend:MODULE, python:MODULE:FUNCTION or exec:COMMAND",
     },
     "device": {
         "choices": DEVICES,
-        "help": "where CUDA source runs (default: cuda if there is a GPU, else host)",
+        "help": "where CUDA kernels run (default: cuda if there is a GPU, else host)",
     },
     "op": {"action": "append", "metavar": "NAME", "help": "an operator, a family or all; may be repeated"},
     "check": {"action": "append", "choices": CHECK_NAMES, "help": "only this check; may be repeated"},

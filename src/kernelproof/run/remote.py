@@ -3,7 +3,7 @@
 import contextlib
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from ..core.case import Call
@@ -14,6 +14,8 @@ from ..targets.base import Target, TargetInfo
 from ..targets.spec import TargetSpec
 from .limits import is_giant, lack_of_memory, memory_limit, time_limit
 from .right_of_way import RightOfWay
+from .stand_in.environment import built_stand_in, gets_stand_in
+from .stand_in.hearing import Hearing
 from .workers.log import last_words
 from .workers.worker import RemoteError, Worker, WorkerDied
 
@@ -22,8 +24,8 @@ _LOST_SECONDS_WITHOUT_ANSWER = 3.0
 _MODULES = {"ort": "ort", "ort-plugin": "ort_plugin", "exec": "process"}
 
 
-def open_target(spec: TargetSpec, device: str, sanitize: bool = False) -> Target:
-    """Runs in the worker. Each kind imports only what it needs."""
+def open_target(spec: TargetSpec, device: str, environment: Mapping[str, str] | None = None) -> Target:
+    """Runs in the worker. Each kind imports only what it needs. `environment` is for a command."""
     if spec.uses_device:
         from ..targets.guarded import open_guarded_target
 
@@ -39,7 +41,7 @@ def open_target(spec: TargetSpec, device: str, sanitize: bool = False) -> Target
     if spec.kind == "exec":
         from ..targets.process import ProcessTarget
 
-        return ProcessTarget(spec.argument, sanitize)
+        return ProcessTarget(spec.argument, environment)
     from ..targets.python import BackendTarget, FunctionTarget
 
     return BackendTarget(spec.argument, device) if spec.kind == "backend" else FunctionTarget(spec.argument)
@@ -71,7 +73,15 @@ class _Losses:
 
 
 class RemoteTarget(Target):
-    def __init__(self, spec: TargetSpec, device: str, seconds: float, sanitize: bool = False) -> None:
+    def __init__(
+        self,
+        spec: TargetSpec,
+        device: str,
+        seconds: float,
+        sanitize: bool = False,
+        asks_for_cuda: bool = False,
+    ) -> None:
+        """With `asks_for_cuda`, a backend is asked for that device on the host too."""
         self.spec = spec
         self.prepares_models, self.is_guarded = spec.prepares_models, spec.uses_device
         self.may_capture = spec.may_capture
@@ -80,7 +90,13 @@ class RemoteTarget(Target):
         self.life, self.is_fresh = 0, True
         """How many processes have ended, and whether the present one has yet to run a case."""
         self.right_of_way: RightOfWay | None = None
-        self._device, self._sanitize = device, sanitize
+        self._sanitize = sanitize
+        stand_in = built_stand_in() if gets_stand_in(spec, device) else None
+        self._hearing = hearing = Hearing(stand_in, sanitize) if stand_in or spec.kind == "exec" else None
+        self._clock = hearing.clock if hearing else time.monotonic
+        self._launched: defaultdict[str, set[str]] = defaultdict(set)
+        self._own_info: TargetInfo | None = None
+        self._arguments: tuple[object, ...] = ("cuda" if asks_for_cuda else device,)
         self._limit = seconds * (SANITIZER_SLOWDOWN if sanitize else 1)
         self._slowest, self._has_hung = 0.0, False
         self._losses: defaultdict[str, _Losses] = defaultdict(_Losses)
@@ -94,21 +110,44 @@ class RemoteTarget(Target):
                 Worker(open_target, spec, device, preload=preload, prefix=launch.prefix, env=launch.env)
                 for launch in worker_launches(device)
             ]
+        elif hearing is None:
+            self._workers = [Worker(open_target, spec, device, preload=preload)]
         else:
-            self._workers = [Worker(open_target, spec, device, sanitize, preload=preload)]
+            env, busy = hearing.environment, hearing.is_compiling
+            if spec.kind == "exec":  # Only the command needs it, so its worker can still be a fork.
+                self._arguments, env = (device, env), {}
+            self._workers = [
+                Worker(open_target, spec, *self._arguments, preload=preload, env=env, is_excused=busy)
+            ]
+
+    @property
+    def has_launched(self) -> bool:
+        """Whether its own host code has run a kernel on the host device."""
+        return self._hearing is not None and self._hearing.has_launched
+
+    def take_launched(self, op: str) -> set[str]:
+        """The kernels that its own host code has run for `op` since the last time, in failed calls too."""
+        return self._launched.pop(op, set())
 
     def retarget(self, spec: TargetSpec) -> None:
         """Go on with another target of the same kind."""
         self.spec = spec
         self._losses.clear()
+        self._own_info = None
         for worker in self._workers:
-            worker.replace(open_target, spec, self._device, self._sanitize)
+            worker.replace(open_target, spec, *self._arguments)
 
     def info(self) -> TargetInfo:
-        info: TargetInfo = self._workers[0].call("info")
-        return info
+        """It changes if the target starts CUDA late, and as the host device finds what it cannot see."""
+        if self._own_info is None:
+            self._start()
+            self._own_info = self._workers[0].call("info")
+            if self._hearing:
+                self._hearing.require_sanitizer(self.spec.argument)
+        return self._hearing.described(self._own_info) if self._hearing else self._own_info
 
     def build(self, op: str, part: int, parts: int) -> None:
+        self._start()
         self._workers[0].call("build", op, part, parts)
 
     def run(self, call: Call) -> Outcome:
@@ -147,6 +186,13 @@ class RemoteTarget(Target):
     def close(self) -> None:
         for worker in self._workers:
             worker.close()
+        if self._hearing:
+            self._hearing.close()
+
+    def _start(self) -> None:
+        """Where the host device reports, a start is kept apart from the first case."""
+        if self._hearing and not self._workers[0].is_running:
+            self._hearing.start(self._workers[0], is_command=self.spec.kind == "exec")
 
     def _ask(self, method: str, request: object, call: Call) -> Outcome:
         losses = self._losses[call.case.op]
@@ -160,16 +206,21 @@ class RemoteTarget(Target):
         seconds = min(self._limit, max(2.0, 10 * self._slowest)) if self._has_hung else self._limit
         seconds = time_limit(call, seconds, self.spec.is_ours)
         with self.right_of_way.turn() if self.right_of_way else contextlib.nullcontext() as claim:
-            started, self.is_fresh = time.monotonic(), False
-            outcome = _most_telling(
-                self._ask_worker(worker, method, request, seconds, memory_limit(call), claim)
-                for worker in self._workers
-            )
+
+            def attempt() -> Outcome:
+                self.is_fresh = False
+                return _most_telling(
+                    self._ask_worker(worker, method, request, seconds, memory_limit(call), claim)
+                    for worker in self._workers
+                )
+
+            started = self._clock()
+            outcome = self._heard(self._hearing, call.case.op, attempt) if self._hearing else attempt()
         if isinstance(outcome, Misbehaviour) and outcome.symptom == "exhausted memory" and is_giant(call):
             return NotRun(
                 f"the device has no room for {call.nbytes / 2**30:.0f} GiB of tensors: {outcome.message}"
             )
-        spent = time.monotonic() - started
+        spent = self._clock() - started
         if isinstance(outcome, Misbehaviour) and outcome.fatal:
             losses.deaths += self.gives_up
             losses.seconds += spent * self.gives_up
@@ -177,6 +228,14 @@ class RemoteTarget(Target):
         else:
             losses.answers += 1
             self._slowest = max(self._slowest, spent / time_limit(call, 1, self.spec.is_ours))
+        return outcome
+
+    def _heard(self, hearing: Hearing, op: str, attempt: Callable[[], Outcome]) -> Outcome:
+        self._start()
+        outcome = hearing.outcome_of(attempt)
+        self._launched[op].update(hearing.launched)
+        if hearing.is_spoiled:
+            self.restart()
         return outcome
 
     def _is_hopeless(self, losses: _Losses) -> bool:
@@ -212,8 +271,6 @@ class RemoteTarget(Target):
 
             if found := finding(log):
                 return found
-        if isinstance(outcome, Misbehaviour):  # A program on the host device prints its fault too.
-            log = log.replace(f"kernelproof: {outcome.symptom}: {outcome.message}", "").strip()
         if log and isinstance(outcome, Misbehaviour) and outcome.fatal:
             return replace(outcome, message=f"{outcome.message}\n{last_words(log)}")
         return outcome

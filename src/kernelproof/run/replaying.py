@@ -26,6 +26,7 @@ def stored_trials(path: Path, scope: Scope) -> tuple[list[tuple[Path, Trial]], i
 def judge_stored(runner: Runner, trials: list[Trial]) -> tuple[list[Record], list[str], list[str]]:
     """Each trial's record, and the problems and warnings of the known-faults file."""
     records, problems, warnings = runner.triage.examine(trials), [], []
+    runner.update_info()
     blame = "A fresh process survives it, so an earlier folder did the damage: replay them in halves."
     for record, death in runner.triage.take_deaths():
         record.finding = replace(death.finding, message=f"{death.finding.message}\n{blame}")

@@ -3,16 +3,19 @@
 import copy
 import platform
 import sys
+import threading
+from collections.abc import Collection
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property, partial
 from importlib import metadata
 
 from ..core.errors import SetupError
-from ..core.results import Fault, Reason, RunInfo, Section, counts_text
+from ..core.results import Fault, Reason, RunInfo, Section, counts_text, joined_scope
 from ..core.trial import CHECKS, Check
 from ..generate.plan import PROFILES, Draws, Profile, batches, plan, plan_for_nodes, replacements
 from ..judge.known import Known, load_known
+from ..operators.registry import OPERATORS
 from ..targets.base import WITHOUT_GPU, TargetInfo
 from ..targets.spec import WITH_SOURCE, TargetSpec
 from .compile_check import Compiled, compile_section
@@ -27,6 +30,7 @@ from .record import Record
 from .saved import LastRun
 from .scope import Scope
 from .settings import Settings
+from .stand_in.environment import gets_stand_in
 from .summary import summarise
 from .triage.deaths import blame_deaths
 from .triage.triage import Triage
@@ -49,17 +53,26 @@ class Runner:
         self._last_run = LastRun(settings.out, bool(settings.models))
         self._built: set[str] = set()
         specs = list(filter(None, (settings.target, settings.base)))
-        if settings.sanitize and not (settings.target.uses_device or settings.target.kind == "exec"):
+        if settings.sanitize and not _may_be_sanitized(settings):
             raise SetupError(
                 f"--sanitize needs a target that kernelproof builds: {WITH_SOURCE}, or exec: with a program "
-                "from 'kernelproof cxx'"
+                "from 'kernelproof cxx'. With --device host, it also checks the CUDA kernels of exec:, "
+                "python:, backend: and ort-plugin: targets"
             )
         self.pool = Pool(settings.jobs, Job, settings, sys.path)
         try:
             needs_choice = settings.device == "cuda" or any(spec.needs_device_choice for spec in specs)
             self.device, reason = choose_device(settings.device) if needs_choice else (settings.device, "")
-            found = self.pool.each("open", self.device, (scope.has, scope.base_has))[0]
+            self.on_stand_in = gets_stand_in(
+                settings.target, settings.device_for(settings.target, self.device)
+            )
+            has = scope.has, scope.base_has
+            if settings.sanitize and settings.target.kind == "ort-plugin" and not self.on_stand_in:
+                raise SetupError("--sanitize checks a plugin only on the host device: add --device host")
+            on_cuda = [spec for spec, own in zip(specs, has, strict=False) if self._runs_as_cuda(spec, own)]
+            found = self.pool.each("open", self.device, has, on_cuda)[0]
             in_force = self.known.in_force(found[0].device, settings.sanitize)
+            in_force += self.known.in_force("host", settings.sanitize) if self.on_stand_in else []
             self.pool.each("avoid", [(entry.op, entry.where) for entry in in_force if entry.witness.then])
         except BaseException:
             self.pool.close()
@@ -68,6 +81,7 @@ class Runner:
             self._run_info(spec, info, reason) for spec, info in zip(specs, found, strict=True)
         )
         self.base_info = base[0] if base else None
+        self._updating = threading.Lock()
         self.triage = Triage(settings, self.pool, self.progress, self.known, self.device, self.info.device)
 
     @cached_property
@@ -76,6 +90,26 @@ class Runner:
         if self.info.device != "external":
             return self.info.device not in WITHOUT_GPU
         return self.settings.device != "host" and not gpu_obstacle()
+
+    def _runs_as_cuda(self, spec: TargetSpec, has: Collection[str] | None) -> bool:
+        """Whether it is a backend whose CUDA device works on the stand-in, whichever operators are chosen."""
+        if spec.kind != "backend" or not gets_stand_in(spec, self.settings.device):
+            return False
+        ops = [op for op in dict.fromkeys([*self.scope.all_ops, *OPERATORS]) if has is None or op in has]
+        return bool(self.pool.call("launches_on_cuda", spec, ops, self.settings.timeout))
+
+    def update_info(self) -> None:
+        """A target may start CUDA at any case. All lanes share `info`, so it is changed in place."""
+        settings = self.settings
+        if not any(spec and spec.has_own_host_code for spec in (settings.target, settings.base)):
+            return
+        for infos in self.pool.each("infos"):
+            with self._updating:
+                for info, now in zip((self.info, self.base_info), infos, strict=False):
+                    if info and now.device == "host":
+                        info.scope = joined_scope([info.scope, now.scope])
+                        info.device, info.device_detail = now.device, now.device_detail
+        self.triage.target_device = self.info.device
 
     def lanes(self, order: list[str]) -> "list[Runner]":
         """A runner for each job. They may work side by side, on different operators."""
@@ -172,6 +206,7 @@ class Runner:
             self._judge_runs(
                 op, check, replacements(op, check, count, seed, usage.taken), records, bool(extra)
             )
+        self.update_info()
         records |= {record.id: record for record in blame_deaths(self.triage, list(records.values()))}
 
     def _judge_runs(
@@ -215,6 +250,13 @@ class Runner:
             started=datetime.now(UTC).isoformat(timespec="seconds"),
             models=[str(path) for path in settings.models],
         )
+
+
+def _may_be_sanitized(settings: Settings) -> bool:
+    """What depends on the program, or on the machine, shows when the target starts."""
+    target = settings.target
+    may_get_host = settings.device == "host" or (settings.device == "auto" and target.needs_device_choice)
+    return target.uses_device or target.kind == "exec" or (target.has_own_host_code and may_get_host)
 
 
 def _known_of(settings: Settings) -> Known:

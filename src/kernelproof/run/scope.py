@@ -21,6 +21,8 @@ from ..targets.catalogue import listed_operators, runs_users_code
 from ..targets.spec import TargetSpec
 from .outline import LACKED, NodeOutline, Outline
 from .settings import CHECK_NAMES, Settings
+from .stand_in.environment import built_stand_in, gets_stand_in
+from .stand_in.hearing import Hearing
 from .used_files import Usage, usage_of
 from .workers.worker import Worker
 
@@ -55,7 +57,8 @@ class Scope:
         if settings.min_passed and settings.checks and not {*settings.checks} & {*VALID_CHECKS}:
             raise SetupError("--min-passed counts valid cases, so it needs --check agreement or capture")
         demands = {word: named(word) for word in settings.ops}
-        has, base_has = _listed(settings.target), _listed(settings.base) if settings.base else None
+        has = _listed(settings.target, settings.device)
+        base_has = _listed(settings.base, settings.device) if settings.base else None
         if settings.base and base_has is None and not demands:
             base_has = list(FIRST_SEVEN)  # It is not handed an operator that it may never have heard of.
         # An operator of the base's stays, so that losing it is a regression.
@@ -183,11 +186,18 @@ class _Listing:
         return self._listed
 
 
-def _listed(spec: TargetSpec) -> list[str] | None:
+def _listed(spec: TargetSpec, device: str) -> list[str] | None:
     """Users' code runs in a worker, since it may crash or start CUDA."""
     if not runs_users_code(spec):
         return listed_operators(spec, list(OPERATORS))
-    with contextlib.closing(Worker(_Listing, spec, list(OPERATORS))) as worker:
+    hearing = Hearing(built_stand_in(), sanitize=False) if gets_stand_in(spec, device) else None
+    with contextlib.ExitStack() as stack:
+        if hearing:
+            stack.callback(hearing.close)
+        worker = Worker(_Listing, spec, list(OPERATORS), env=hearing.environment if hearing else None)
+        stack.callback(worker.close)
+        if hearing:
+            hearing.start(worker)
         listed: list[str] | None = worker.call("get")
     # A module from before the name had a meaning may use it for other things.
     return None if listed and not in_order(listed) else listed

@@ -50,6 +50,10 @@ class Settings:
     base: TargetSpec | None = None
     """The gate's: every trial is put to it as well."""
 
+    def device_for(self, spec: TargetSpec, chosen: str) -> str:
+        """`chosen` is what `auto` has come to. Some targets make their own choice."""
+        return chosen if spec.needs_device_choice else self.device
+
     def command(self, device: str, folder: str, op: str) -> str:
         """Reproduces a failure: from its saved folder, or without one from the seed."""
         if self.out is not None and folder:

@@ -34,8 +34,12 @@ class Watch:
 
     def put(self, solved: SolvedTrial) -> tuple[Finding, Death | None]:
         """After a death, the finding is that of a fresh process. The death is given too if that lived."""
-        if solved.trial.then:
-            return self._with_aftermath(solved), None
+        finding, death = (self._with_aftermath(solved), None) if solved.trial.then else self._blamed(solved)
+        if launched := self._target.take_launched(solved.case.op):
+            finding.launched = tuple(sorted(launched))
+        return finding, death
+
+    def _blamed(self, solved: SolvedTrial) -> tuple[Finding, Death | None]:
         earlier, finding = self._earlier(), self._finding(solved)
         kind = solved.operator.name, "hang" * finding.symptom.startswith("hang")
         is_believed = not self._is_doubtful and self._repeats[kind] >= _ENOUGH_REPEATS[kind[1]]

@@ -1,11 +1,13 @@
 """`exec:COMMAND`: a long-lived process that is sent folders, and answers each with one line."""
 
 import contextlib
+import os
 import shlex
 import shutil
 import subprocess
 import tempfile
 import time
+from collections.abc import Mapping
 from pathlib import Path
 
 import psutil
@@ -15,7 +17,6 @@ from ..core.case_folder import DATA, MOST_PROTOBUF_BYTES, read_tensor, write_cal
 from ..core.errors import SetupError
 from ..core.outcomes import Misbehaviour, NotRun, Outcome, Output, Refusal
 from ..core.text import describe_exit
-from ..devices.host.reports import Listener
 from .base import Target, TargetInfo
 from .device_faults import unless_fault
 
@@ -24,71 +25,38 @@ _POLL_SECONDS, _IDLE_POLLS = 0.01, 5
 
 
 class ProcessTarget(Target):
-    def __init__(self, command: str, sanitize: bool = False) -> None:
-        self._command, self._sanitize = command, sanitize
+    def __init__(self, command: str, environment: Mapping[str, str] | None = None) -> None:
         self._scratch = Path(tempfile.mkdtemp())
-        self._listener = Listener(sanitize, str(self._scratch))
-        self._process = self._start()
-
-    def _start(self) -> "subprocess.Popen[str]":
         try:
-            return subprocess.Popen(
-                shlex.split(self._command),
+            self._process = subprocess.Popen(
+                shlex.split(command),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 encoding="utf-8",
                 errors="replace",
                 bufsize=1,
-                env=self._listener.environment,
+                env={**os.environ, **(environment or {})},
             )
         except (OSError, ValueError, IndexError) as error:
-            raise SetupError(f"cannot start the command {self._command!r}: {error}") from error
+            raise SetupError(f"cannot start the command {command!r}: {error}") from error
 
     def info(self) -> TargetInfo:
-        if self._uses_host_device():
-            return TargetInfo("host", "a program built by kernelproof cxx")
-        if self._sanitize:
-            raise SetupError(
-                f"--sanitize cannot check {self._command!r}: it starts no program built by kernelproof cxx"
-            )
         return TargetInfo("external", "wherever the process computes")
 
     def run(self, call: Call) -> Outcome:
         folder = self._scratch / call.case.id
         write_call(folder, call)
         try:
-            line = self._ask(folder)
-            # No kernel runs after a fault, so any fault came later, and may follow from this.
-            if not_run := self._listener.take("not run"):
-                self._restart()
-                return NotRun(not_run[0].message)
-            if faults := self._listener.take("fault"):
-                return Misbehaviour(faults[0].symptom, faults[0].message, fatal=True)
-            outcome = self._interpret(line, folder, len(call.outputs))
-            unchecked = self._listener.take("unchecked")
-            if unchecked and isinstance(outcome, Output):
-                return NotRun(unchecked[0].message, output=outcome)
-            return outcome
+            return self._interpret(self._ask(folder), folder, len(call.outputs))
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 
-    def _restart(self) -> None:
-        """The program went on without a kernel's results, which must not count against a later case."""
-        with contextlib.suppress(BrokenPipeError), self._process:
-            self._process.kill()
-        self._listener.close()
-        self._listener = Listener(self._sanitize, str(self._scratch))
-        self._process = self._start()
-
-    def _uses_host_device(self) -> bool:
-        """Such a program says so as it starts, which may be from a script. Any other just comes to rest."""
+    def await_start(self) -> None:
+        """The protocol has no greeting, but a program that waits for its first line comes to rest."""
         deadline, idle_polls = time.monotonic() + _START_SECONDS, 0
-        while (
-            not self._listener.has_heard("start") and idle_polls < _IDLE_POLLS and time.monotonic() < deadline
-        ):
+        while idle_polls < _IDLE_POLLS and time.monotonic() < deadline:
             time.sleep(_POLL_SECONDS)
             idle_polls = idle_polls + 1 if self._is_idle() else 0
-        return self._listener.has_heard("start")
 
     def _is_idle(self) -> bool:
         with contextlib.suppress(psutil.Error):

@@ -92,7 +92,7 @@ class BackendTarget(_PythonTarget):
         if not callable(getattr(self._backend, "prepare", None)):
             raise SetupError(f"the module {module!r} has no function 'prepare', so it is not an ONNX backend")
         supports = getattr(self._backend, "supports_device", lambda name: name == "CPU")
-        wanted = {"auto": ["CUDA", "CPU"], "cuda": ["CUDA"], "host": ["CPU"]}[device]
+        wanted = {"auto": ["CUDA", "CPU"], "cuda": ["CUDA"], "host": ["CPU", "CUDA"]}[device]
         self._device = next(filter(supports, wanted), "")
         if not self._device:
             raise SetupError(f"the backend {module!r} does not support the device {' or '.join(wanted)}")

@@ -35,6 +35,11 @@ class TargetSpec:
             raise SetupError(f"target {text!r} should have the form {_FORMS[kind]}")
         return cls(kind, argument)
 
+    @classmethod
+    def kind_of(cls, text: str) -> "TargetSpec":
+        """For a target that stored results name, which this release may not know."""
+        return cls(text.partition(":")[0])
+
     def __str__(self) -> str:
         return f"{self.kind}:{self.argument}" if self.argument else self.kind
 
@@ -46,6 +51,11 @@ class TargetSpec:
     @property
     def uses_device(self) -> bool:
         return self.is_ours or self.kind in ("cuda", "upstream")
+
+    @property
+    def has_own_host_code(self) -> bool:
+        """Whether it would reach a GPU through the driver, for which `--device host` has a stand-in."""
+        return self.kind in ("exec", "python", "backend", "ort-plugin")
 
     @property
     def prepares_models(self) -> bool:

@@ -2,7 +2,6 @@
 
 import os
 import tempfile
-from collections import defaultdict
 from typing import Literal, NamedTuple
 
 Kind = Literal[
@@ -32,7 +31,7 @@ class Listener:
     def __init__(self, sanitize: bool, folder: str | None = None, each_launch: bool = False) -> None:
         self._file = tempfile.NamedTemporaryFile(prefix="kernelproof-", dir=folder)  # noqa: SIM115
         self._unfinished = b""
-        self._reports: defaultdict[str, list[Report]] = defaultdict(list)
+        self._reports: list[tuple[str, Report]] = []
         files = [*os.environ.get(_FILES, "").splitlines(), os.path.abspath(self._file.name)]  # noqa: PTH100
         switches = {
             name: "1" for name, is_on in ((_SANITIZED, sanitize), (_EACH_LAUNCH, each_launch)) if is_on
@@ -40,18 +39,25 @@ class Listener:
         self.environment = os.environ | {_FILES: "\n".join(files)} | switches
 
     def has_heard(self, kind: Kind) -> bool:
-        return bool(self._heard()[kind])
+        return any(own == kind for own, _ in self._heard())
 
     def take(self, kind: Kind) -> list[Report]:
         """Those that have come since the last time."""
-        return self._heard().pop(kind, [])
+        heard = self._heard()
+        self._reports = [(own, report) for own, report in heard if own != kind]
+        return [report for own, report in heard if own == kind]
+
+    def take_all(self) -> list[tuple[str, Report]]:
+        """Of every kind, in the order in which they came."""
+        heard, self._reports = self._heard(), []
+        return heard
 
     def close(self) -> None:
         self._file.close()
 
-    def _heard(self) -> defaultdict[str, list[Report]]:
+    def _heard(self) -> list[tuple[str, Report]]:
         *lines, self._unfinished = (self._unfinished + self._file.read()).split(b"\n")
         for line in lines:
             kind, symptom, message = line.decode(errors="replace").split("\t", 2)
-            self._reports[kind].append(Report(symptom, message))
+            self._reports.append((kind, Report(symptom, message)))
         return self._reports

@@ -32,7 +32,7 @@ def identity_of(runner: Runner) -> dict[str, str]:
         "the target's source": _digest(
             [*used, *(_sources(target.folder) if has_folder else _module_files(module))]
         ),
-        "the device": info.device,
+        "the device": "host" if runner.on_stand_in else info.device,
         "--op": ", ".join(sorted(set(settings.ops))),
         "--check": ", ".join(sorted(set(settings.checks))),
         "--plugin": ", ".join(settings.plugins),

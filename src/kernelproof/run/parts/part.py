@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from ...core.errors import SetupError
-from ...core.results import RunInfo, Section
+from ...core.results import RunInfo, Section, joined_scope
 from ...operators.registry import FAMILY_OF
 from ..kinship import kinship_of
 from ..outline import Outline
@@ -43,9 +43,12 @@ def joined(parts: Mapping[str, RunPart]) -> RunPart:
                 "give each the same plugins, target and models"
             )
     infos = [part.info for part in parts.values()]
+    # A target that starts CUDA late has not done so in every part.
+    telling = [one for one in infos if one.device == "host"] or infos
     info = replace(
-        first.info,
-        device_detail=_distinct(one.device_detail for one in infos),
+        telling[0],
+        device_detail=_distinct(one.device_detail for one in telling),
+        scope=joined_scope(one.scope for one in telling),
         device_reason=_distinct(one.device_reason for one in infos),
         versions={name: _distinct(one.versions[name] for one in infos) for name in first.info.versions},
         started=min(one.started for one in infos),

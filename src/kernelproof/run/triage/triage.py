@@ -40,7 +40,7 @@ class Kind:
     is_echo: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass
 class Triage:
     settings: Settings
     pool: Pool
@@ -49,7 +49,7 @@ class Triage:
     device: str
     """As `--device` takes it, for the commands that are printed."""
     target_device: str
-    """As the target names it, and a known fault's `device` does."""
+    """As the target names it, and a known fault's `device` does. It may become `host` during a run."""
     witnesses: dict[str, Witness] = field(default_factory=dict)
     """By id, those that are as small as they will get."""
     _deaths: list[tuple[Record, Death]] = field(default_factory=list, init=False)

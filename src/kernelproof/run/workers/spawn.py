@@ -33,8 +33,9 @@ def start_zygote(
 ) -> psutil.Process:
     """It prints to the descriptor `log`. `prefix` goes before its command, and `env` into its environment."""
     environment = {**_DEFAULT_ENVIRONMENT, **os.environ, **env}
+    is_for_loader = any(name.startswith("LD_") for name in env)
     # CUDA starts threads too, so a process with only one has not started it.
-    if not prefix and "LD_PRELOAD" not in env and psutil.Process().num_threads() == 1:
+    if not prefix and not is_for_loader and psutil.Process().num_threads() == 1:
         if pid := os.fork():
             return psutil.Process(pid)
         _become_zygote(control, log, modules, environment)

@@ -63,8 +63,10 @@ class Worker:
         preload: Sequence[str] = (),
         prefix: Sequence[str] = (),
         env: Mapping[str, str] | None = None,
+        is_excused: Callable[[], bool] = lambda: False,
     ) -> None:
-        self._recipe = factory, args
+        """`is_excused` says whether the time and memory since it was last asked count toward no limit."""
+        self._recipe, self._is_excused = (factory, args), is_excused
         self._connection: Connection | None = None
         reader, writer = os.pipe()
         self._log = Log(reader)
@@ -74,6 +76,10 @@ class Worker:
         finally:
             theirs.close()
             os.close(writer)
+
+    @property
+    def is_running(self) -> bool:
+        return self._connection is not None
 
     def start(self) -> Connection:
         """Make the service unless it is running. Failing to is a set-up error, not a case's failure."""
@@ -202,7 +208,8 @@ class Worker:
 
     def _receive(self, connection: Connection, limits: Limits, spent: float = 0) -> tuple[str, Any]:
         seconds, memory = limits.seconds, limits.memory
-        started, used_before = time.monotonic(), math.inf
+        waited = worked = 0.0
+        looked, used_before = time.monotonic(), math.inf
         while not self._has_sent(connection):
             try:
                 # A child of the worker may hold the connection open after the worker's death.
@@ -213,11 +220,15 @@ class Worker:
             if memory == seconds == math.inf:
                 continue
             resident, used = self._usage()
+            interval, work = time.monotonic() - looked, max(0, used - used_before)
+            looked, used_before = looked + interval, used
+            if self._is_excused():
+                continue
             if resident > memory:
                 raise WorkerDied("exhausted memory", f"stopped for using more than {memory / 2**30:g} GiB")
-            waited, used_before = time.monotonic() - started, min(used_before, used)
+            waited, worked = waited + interval, worked + work
             # On a busy machine, a process that is at work gets its time on the processor.
-            is_starved = waited / _BUSIEST < used - used_before < seconds
+            is_starved = waited / _BUSIEST < worked < seconds
             if waited > seconds and not is_starved:
                 if limits.when_late:
                     limits.when_late()

@@ -15,6 +15,8 @@ from .ort_plugin_loading import find_library, is_nvidia_gpu, register
 from .ort_values import plain_options
 
 _NOT_CLAIMED = "the plugin does not claim the node"
+_CPU_FAILS = re.compile(r"Provider type for \S+ node with name '' is not set|InsertedPrecisionFreeCast")
+"""onnxruntime fails to fit an unclaimed node to the CPU before it notices that this is ruled out."""
 # It holds a hash of the model, which would make each refusal look new.
 _FUSED_NAME = re.compile(
     r"Non-zero status code returned while running \S+ node\. Name:'\S*' Status Message: "
@@ -52,8 +54,9 @@ class PluginTarget(SessionTarget):
         return self._info
 
     def meaning_of(self, error: Exception) -> Refusal | Misbehaviour:
-        if isinstance(error, _Replaced) or UNCLAIMED.search(str(error)):
-            return Refusal("unsupported", _NOT_CLAIMED, ran_nothing=True)
+        if isinstance(error, _Replaced) or UNCLAIMED.search(str(error)) or _CPU_FAILS.search(str(error)):
+            # In real use another provider takes the node, so this disputes no ruling.
+            return Refusal("unsupported", _NOT_CLAIMED, ran_nothing=True, by_types=True)
         return super().meaning_of(error)
 
     def _reason(self, error: Exception) -> str:

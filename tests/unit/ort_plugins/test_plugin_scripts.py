@@ -43,6 +43,12 @@ def test_a_script_from_the_host_device_says_how_to_run_it_there(small_plugin, be
     assert status_of(script, "With no GPU, use kernelproof run") == 2
 
 
+def test_a_stray_access_may_have_been_in_any_run_of_a_prepared_model(small_plugin, tmp_path):
+    fault = fault_of(NEG.with_placement(run_again=True), "out-of-bounds read")
+    script = saved_script(tmp_path, fault, f"ort-plugin:{small_plugin}")
+    assert status_of(script, "run 3 of one prepared model") == 0
+
+
 @pytest.mark.gpu
 def test_a_script_replays_a_graph_of_the_cuda_provider(tmp_path):
     if "CUDAExecutionProvider" not in onnxruntime.get_available_providers():

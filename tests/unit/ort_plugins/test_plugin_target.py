@@ -10,6 +10,8 @@ from ort_plugins.judging import NEG, X, finding_of
 
 from kernelproof.core.case import Case
 from kernelproof.core.errors import SetupError
+from kernelproof.core.trial import Trial
+from kernelproof.judge.solved import SolvedTrial
 from kernelproof.targets import ort_plugin_loading
 from kernelproof.targets.ort import OrtTarget
 from kernelproof.targets.ort_plugin import PluginTarget
@@ -75,6 +77,13 @@ def test_what_onnxruntime_could_answer_itself_is_declined(small_plugin, case):
     assert finding_of(OrtTarget(), case).verdict == "passed"
     finding = finding_of(PluginTarget(str(small_plugin), "host"), case)
     assert (finding.verdict, finding.message) == ("declined", "the plugin does not claim the node")
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float16])
+def test_an_unclaimed_node_disputes_no_ruling(small_plugin, dtype):
+    case = Case("Pad", 18, {"mode": "reflect"}, (X.astype(dtype), np.array([0, 7])))
+    assert any(ruling.refusable for ruling in SolvedTrial(Trial("agreement", case)).rulings())
+    assert finding_of(PluginTarget(str(small_plugin), "host"), case).verdict == "declined"
 
 
 def test_a_function_is_declined_though_the_plugin_takes_all_that_it_expands_to(small_plugin, behaving):

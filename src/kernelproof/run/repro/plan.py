@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from ...core.case import Call, Case
+from ...core.harm import harm_of
 from ...core.results import Fault
 from ...core.trial import Trial
 from ...generate.draws import generate
@@ -70,7 +71,9 @@ def plan_for(fault: Fault, settings: Settings) -> ScriptPlan:
         later = call.later[: int(named[1]) - 1] if named else call.later
         judged = tuple(SolvedTrial(Trial("agreement", case)) for case in (later[-1:] if named else later))
         return ScriptPlan("later", replace(call, later=later), is_fatal, judged=judged, must_answer=True)
-    if not (is_fatal or "of one prepared model" in fault.message):
+    # The host device does not say in which run it saw a fault.
+    is_damage = harm_of(symptom) in ("memory fault", "crash")
+    if not (is_fatal or is_damage or "of one prepared model" in fault.message):
         call = replace(call, later=())
     return _valid_plan(fault, solved, call, settings)
 

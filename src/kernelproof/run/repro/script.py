@@ -39,7 +39,7 @@ _PACKAGES = {
 }
 _ON_HOST = (
     "This was found with no GPU, on kernelproof's host device. To run it there, which also shows the stray "
-    "accesses that a GPU lets pass: kernelproof run -- python repro.py"
+    "accesses that a GPU lets pass: kernelproof run {}-- python repro.py"
 )
 _ROUNDS = 4
 """Of a sequence. Whether damage shows may rest on the heap's layout, which differs from the run's."""
@@ -101,7 +101,7 @@ def script_for(fault: Fault, settings: Settings, device: str, folder: Path) -> s
     quiets_ort = kind in ("ort", "ort-plugin") or "onnxruntime" in settings.target.argument
     head = _templates.get_template("head.py.j2").render(
         opening=REPRO_OPENING,
-        paragraphs=map(docstring_text, _description(fault, plan, device)),
+        paragraphs=map(docstring_text, _description(fault, plan, device, settings.sanitize)),
         standard=[line for name, line in _STANDARD.items() if name in names or (name == "os" and quiets_ort)],
         packages=[line for name, line in _PACKAGES.items() if name in names],
         quiets_ort=quiets_ort,
@@ -109,13 +109,13 @@ def script_for(fault: Fault, settings: Settings, device: str, folder: Path) -> s
     return _spaced(f"{head}\n{body}")
 
 
-def _description(fault: Fault, plan: ScriptPlan, device: str) -> list[str]:
+def _description(fault: Fault, plan: ScriptPlan, device: str, sanitize: bool) -> list[str]:
     case = plan.call.case
     paragraphs = [f"{case.op} (opset {case.opset}): {fault.symptom}. {fault.diagnosis}"]
     if plan.flow == "invalid" and (objection := objection_to(case)):
         paragraphs.append(f"The input is invalid: {objection}")
     if device == "host":
-        paragraphs.append(_ON_HOST)
+        paragraphs.append(_ON_HOST.format("--sanitize " * sanitize))
     return paragraphs
 
 

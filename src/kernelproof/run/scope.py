@@ -60,9 +60,9 @@ class Scope:
         has = _listed(settings.target, settings.device)
         base_has = _listed(settings.base, settings.device) if settings.base else None
         if settings.base and base_has is None and not demands:
-            base_has = list(FIRST_SEVEN)  # It is not handed an operator that it may never have heard of.
+            base_has = _unasked(settings.base)
         # An operator of the base's stays, so that losing it is a regression.
-        usual = {*(FIRST_SEVEN if has is None else has), *(base_has or ())}
+        usual = {*(_unasked(settings.target) if has is None else has), *(base_has or ())}
         wanted = in_order(usual if not demands else [op for ops in demands.values() for op in ops])
         if not wanted:
             raise SetupError(f"{settings.target} has no operator that 'kernelproof ops' lists")
@@ -157,6 +157,11 @@ class Scope:
             for node in self.nodes
             if operator_of(node).name == op and (why := obstacle(node))
         ]
+
+
+def _unasked(spec: TargetSpec) -> list[str]:
+    """An adapter is not handed an operator that it may never have heard of. A plugin claims each node."""
+    return list(OPERATORS if spec.kind == "ort-plugin" else FIRST_SEVEN)
 
 
 def in_order(ops: Iterable[str]) -> list[str]:

@@ -1,8 +1,9 @@
 """Neg for float32, on cuda.bindings and NVRTC: a function, a backend and a command.
 
-It starts CUDA at its first case, and ignores CUDA's errors. The variable FAULT plants a fault.
+It starts CUDA at its first case, and ignores CUDA's errors. FAULTS in the environment plants faults.
 """
 
+import ast
 import ctypes
 import os
 import sys
@@ -14,7 +15,8 @@ import numpy as np
 from cuda.bindings import driver, nvrtc
 
 OPERATORS = ["Neg"]
-FAULT = os.environ.get("FAULT", "")
+FAULTS = ast.literal_eval(os.environ.get("FAULTS", "{}"))
+"""By the number of elements."""
 KINDS = {"overrun": 1, "race": 2, "ptx": 3}
 
 
@@ -36,7 +38,7 @@ def negated(x):
     x, y = np.ascontiguousarray(x).reshape(x.shape), np.empty(x.shape, x.dtype)
     if not x.size:
         return y
-    function, fault = kernel(), FAULT if 3 <= x.size <= 64 else ""
+    function, fault = kernel(), FAULTS.get(x.size)
     if fault == "cublas":
         cublas, handle = ctypes.CDLL("libcublas.so.12"), ctypes.c_void_p()
         cublas.cublasCreate_v2(ctypes.byref(handle))
@@ -64,7 +66,7 @@ def supports_device(device):
 def prepare(model, device):
     if model.graph.node[0].op_type != "Neg":
         raise NotImplementedError("only Neg")
-    on_cuda = device == "CUDA" and FAULT != "no kernels"
+    on_cuda = device == "CUDA" and "NO_KERNELS" not in os.environ
     return SimpleNamespace(run=lambda inputs: [negated(*inputs) if on_cuda else np.asarray(-inputs[0])])
 
 

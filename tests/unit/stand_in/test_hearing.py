@@ -94,6 +94,13 @@ def test_what_a_start_lacks_is_no_matter_of_a_case(started):
         assert all(word in target.info().scope for word in ("cuMemAdvise", "cuDNN"))
 
 
+def test_a_case_that_misses_what_the_start_lost_is_not_run(started):
+    body = 'raise RuntimeError("CUDA_ERROR_INVALID_HANDLE" if size == 1 else "a bug")'
+    with started(body, 'say("not run", "an image from elsewhere")') as target:
+        assert target.run(hann(1)) == NotRun("an image from elsewhere")
+        assert target.run(hann(2)).symptom == "stray RuntimeError"
+
+
 def test_what_a_late_start_looks_for_hides_neither_a_pass_nor_a_fault(started):
     body = """
     if len(calls) == 1: say("start"); say("unsupported", "cuMemAdvise")
@@ -154,6 +161,11 @@ def test_without_a_stand_in_only_a_target_that_uses_cuda_stops(started, monkeypa
         ("cuDNN is not available", True),
         ("Conv requires cuDNN", True),
         ("this needs cuDNN for float16", True),
+        ('  File "a.py", line 3\n    check(x, "needs cuDNN, or else")\nKeyError: 3', False),
+        (
+            "Traceback (...):\nOSError: no cuDNN\n\nDuring handling of the above exception:\nKeyError: 3",
+            False,
+        ),
         ("missing cuDNN convolution plan", False),
         ("cuDNN pooling requires symmetric padding", False),
         ("the cuBLAS workspace is missing", False),

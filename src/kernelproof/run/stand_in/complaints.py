@@ -18,11 +18,14 @@ _IS_MISSING = re.compile(
 _GOES_ON = re.compile(r"\bwarn|fall(?:ing|s)? ?back", re.IGNORECASE)
 _NO_GPU = re.compile(
     r"\blibcuda\.so|\bnvcuda\b|CUDA_ERROR_NO_DEVICE|cudaErrorNoDevice|no CUDA[- ](?:capable )?(?:device|GPU)"
-    r"|CUDA driver (?:version is insufficient|library|is missing|not found)",
+    r"|CUDA driver (?:version is insufficient|library|is missing|not found)|NVIDIA (?:display )?driver",
     re.IGNORECASE,
 )
+_CUDA_ERROR = re.compile(r"cudaError[A-Z]|CUDA_ERROR_|CUDA (?:driver |runtime )?(?:error|failure)")
 _GAVE_UP = re.compile(r"stray |reported an error|device fault|crash")
 _STRAY_ACCESS = re.compile(r"killed by SIG(?:SEGV|BUS|FPE|ILL)")
+# In a Python traceback: an exception that was caught, and quoted source.
+_BESIDE_THE_POINT = re.compile(r'(?s:Traceback .*During handling of the above)|  File ".*(?:\n    .*)*')
 
 
 def missing_library(outcome: Outcome) -> str:
@@ -38,9 +41,14 @@ def wants_gpu(outcome: Outcome) -> bool:
     return bool(_NO_GPU.search(_complaint(outcome)))
 
 
+def is_cuda_error(outcome: Outcome) -> bool:
+    return bool(_CUDA_ERROR.search(_complaint(outcome)))
+
+
 def _complaint(outcome: Outcome) -> str:
     """What a process printed before a hang or a bad access does not explain those."""
-    is_own_choice = isinstance(outcome, Misbehaviour) and _GAVE_UP.match(outcome.symptom)
-    if isinstance(outcome, Refusal) or (isinstance(outcome, Misbehaviour) and is_own_choice):
-        return "" if _STRAY_ACCESS.search(outcome.message) else outcome.message
+    if isinstance(outcome, Refusal) or (
+        isinstance(outcome, Misbehaviour) and _GAVE_UP.match(outcome.symptom)
+    ):
+        return "" if _STRAY_ACCESS.search(outcome.message) else _BESIDE_THE_POINT.sub("", outcome.message)
     return ""

@@ -4,15 +4,16 @@ import contextlib
 import os
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ...core.errors import SetupError
 from ...core.outcomes import Misbehaviour, NotRun, Outcome, Output
-from ...devices.host.reports import Listener, Report
+from ...devices.host.reports import Listener
 from ...targets.base import TargetInfo
 from ..workers.worker import Worker, WorkerDied
-from .complaints import missing_library, wants_gpu
+from .complaints import is_cuda_error, missing_library, wants_gpu
 from .environment import StandIn
+from .heard import Heard, is_of_nvidias_runtime
 
 _LONGEST_COMPILE = 900.0
 """Seconds. A compile that is killed never reports its end."""
@@ -22,23 +23,6 @@ _SCOPE = (
     "indexing and arithmetic, and not a GPU's compiler, rounding, speed or a missing synchronisation. "
     "Most races show only under --sanitize."
 )
-
-
-@dataclass(frozen=True)
-class Heard:
-    """During one call."""
-
-    launched: tuple[str, ...]
-    fault: Report | None
-    """Unless something was lacking before it, from which it may follow."""
-    not_run: list[str]
-    unsupported: list[str]
-    unchecked: list[str]
-
-    @property
-    def lack(self) -> str:
-        reasons = self.not_run + [f"the host device does not support {what}" for what in self.unsupported]
-        return reasons[0] if reasons else ""
 
 
 class Hearing:
@@ -63,6 +47,8 @@ class Hearing:
         self._compiles, self._compiling_since, self._looked = 0, 0.0, 0.0
         self._probes: set[str] = set()
         """What the target asks for once, as it sets CUDA up, and does without."""
+        self._lost_at_start = ""
+        """Why some of that set-up was not run. It is reported only then, but may be missed by any case."""
         self._notes: dict[str, None] = {}
 
     def is_compiling(self) -> bool:
@@ -89,8 +75,7 @@ class Hearing:
             worker.start()
         except SetupError as error:
             heard = self._take()
-            why = f"{heard.fault.symptom}: {heard.fault.message}" if heard.fault else heard.lack
-            if why := why or self._obstacle:
+            if why := ": ".join(heard.fault or ()) or next(iter(heard.lacks), self._obstacle):
                 raise SetupError(f"{error}\nThis may be why: {why}") from None
             raise
         # Waiting takes time, which is spared where the first process did not use the host device.
@@ -103,11 +88,9 @@ class Hearing:
         heard, self._is_cold = self._take(), True
         if fault := heard.fault:
             raise SetupError(f"the target had a fault before any case: {fault.symptom}: {fault.message}")
-        for reason in heard.not_run:
-            self._note(f"Not run as the target started, which may be why a case fails: {reason}")
         for reason in heard.unchecked:
             self._note(f"Not checked as the target started: {reason}")
-        self._note_unmet(heard.unsupported)
+        self._note_start(heard)
 
     def outcome_of(self, attempt: Callable[[], Outcome]) -> Outcome:
         was_cold = self._is_cold
@@ -115,34 +98,35 @@ class Hearing:
         if (
             was_cold
             and isinstance(answer, Output)
-            and heard.unsupported
-            and not (heard.not_run or heard.fault)
+            and heard.lacks
+            and not (heard.has_lost_work or heard.fault)
         ):
             # What the case itself needs is asked for again. What a late start looks for is not.
             again, then = attempt(), self._take()
-            if isinstance(again, Output) and not then.lack:
-                self._probes.update(heard.unsupported)
-                self._note_unmet(heard.unsupported)
+            if isinstance(again, Output) and not then.lacks:
+                self._probes.update(heard.lacks)
+                self._note_start(heard)
                 answer, heard = again, then
-        self.launched = heard.launched
+        self.launched = tuple(heard.launched)
         if heard.fault:
             self.is_spoiled = True
             return Misbehaviour(*heard.fault, fatal=True)
-        if lack := heard.lack or self._lack_in_words(answer):
+        if lack := heard.lacks[0] if heard.lacks else self._lack_in_words(answer):
             self.is_spoiled = True
             return NotRun(lack)
         if isinstance(answer, Output):
-            answer = replace(answer, launched=heard.launched)
+            answer = replace(answer, launched=self.launched)
         if heard.unchecked and isinstance(answer, Output):
             return NotRun(heard.unchecked[0], output=answer)
         return answer
 
     def described(self, own: TargetInfo) -> TargetInfo:
-        """From what the target says of itself. One that chose the CPU may have only looked for a GPU."""
+        """From what the target says of itself."""
         says_cuda = own.device in ("cuda", "host")
         if says_cuda and self._obstacle:
             raise self._no_stand_in()
-        if not (says_cuda or self.has_launched or (self._has_started and own.device != "cpu")):
+        only_looked = own.device == "cpu" or is_of_nvidias_runtime(self._lost_at_start)
+        if not (says_cuda or self.has_launched or (self._has_started and not only_looked)):
             return own
         how = "on the stand-in for the CUDA driver" if self._stand_in else "built by kernelproof cxx"
         detail = f"{own.device_detail if own.device != 'external' else 'a program'}, {how}"
@@ -163,28 +147,19 @@ class Hearing:
 
     def _take(self) -> Heard:
         self.is_compiling()
-        found: dict[str, list[Report]] = {}
-        probes = self._probes.copy() if self._is_cold else set()
-        for kind, report in self._listener.take_all():
-            if kind == "unsupported" and report.message in probes:
-                probes.remove(report.message)
-            elif kind != "fault" or not found.keys() & {"not run", "unsupported"}:
-                found.setdefault(kind, []).append(report)
-
-        def messages(kind: str) -> list[str]:
-            return list(dict.fromkeys(report.message for report in found.get(kind, ())))
-
-        for note in messages("unseen"):
+        heard = Heard.of(self._listener.take_all(), self._probes if self._is_cold else ())
+        for note in heard.unseen:
             self._note(note)
-        self._has_started |= bool(found)
-        self.has_launched |= bool(found.keys() & {"kernel", "fault"})
-        self._is_cold &= "kernel" not in found
-        launched, fault = tuple(filter(None, messages("kernel"))), next(iter(found.get("fault", ())), None)
-        return Heard(launched, fault, messages("not run"), messages("unsupported"), messages("unchecked"))
+        self._has_started |= heard.has_records
+        self.has_launched |= bool(heard.launched or heard.fault)
+        self._is_cold &= not heard.launched
+        return heard
 
     def _lack_in_words(self, answer: Outcome) -> str:
         if self._obstacle and wants_gpu(answer):
             raise self._no_stand_in()
+        if self._lost_at_start and not self.launched and is_cuda_error(answer):
+            return self._lost_at_start
         for one in (answer, *answer.later) if isinstance(answer, Output) else (answer,):
             if self._stand_in and (words := missing_library(one)):
                 return f"it needs a library that the host device lacks: {words}"
@@ -193,9 +168,13 @@ class Hearing:
     def _no_stand_in(self) -> SetupError:
         return SetupError(f"the target uses CUDA, and {self._obstacle}")
 
-    def _note_unmet(self, unsupported: list[str]) -> None:
-        for what in unsupported:
-            self._note(f"As it started, the target asked for {what}, which the host device does not support")
+    def _note_start(self, heard: Heard) -> None:
+        for lack in heard.lacks:
+            self._note(
+                f"The target was denied something as it started, which may be why a case fails: {lack}"
+            )
+            if heard.has_lost_work or is_of_nvidias_runtime(lack):
+                self._lost_at_start = self._lost_at_start or lack
 
     def _note(self, text: str) -> None:
         if len(self._notes) < _MOST_NOTES:

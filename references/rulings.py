@@ -122,6 +122,13 @@ INFINITE_COORDINATE = Ruling(
     ours="Under `zeros` and `border`, the same as a huge one",
     other="Anything",
 )
+NO_QUOTIENT = Ruling(
+    "no integer quotient",
+    refusable=True,
+    has_other_reading=False,
+    ours="An integer Div or Mod by 0, and a Div of the least integer by -1, may give anything there, "
+    "and is right elsewhere",
+)
 REPEATED_INDEX = Ruling(
     "repeated index",
     refusable=True,

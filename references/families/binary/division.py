@@ -7,16 +7,9 @@ from ...elements import Elements, Mask
 from ...elementwise import basic, by_type, rounded_once, unless
 from ...expectation import Expectation
 from ...node import CheckedNode
-from ...rulings import Ruling
+from ...rulings import NO_QUOTIENT, Ruling
 from ...ulps import ULPS
 
-NO_QUOTIENT = Ruling(
-    "no integer quotient",
-    refusable=True,
-    has_other_reading=False,
-    ours="An integer Div or Mod by 0, and a Div of the least integer by -1, may give anything there, "
-    "and is right elsewhere",
-)
 INTEGER_FMOD = Ruling(
     "integer fmod",
     refusable=True,

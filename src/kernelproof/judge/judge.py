@@ -9,7 +9,7 @@ from ..core.outcomes import Misbehaviour, NotRun, Outcome, Output, Refusal
 from ..core.results import Evidence
 from ..core.text import case_text
 from ..core.trial import Trial
-from ..references.rulings import REPEATED_INDEX
+from ..references.rulings import NO_QUOTIENT, REPEATED_INDEX
 from ..targets.base import NO_CAPTURE, Target
 from .caller import Caller
 from .clues import NO_CLUES, place_clues
@@ -20,7 +20,16 @@ from .solved import SolvedTrial
 
 _OTHER_FORM = ("wrong shape", "wrong dtype")
 """No fault where there is no reference, since the outputs that were offered are then a guess."""
-_RACE = "sanitizer: global memory race"
+_DIVIDES = NO_QUOTIENT, "a divisor is 0, at which the host device stops a kernel that a GPU would finish"
+_INVITED = {
+    "sanitizer: global memory race": (
+        REPEATED_INDEX,
+        "two indices meet, so even a right kernel has a race there",
+    ),
+    "division by zero": _DIVIDES,
+    "sanitizer: integer-divide-by-zero": _DIVIDES,
+}
+"""The symptoms that a right kernel may show on a case under a ruling."""
 
 
 class Judge:
@@ -108,8 +117,8 @@ class Judge:
         """The verdict on what a valid case gave."""
         if isinstance(outcome, Misbehaviour) and solved.objection and outcome.symptom in _OTHER_FORM:
             return Finding("not run", message=f"there is no reference: {solved.objection}")
-        if isinstance(outcome, Misbehaviour) and outcome.symptom == _RACE and _invites_a_race(solved):
-            return Finding("not run", message="two indices meet, so even a right kernel has a race there")
+        if isinstance(outcome, Misbehaviour) and (excuse := _excuse(solved, outcome)):
+            return Finding("not run", message=excuse)
         if isinstance(outcome, NotRun) and outcome.output:
             finding = self.assess(solved, outcome.output)
             return finding if finding.verdict == "failed" else _plain_finding(outcome)
@@ -238,8 +247,9 @@ def differs(solved: SolvedTrial, first: Finding, second: Finding) -> bool:
     return is_repeatable and first.message != second.message
 
 
-def _invites_a_race(solved: SolvedTrial) -> bool:
-    return solved.objection is None and REPEATED_INDEX in solved.rulings()
+def _excuse(solved: SolvedTrial, outcome: Misbehaviour) -> str:
+    ruling, excuse = _INVITED.get(outcome.symptom, (None, ""))
+    return excuse if ruling and solved.objection is None and ruling in solved.rulings() else ""
 
 
 def _refusal_due(solved: SolvedTrial) -> str | None:

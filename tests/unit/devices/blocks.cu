@@ -89,3 +89,8 @@ extern "C" __global__ void faulty(int* out, int fault) {
     if (fault == 7) dynamic_at_file_scope[threadIdx.x] = 1;
     if (fault == 8) __syncwarp(1);
 }
+
+extern "C" __global__ void least_by(long long* out, const long long* wide, const int* narrow) {
+    out[0] = wide[0] / wide[1], out[1] = wide[2] % wide[3];
+    out[2] = narrow[0] / narrow[1], out[3] = narrow[2] % narrow[3];
+}

@@ -116,6 +116,16 @@ def test_a_fault_is_an_error_that_leaves_the_device_usable(host, fault, symptom,
     check_mirror(host)
 
 
+def test_the_least_integer_by_minus_one_wraps_as_on_a_gpu_and_by_zero_is_still_a_fault(host):
+    def divided(divisor):
+        pairs = (np.array([np.iinfo(kind).min, divisor] * 2, kind) for kind in (np.int64, np.int32))
+        return launch(host, PROGRAM, "least_by", np.ones(4, np.int64), *pairs).tolist()
+
+    assert divided(-1) == [-(2**63), 0, -(2**31), 0]
+    with pytest.raises(KernelFault, match="division is by zero"):
+        divided(0)
+
+
 def test_threads_do_not_disturb_each_other(host):
     def work(first):
         with host.new_stream():

@@ -159,3 +159,17 @@ def test_a_pass_says_how_much_of_it_shows_little():
     cancelling = Case("ReduceSum", 13, {}, (np.float32([1e8, 0.5, -1e8]),))
     assert judged(Trial("agreement", cancelling), floats(0)).loose == 1
     assert judged(PLAIN, floats(0, 1, 2)).loose == 0
+
+
+@pytest.mark.parametrize(
+    ("divisor", "symptom", "verdict"),
+    [
+        (0, "division by zero", "not run"),
+        (0, "sanitizer: integer-divide-by-zero", "not run"),
+        (0, "memory fault", "failed"),
+        (2, "division by zero", "failed"),
+    ],
+)
+def test_a_kernel_may_divide_by_zero_only_where_the_case_does(divisor, symptom, verdict):
+    trial = Trial("agreement", Case("Div", 14, {}, (np.int32([6]), np.int32([divisor]))))
+    assert judged(trial, Misbehaviour(symptom, "")).verdict == verdict

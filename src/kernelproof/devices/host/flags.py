@@ -43,7 +43,7 @@ CHECK_FLAGS: dict[Checks, tuple[str, ...]] = {
 }
 PROGRAM_CHECKS = (
     *(flag for flag in CHECK_FLAGS["traced"] if flag != "-fwrapv"),
-    "-fsanitize=signed-integer-overflow,shift,float-cast-overflow,return",
+    "-fsanitize=signed-integer-overflow,integer-divide-by-zero,shift,float-cast-overflow,return",
     "-fsanitize-recover=all",
 )
 """For kernels that run on the core. One build serves with and without --sanitize: see kernel_support.cpp."""

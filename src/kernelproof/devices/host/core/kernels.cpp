@@ -79,6 +79,7 @@ struct Launch {
         Options options;
         options.shared_limit = function.max_dynamic_shared < 0 ? max_static_shared : max_block_shared;
         options.find_races = is_sanitizing();
+        options.divides_by_zero = true;
         options.check_access = AccessCheck::check;
         options.context = running = &check;
         record_launch(function);

@@ -2,7 +2,9 @@
 
 #include <pthread.h>
 
+#include "accesses.h"
 #include "block.h"
+#include "division.h"
 
 namespace kp {
 namespace {
@@ -36,8 +38,10 @@ void on_signal(int number, siginfo_t* info, void* context) {
         raise(number);
         return;
     }
-    const Calls calls = interrupted_calls(static_cast<ucontext_t*>(context)->uc_mcontext);
-    if (number == SIGFPE) fail("division by zero", "an integer division is by zero, or overflows", {}, nullptr, calls);
+    mcontext_t& machine = static_cast<ucontext_t*>(context)->uc_mcontext;
+    if (number == SIGFPE && finish_division(machine, tracing.options.divides_by_zero)) return;
+    const Calls calls = interrupted_calls(machine);
+    if (number == SIGFPE) fail("division by zero", "an integer division is by zero", {}, nullptr, calls);
     else if (number == SIGILL) fail("trap", "an illegal instruction was reached", {}, nullptr, calls);
     else fail("memory fault", "access to memory that is not mapped", {}, info->si_addr, calls);
     leave_kernel();

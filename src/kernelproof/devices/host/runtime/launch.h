@@ -37,6 +37,7 @@ struct Options {
     unsigned shared_limit = max_block_shared;  // For static and dynamic shared memory together.
     // The rest works on `traced` builds only.
     bool find_races = false;
+    bool divides_by_zero = false;  // As a GPU does, where otherwise that is a fault.
     // Asked before each access, unless that is to the thread's stack, shared memory or the runtime's own state.
     Objection (*check_access)(void* context, const Access&) = nullptr;
     void* context = nullptr;

@@ -53,9 +53,11 @@ class SessionTarget(ModelTarget):
     def prepare(self, model: ModelProto) -> Prepared:
         session = self._session(model)
 
-        def run(inputs: dict[str, Array]) -> list[Array]:
+        def run(inputs: dict[str, Array]) -> list[Array | None]:
             values = {name: to_value(array) for name, array in inputs.items()}
-            return list(map(to_array, session.run_with_ort_values(None, values)))
+            # A provider may leave an output out, and still report success.
+            outputs = session.run_with_ort_values(None, values)
+            return [to_array(value) if value.has_value() else None for value in outputs]
 
         return run
 

@@ -55,6 +55,7 @@ void* compute(Kernel* kernel, void*, void* context) {
     if (has_broken_capture) return failure("CUDA failure 900: not permitted when stream is capturing");
     if (is("faults in capture")) return failure("CUDA failure 700: an illegal memory access");
   }
+  if (is("gives no output")) return nullptr;
   void *input, *output, *form;
   size_t rank, count;
   int64_t shape[64];

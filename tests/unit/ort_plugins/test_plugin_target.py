@@ -55,9 +55,12 @@ def test_a_gpu_is_offered_and_a_plugin_that_starts_no_cuda_is_not_said_to_use_th
     assert run.read()["run"]["device"] == "gpu"
 
 
-def test_the_answer_is_the_plugins(small_plugin, behaving):
-    behaving("wrong")
-    assert finding_of(PluginTarget(str(small_plugin), "host")).symptom == "wrong values"
+@pytest.mark.parametrize(
+    ("way", "symptom"), [("wrong", "wrong values"), ("gives no output", "wrong kind of answer")]
+)
+def test_the_answer_is_the_plugins(small_plugin, behaving, way, symptom):
+    behaving(way)
+    assert finding_of(PluginTarget(str(small_plugin), "host")).symptom == symptom
 
 
 UNCLAIMED = {

@@ -26,7 +26,7 @@ _OPTIONS = {
 _NOT_THE_USERS = ("cuda_fp16.h", "crt/mma.h", "cuda/std/version", "cccl/cuda/std/version", "features.h")
 
 
-class Compiled:
+class NvrtcRecord:
     def __init__(self, folder: Path) -> None:
         self._tree = folder / "tree"
         self._fields: defaultdict[str, list[str]] = defaultdict(list)

@@ -15,13 +15,13 @@ from ..compiler import Compiler
 from ..diagnosis import complaint_in, lacking_construct, users_line
 from ..flags import KERNELS_HEAP, PROGRAM_CHECKS
 from ..modules import ModuleSource
-from .compiled import Compiled
+from .compiled import NvrtcRecord
 from .library import stand_in
 
 _Row = tuple[object, ...]
 
 
-def _describe(compiled: Compiled) -> Iterator[_Row]:
+def _describe(compiled: NvrtcRecord) -> Iterator[_Row]:
     compiled.copy_files()
     for kernel, signature in zip(compiled.kernels, compiled.signatures, strict=True):
         slots = (number for slot in kernel.parameters for number in slot)
@@ -29,7 +29,7 @@ def _describe(compiled: Compiled) -> Iterator[_Row]:
     yield from (("variable", name) for name in compiled.variables)
 
 
-def _build(compiled: Compiled, number: int | None) -> Iterator[_Row]:
+def _build(compiled: NvrtcRecord, number: int | None) -> Iterator[_Row]:
     compiler, program = Compiler(), compiled.program()
     source = ModuleSource(compiler, program, None if number is None else program.entries[number])
     flags = [*PROGRAM_CHECKS, *KERNELS_HEAP, *compiled.standard, "-Wl,-z,relro"]
@@ -62,7 +62,7 @@ def _objects(library: Path) -> Iterator[tuple[str, int, int, str]]:
 
 def _answer(folder: Path, request: str) -> list[_Row]:
     try:
-        compiled = Compiled(folder)
+        compiled = NvrtcRecord(folder)
         if request == "describe":
             return [*_describe(compiled), ("end",)]
         return [*_build(compiled, None if request == "whole" else int(request)), ("end",)]

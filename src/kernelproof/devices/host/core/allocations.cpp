@@ -80,7 +80,10 @@ Allocation* Allocations::meant_by(const void* address) {
         return nearest && distance(*nearest, address) <= gap_after_variable ? nearest : nullptr;
     const bool is_next_nearer =
         after != known.end() && (!nearest || distance(after->second, address) < distance(*nearest, address));
-    return is_next_nearer ? &after->second : nearest;
+    Allocation* meant = is_next_nearer ? &after->second : nearest;
+    const Span reservation = reservation_at(address);
+    const bool is_apart = meant && reservation.start && reservation_at(meant->start).start != reservation.start;
+    return is_apart ? nullptr : meant;
 }
 
 Diagnosis Allocations::diagnose(const void* address, const std::string& access, bool writes) {
@@ -92,6 +95,9 @@ Diagnosis Allocations::diagnose(const void* address, const std::string& access, 
         if (!meant->is_live && meant->holds(address)) return {"use after free", message};
         return {writes ? "out-of-bounds write" : "out-of-bounds read", message};
     }
+    if (const Span range = reservation_at(address); range.start)
+        return {"memory fault", text("%s at offset %td of a reservation of %s, where nothing is mapped", access.c_str(),
+                                     static_cast<const char*>(address) - range.start, amount(range.bytes).c_str())};
     if (size_t(address) < null_page) return {"memory fault", access + " through a null pointer"};
     unsigned char resident;
     if (mincore(reinterpret_cast<void*>(size_t(address) & -sysconf(_SC_PAGESIZE)), 1, &resident))

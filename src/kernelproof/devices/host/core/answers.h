@@ -19,6 +19,13 @@ inline cudaError_t require(bool holds, cudaError_t otherwise = cudaErrorInvalidV
     return holds ? cudaSuccess : otherwise;
 }
 
+// With no place for them, only their number. Otherwise `count` says how many places there are.
+template <class T> cudaError_t give_list(T* places, size_t* count, const std::vector<T>& items) {
+    for (size_t number = 0; places && count && number < *count; ++number)
+        places[number] = number < items.size() ? items[number] : T{};
+    return give(count, places && count ? std::min(*count, items.size()) : items.size());
+}
+
 inline cudaError_t check_device(int device) { return require(device == 0, cudaErrorInvalidDevice); }
 
 inline cudaDeviceProp properties() {

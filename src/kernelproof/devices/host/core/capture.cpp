@@ -43,6 +43,7 @@ Error begin_capture(cudaStream_t handle, cudaStreamCaptureMode mode) {
     if (stream == &streams().legacy) return cudaErrorStreamCaptureUnsupported;
     if (stream->capture) return cudaErrorIllegalState;
     stream->capture.reset(new Capture{++serial, mode, pthread_self(), stream});
+    stream->capture->handle = graphs().add(stream->capture->graph);
     streams().captures.push_back(stream->capture);
     return cudaSuccess;
 }
@@ -51,7 +52,7 @@ void close_capture(std::shared_ptr<Capture> capture) {
     capture->has_ended = true;
     for (auto& [handle, stream] : streams().made.items)
         if (stream.capture == capture) stream = {stream.facts};
-    for (Allocation* allocation : capture->graph.allocations)
+    for (Allocation* allocation : capture->graph->allocations)
         if (allocation->is_live) memory().retire(*allocation, {});
     auto& all = streams().captures;
     for (auto other = all.begin(); other != all.end();) other = *other == capture ? all.erase(other) : other + 1;
@@ -64,7 +65,8 @@ Error end_capture(cudaStream_t handle, cudaGraph_t* graph) {
     const std::shared_ptr<Capture> capture = stream->capture;
     if (!capture) return cudaErrorIllegalState;
     if (capture->origin != stream) return capture->invalidate(cudaErrorStreamCaptureUnmatched);
-    const bool is_joined = stream->progress == capture->whole;
+    for (const cudaGraphNode_t node : stream->front) capture->unjoined.erase(node);
+    const bool is_joined = capture->unjoined.empty();
     close_capture(capture);
     const bool is_foreign = capture->mode != cudaStreamCaptureModeRelaxed && !is_own(*capture);
     const Error error = is_foreign            ? cudaErrorStreamCaptureWrongThread
@@ -72,9 +74,9 @@ Error end_capture(cudaStream_t handle, cudaGraph_t* graph) {
                         : !is_joined          ? cudaErrorStreamCaptureUnjoined
                                               : cudaSuccess;
     streams().failed = error ? capture : nullptr;
-    if (error) return capture->invalidate(error);
-    if (graph) *graph = add_graph(std::move(capture->graph));
-    return cudaSuccess;
+    if (graph && !error) *graph = capture->handle;
+    else destroy_graph(capture->handle);
+    return error ? capture->invalidate(error) : cudaSuccess;
 }
 
 Error capture_status(cudaStream_t handle, cudaStreamCaptureStatus* status, u64* id) {
@@ -87,6 +89,23 @@ Error capture_status(cudaStream_t handle, cudaStreamCaptureStatus* status, u64* 
               : capture->is_invalid ? cudaStreamCaptureStatusInvalidated
                                     : cudaStreamCaptureStatusActive;
     if (capture && id) *id = capture->id;
+    return cudaSuccess;
+}
+
+Front front_of(cudaStream_t handle) {
+    const Stream* stream = find_stream(handle);
+    const bool is_active = stream && stream->capture && !stream->capture->is_invalid;
+    return is_active ? Front{stream->capture->handle, &stream->front} : Front{};
+}
+
+Error depend_on(cudaStream_t handle, const Nodes& nodes, bool replaces) {
+    Stream* stream;
+    if (const Error error = stream_for_work(handle, stream)) return error;
+    if (!stream->capture) return cudaErrorIllegalState;
+    if (!stream->capture->graph->has(nodes)) return cudaErrorInvalidValue;
+    for (; replaces && !stream->front.empty(); stream->front.pop_back())
+        stream->capture->unjoined.erase(stream->front.back());
+    extend_front(*stream, nodes);
     return cudaSuccess;
 }
 

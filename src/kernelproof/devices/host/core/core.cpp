@@ -4,6 +4,7 @@
 #include "capture.cpp"
 #include "copies.cpp"
 #include "device.cpp"
+#include "executables.cpp"
 #include "graphs.cpp"
 #include "kernel_support.cpp"
 #include "kernels.cpp"

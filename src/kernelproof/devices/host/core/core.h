@@ -4,7 +4,10 @@
 #pragma once
 
 #include <functional>
+#include <map>
+#include <memory>
 #include <string>
+#include <vector>
 
 #include "../include/driver_types.h"
 #include "../include/kp/function.h"
@@ -86,6 +89,10 @@ Error map(Span range, Backing backing);
 Error unmap(Span range);
 Error set_permission(Span range, Permission permission);
 Error permission_at(const void* address, Permission& permission);
+// No start if there is none.
+Span mapping_at(const void* address);
+Span reservation_at(const void* address);
+Error check_backing(Backing backing);
 
 // Kernels. The arguments are copied.
 Error launch(const Function& function, const Shape& shape, void* const* arguments, cudaStream_t stream);
@@ -104,25 +111,56 @@ Error create_event(cudaEvent_t* event, unsigned flags);
 Error destroy_event(cudaEvent_t event);
 Error record_event(cudaEvent_t event, cudaStream_t stream);
 Error wait_for_event(cudaStream_t stream, cudaEvent_t event);
+// In a capture, these make a node, so that the graph has the event in common with work outside it.
+Error record_external_event(cudaEvent_t event, cudaStream_t stream);
+Error wait_for_external_event(cudaStream_t stream, cudaEvent_t event);
 Error synchronize_event(cudaEvent_t event);
 Error time_between(float* milliseconds, cudaEvent_t start, cudaEvent_t end);
 
 // Capture and graphs.
+using Nodes = std::vector<cudaGraphNode_t>;
+struct Edge {
+    cudaGraphNode_t from, to;
+};
+// The graph that a stream adds to, and what its next node will depend on. Null, unless it captures.
+struct Front {
+    cudaGraph_t graph;
+    const Nodes* dependencies;
+};
+// What a graph keeps alive for the program, and how many times. Its clones and executables do too.
+using References = std::map<std::shared_ptr<void>, size_t>;
+// Submits the work of one node. It is recorded, and not run.
+using NodeWork = std::function<Error(cudaStream_t)>;
+
 Error begin_capture(cudaStream_t stream, cudaStreamCaptureMode mode);
 Error end_capture(cudaStream_t stream, cudaGraph_t* graph);
 Error capture_status(cudaStream_t stream, cudaStreamCaptureStatus* status, u64* id);
+// For a call, such as an allocation, that a capture would miss. If one forbids it, that capture becomes invalid.
+Error unsafe_during_capture();
+Front front_of(cudaStream_t stream);
+Error depend_on(cudaStream_t stream, const Nodes& nodes, bool replaces);
 void exchange_capture_mode(cudaStreamCaptureMode& mode);
+
 Error create_graph(cudaGraph_t* graph);
-// Submits the work of one node. It is recorded, and not run.
-using NodeWork = std::function<Error(cudaStream_t)>;
-// The nodes that it depends on are older, so they run before it.
-Error add_node(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* dependencies, size_t count, NodeWork);
-Error replace_node(cudaGraphExec_t executable, cudaGraphNode_t node, NodeWork);
-Error list_nodes(cudaGraph_t graph, cudaGraphNode_t* nodes, size_t* count);
-Error type_of(cudaGraphNode_t node, cudaGraphNodeType* type);
 Error clone_graph(cudaGraph_t* clone, cudaGraph_t graph);
 Error destroy_graph(cudaGraph_t graph);
+Error add_node(cudaGraphNode_t* node, cudaGraph_t graph, const Nodes& dependencies, NodeWork);
+Error submit_child(cudaGraph_t graph, cudaStream_t stream);
+Error replace_node(cudaGraphNode_t node, NodeWork);
+Error destroy_node(cudaGraphNode_t node);
+// Fails if that changes nothing.
+Error set_edge(cudaGraph_t graph, Edge edge, bool exists);
+Error list_nodes(cudaGraph_t graph, Nodes& nodes);
+Error list_edges(cudaGraph_t graph, std::vector<Edge>& edges);
+Error type_of(cudaGraphNode_t node, cudaGraphNodeType* type);
+// Null if there is none.
+References* references_of(cudaGraph_t graph);
+cudaGraph_t graph_of(cudaGraphNode_t node);
+cudaGraphNode_t find_in_clone(cudaGraphNode_t original, cudaGraph_t clone);
+
 Error instantiate(cudaGraphExec_t* executable, cudaGraph_t graph, bool frees_on_launch);
+Error replace_node(cudaGraphExec_t executable, cudaGraphNode_t node, NodeWork);
+Error enable_node(cudaGraphExec_t executable, cudaGraphNode_t node, bool is_enabled);
 Error update(cudaGraphExec_t executable, cudaGraph_t graph, cudaGraphExecUpdateResult& result);
 Error replay(cudaGraphExec_t executable, cudaStream_t stream);
 Error check_executable(cudaGraphExec_t executable);

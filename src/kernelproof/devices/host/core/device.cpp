@@ -91,7 +91,8 @@ void reset_device() {
     while (!streams().captures.empty()) close_capture(streams().captures.back());
     streams().made.items.clear();
     streams().events.items.clear();
-    forget_graphs();
+    graphs().items.clear();
+    forget_executables();
     const Trace trace = Trace::here();
     auto& known = memory().known;
     for (auto next = known.begin(); next != known.end();) {

@@ -1,22 +1,16 @@
-// Captured graphs. Like CUDA's, they hold arguments by value and keep no memory alive.
+// Building graphs, and looking into them.
+#include "graphs.h"
+
+#include <algorithm>
+
 #include "streams.h"
 
 namespace kp::core {
 namespace {
 
-struct Executable {
-    Graph graph;
-    bool frees_on_launch;
-};
-
-auto& graphs() { return lasting<Handles<cudaGraph_t, Graph>>(); }
-auto& executables() { return lasting<Handles<cudaGraphExec_t, Executable>>(); }
-auto& node_types() { return lasting<Handles<cudaGraphNode_t, cudaGraphNodeType>>(); }
-
-Node* find_node(Graph& graph, cudaGraphNode_t handle) {
-    for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node)
-        if (node->handle == handle) return &*node;
-    return nullptr;
+Node* find_node(cudaGraphNode_t handle) {
+    Graph* graph = find_graph(graph_of(handle));
+    return graph ? &graph->nodes.at(handle) : nullptr;
 }
 
 // By a capture that no other call can notice. Work that does nothing gives an empty node.
@@ -25,132 +19,133 @@ Error record_node(const NodeWork& submit_work, Node& node) {
     const cudaStream_t stream = streams().made.add({{cudaStreamNonBlocking}, capture});
     const Error error = submit_work(stream);
     streams().made.items.erase(stream);
-    const std::vector<Node>& parts = capture->graph.nodes;
-    node = {parts.empty() ? cudaGraphNodeTypeEmpty : parts[0].type, [parts] {
-                for (const Node& part : parts)
-                    if (!sticky) part.work();
-            }};
+    const auto& parts = capture->graph->nodes;
+    node.type = parts.empty() ? cudaGraphNodeTypeEmpty : parts.begin()->second.type;
+    node.work = [graph = capture->graph] {
+        for (const auto& [handle, part] : graph->nodes)
+            if (!sticky) part.work();
+    };
     return error;
+}
+
+bool remove_from(Nodes& nodes, cudaGraphNode_t node) {
+    const auto found = std::find(nodes.begin(), nodes.end(), node);
+    return found != nodes.end() && (nodes.erase(found), true);
 }
 
 }  // namespace
 
-cudaGraph_t add_graph(Graph graph) {
-    for (Node& node : graph.nodes) node.handle = node_types().add(node.type);
-    return graphs().add(std::move(graph));
+bool Graph::has(const Nodes& some) const {
+    std::set<cudaGraphNode_t> seen;
+    for (const cudaGraphNode_t node : some)
+        if (!nodes.count(node) || !seen.insert(node).second) return false;
+    return true;
+}
+
+Graph* find_graph(cudaGraph_t handle) {
+    const auto* graph = graphs().find(handle);
+    return graph ? graph->get() : nullptr;
+}
+
+References* references_of(cudaGraph_t handle) {
+    Graph* graph = find_graph(handle);
+    return graph ? &graph->references : nullptr;
+}
+
+cudaGraph_t graph_of(cudaGraphNode_t node) {
+    for (const auto& [handle, graph] : graphs().items)
+        if (graph->nodes.count(node)) return handle;
+    return nullptr;
 }
 
 Error create_graph(cudaGraph_t* graph) {
     if (!graph) return cudaErrorInvalidValue;
-    *graph = add_graph({});
-    return cudaSuccess;
-}
-
-Error add_node(cudaGraphNode_t* added, cudaGraph_t handle, const cudaGraphNode_t* dependencies, size_t count,
-               NodeWork work) {
-    Graph* graph = graphs().find(handle);
-    if (!graph || !added || (count && !dependencies)) return cudaErrorInvalidValue;
-    for (size_t number = 0; number < count; ++number)
-        if (!find_node(*graph, dependencies[number])) return cudaErrorInvalidValue;
-    Node node;
-    if (const Error error = record_node(work, node)) return error;
-    *added = node.handle = node_types().add(node.type);
-    graph->nodes.push_back(std::move(node));
-    return cudaSuccess;
-}
-
-Error replace_node(cudaGraphExec_t executable_handle, cudaGraphNode_t handle, NodeWork work) {
-    Executable* executable = executables().find(executable_handle);
-    Node *before = executable ? find_node(executable->graph, handle) : nullptr, after;
-    if (!before) return cudaErrorInvalidValue;
-    if (const Error error = record_node(work, after)) return error;
-    if (after.type != before->type) return cudaErrorInvalidValue;
-    before->work = after.work;
-    return cudaSuccess;
-}
-
-void forget_graphs() {
-    graphs().items.clear();
-    executables().items.clear();
-}
-
-Error list_nodes(cudaGraph_t handle, cudaGraphNode_t* nodes, size_t* count) {
-    Graph* graph = graphs().find(handle);
-    if (!graph || !count) return cudaErrorInvalidValue;
-    const size_t size = graph->nodes.size();
-    for (size_t number = 0; nodes && number < *count; ++number)
-        nodes[number] = number < size ? graph->nodes[number].handle : nullptr;
-    if (!nodes || size < *count) *count = size;
-    return cudaSuccess;
-}
-
-Error type_of(cudaGraphNode_t node, cudaGraphNodeType* type) {
-    const cudaGraphNodeType* known = node_types().find(node);
-    if (!known || !type) return cudaErrorInvalidValue;
-    *type = *known;
+    *graph = graphs().add(std::make_shared<Graph>());
     return cudaSuccess;
 }
 
 Error clone_graph(cudaGraph_t* clone, cudaGraph_t handle) {
-    const Graph* graph = graphs().find(handle);
+    const Graph* graph = find_graph(handle);
     if (!graph || !clone) return cudaErrorInvalidValue;
     if (!graph->allocations.empty()) return cudaErrorNotSupported;  // As in CUDA.
-    *clone = add_graph(*graph);
+    create_graph(clone);
+    Graph& copy = *find_graph(*clone);
+    copy.references = graph->references;
+    std::map<cudaGraphNode_t, cudaGraphNode_t> twins;
+    for (const auto& [original, node] : graph->nodes)
+        twins[original] = copy.add({node.type, node.work, node.dependencies, original});
+    for (auto& [twin, node] : copy.nodes)
+        for (cudaGraphNode_t& dependency : node.dependencies) dependency = twins[dependency];
     return cudaSuccess;
+}
+
+cudaGraphNode_t find_in_clone(cudaGraphNode_t original, cudaGraph_t clone) {
+    if (const Graph* graph = original ? find_graph(clone) : nullptr)
+        for (const auto& [handle, node] : graph->nodes)
+            if (node.original == original) return handle;
+    return nullptr;
 }
 
 Error destroy_graph(cudaGraph_t graph) { return graphs().items.erase(graph) ? cudaSuccess : cudaErrorInvalidValue; }
 
-Error instantiate(cudaGraphExec_t* executable, cudaGraph_t handle, bool frees_on_launch) {
-    const Graph* graph = graphs().find(handle);
-    if (!graph || !executable) return cudaErrorInvalidValue;
-    *executable = executables().add({*graph, frees_on_launch});
+Error add_node(cudaGraphNode_t* added, cudaGraph_t handle, const Nodes& dependencies, NodeWork work) {
+    Graph* graph = find_graph(handle);
+    if (!graph || !added || !graph->has(dependencies)) return cudaErrorInvalidValue;
+    Node node = {{}, {}, dependencies};
+    if (const Error error = record_node(work, node)) return error;
+    *added = graph->add(std::move(node));
     return cudaSuccess;
 }
 
-Error update(cudaGraphExec_t executable_handle, cudaGraph_t handle, cudaGraphExecUpdateResult& result) {
-    Executable* executable = executables().find(executable_handle);
-    const Graph* graph = graphs().find(handle);
-    result = cudaGraphExecUpdateError;
-    if (!executable || !graph) return cudaErrorInvalidValue;
-    const std::vector<Node>&before = executable->graph.nodes, &after = graph->nodes;
-    result = before.size() == after.size() ? cudaGraphExecUpdateSuccess : cudaGraphExecUpdateErrorTopologyChanged;
-    for (size_t number = 0; !result && number < after.size(); ++number)
-        if (before[number].type != after[number].type) result = cudaGraphExecUpdateErrorNodeTypeChanged;
-    if (result) return cudaErrorGraphExecUpdateFailure;
-    for (size_t number = 0; number < after.size(); ++number) executable->graph.nodes[number].work = after[number].work;
-    executable->graph.allocations = graph->allocations;
+Error replace_work(Node* node, const NodeWork& work) {
+    Node after;
+    if (!node) return cudaErrorInvalidValue;
+    if (const Error error = record_node(work, after)) return error;
+    if (after.type != node->type) return cudaErrorInvalidValue;
+    node->work = after.work;
     return cudaSuccess;
 }
 
-Error replay(cudaGraphExec_t handle, cudaStream_t stream_handle) {
-    Stream* stream;
-    const Executable* executable = executables().find(handle);
-    if (!executable) {
-        if (const auto& failed = streams().failed)
-            refuse_call("failed capture", "a graph is launched" + Trace::here().at() + ", but the call" +
-                                              failed->spoiled.at() + " broke the rules of its capture");
-        else
-            remark("the launch of a graph that is destroyed, or was never instantiated, was refused");
-        return cudaErrorInvalidValue;
-    }
-    if (const Error error = stream_for_work(stream_handle, stream)) return error;
-    if (stream->capture) return stream->capture->invalidate(cudaErrorStreamCaptureUnsupported);
-    for (Allocation* allocation : executable->graph.allocations) {
-        if (allocation->is_live && !executable->frees_on_launch) return cudaErrorInvalidValue;
-        if (allocation->is_live) memory().retire(*allocation, Trace::here());
-    }
-    for (const Node& node : executable->graph.nodes)
-        if (!sticky) node.work();
+Error replace_node(cudaGraphNode_t node, NodeWork work) { return replace_work(find_node(node), work); }
+
+Error destroy_node(cudaGraphNode_t handle) {
+    Graph* graph = find_graph(graph_of(handle));
+    if (!graph) return cudaErrorInvalidValue;
+    if (!graph->allocations.empty()) return cudaErrorNotSupported;  // As in CUDA.
+    graph->nodes.erase(handle);
+    for (auto& [other, node] : graph->nodes) remove_from(node.dependencies, handle);
     return cudaSuccess;
 }
 
-Error check_executable(cudaGraphExec_t handle) {
-    return executables().find(handle) ? cudaSuccess : cudaErrorInvalidValue;
+Error set_edge(cudaGraph_t handle, Edge edge, bool exists) {
+    Graph* graph = find_graph(handle);
+    if (!graph || !graph->has({edge.from, edge.to})) return cudaErrorInvalidValue;
+    Nodes& dependencies = graph->nodes.at(edge.to).dependencies;
+    const bool existed = remove_from(dependencies, edge.from);
+    if (exists) dependencies.push_back(edge.from);
+    return existed == exists ? cudaErrorInvalidValue : cudaSuccess;
 }
 
-Error destroy_executable(cudaGraphExec_t handle) {
-    return executables().items.erase(handle) ? cudaSuccess : cudaErrorInvalidValue;
+Error list_nodes(cudaGraph_t handle, Nodes& nodes) {
+    const Graph* graph = find_graph(handle);
+    if (!graph) return cudaErrorInvalidValue;
+    for (const auto& [own, node] : graph->nodes) nodes.push_back(own);
+    return cudaSuccess;
+}
+
+Error list_edges(cudaGraph_t handle, std::vector<Edge>& edges) {
+    const Graph* graph = find_graph(handle);
+    if (!graph) return cudaErrorInvalidValue;
+    for (const auto& [own, node] : graph->nodes)
+        for (const cudaGraphNode_t dependency : node.dependencies) edges.push_back({dependency, own});
+    return cudaSuccess;
+}
+
+Error type_of(cudaGraphNode_t handle, cudaGraphNodeType* type) {
+    const Node* node = find_node(handle);
+    if (!node || !type) return cudaErrorInvalidValue;
+    *type = node->type;
+    return cudaSuccess;
 }
 
 }  // namespace kp::core

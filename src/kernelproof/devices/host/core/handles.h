@@ -15,10 +15,12 @@ template <class T> T& lasting() {
 inline size_t next_handle = 1 << 20;
 
 // No handle is given out twice, for any kind of thing, so a stale one is known.
+template <class Handle> Handle new_handle() { return reinterpret_cast<Handle>(next_handle += 16); }
+
 template <class Handle, class T> class Handles {
 public:
     Handle add(T item) {
-        const Handle handle = reinterpret_cast<Handle>(next_handle += 16);
+        const Handle handle = new_handle<Handle>();
         items.emplace(handle, std::move(item));
         return handle;
     }

@@ -42,12 +42,13 @@ Error allocate_in_order(void** pointer, size_t bytes, cudaStream_t handle) {
     Stream* stream;
     if (!pointer) return cudaErrorInvalidValue;
     if (const Error error = stream_for_work(handle, stream)) return error;
+    if (const Error error = stream->capture ? cudaSuccess : unsafe_during_capture()) return error;
     Allocation* allocation = bytes ? memory().add(bytes, Kind::device) : nullptr;
     *pointer = allocation ? allocation->start : nullptr;
     if (!allocation) return bytes ? cudaErrorMemoryAllocation : cudaSuccess;
     if (!stream->capture) return cudaSuccess;
     allocation->is_graphs = true;
-    stream->capture->graph.allocations.push_back(allocation);
+    stream->capture->graph->allocations.push_back(allocation);
     return submit(handle, cudaGraphNodeTypeMemAlloc, [allocation] { memory().revive(*allocation); });
 }
 
@@ -55,6 +56,7 @@ Error release_in_order(void* pointer, cudaStream_t handle) {
     Stream* stream;
     if (!pointer) return cudaSuccess;
     if (const Error error = stream_for_work(handle, stream)) return error;
+    if (const Error error = stream->capture ? cudaSuccess : unsafe_during_capture()) return error;
     Allocation* allocation = to_free(pointer, Kind::device);
     if (!allocation || (stream->capture && !allocation->is_graphs)) return cudaErrorInvalidValue;
     return submit(handle, cudaGraphNodeTypeMemFree, [allocation, trace = Trace::here()] {

@@ -2,6 +2,8 @@
 
 #include <time.h>
 
+#include <algorithm>
+
 namespace kp::core {
 namespace {
 
@@ -9,6 +11,19 @@ Event* find_event(cudaEvent_t handle) {
     Event* event = streams().events.find(handle);
     if (!event && handle) remark("an event that is destroyed, or was never created, was refused");
     return event;
+}
+
+double now() {
+    timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec + time.tv_nsec * 1e-9;
+}
+
+Error submit_event_node(cudaEvent_t event, cudaStream_t handle, cudaGraphNodeType type, std::function<void()> work) {
+    Stream* stream;
+    if (!find_event(event)) return cudaErrorInvalidResourceHandle;
+    if (const Error error = stream_for_work(handle, stream)) return error;
+    return stream->capture ? submit(handle, type, std::move(work)) : cudaErrorIllegalState;
 }
 
 // For a call that asks when the event happened.
@@ -41,12 +56,18 @@ Error submit(cudaStream_t handle, cudaGraphNodeType type, std::function<void()> 
     Stream* stream;
     if (const Error error = stream_for_work(handle, stream)) return error;
     if (Capture* capture = stream->capture.get()) {
-        capture->graph.nodes.push_back({type, std::move(work)});
-        capture->whole[stream] = stream->progress[stream] = capture->graph.nodes.size();
+        for (const cudaGraphNode_t node : stream->front) capture->unjoined.erase(node);
+        stream->front = {capture->graph->add({type, std::move(work), stream->front})};
+        capture->unjoined.insert(stream->front[0]);
     } else {
         work();
     }
     return cudaSuccess;
+}
+
+void extend_front(Stream& stream, const Nodes& nodes) {
+    for (const cudaGraphNode_t node : nodes)
+        if (!std::count(stream.front.begin(), stream.front.end(), node)) stream.front.push_back(node);
 }
 
 Error create_stream(cudaStream_t* stream, StreamFacts facts) {
@@ -107,9 +128,7 @@ Error record_event(cudaEvent_t handle, cudaStream_t stream_handle) {
     Event* event = find_event(handle);
     if (!event) return cudaErrorInvalidResourceHandle;
     if (const Error error = stream_for_work(stream_handle, stream)) return error;
-    timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    *event = {event->flags, now.tv_sec + now.tv_nsec * 1e-9, stream->capture, stream->progress};
+    *event = {event->flags, now(), stream->capture, stream->front};
     return cudaSuccess;
 }
 
@@ -129,9 +148,18 @@ Error wait_for_event(cudaStream_t stream_handle, cudaEvent_t handle) {
     if (stream->capture && stream->capture != capture)
         return capture->invalidate(stream->capture->invalidate(cudaErrorStreamCaptureMerge));
     stream->capture = capture;
-    for (const auto& [other, count] : event->progress)
-        if (stream->progress[other] < count) stream->progress[other] = count;
+    extend_front(*stream, event->front);
     return cudaSuccess;
+}
+
+Error record_external_event(cudaEvent_t handle, cudaStream_t stream) {
+    return submit_event_node(handle, stream, cudaGraphNodeTypeEventRecord, [handle] {
+        if (Event* event = find_event(handle)) *event = {event->flags, now()};
+    });
+}
+
+Error wait_for_external_event(cudaStream_t stream, cudaEvent_t event) {
+    return submit_event_node(event, stream, cudaGraphNodeTypeWaitEvent, [] {});
 }
 
 Error synchronize_event(cudaEvent_t handle) {

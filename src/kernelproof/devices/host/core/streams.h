@@ -3,37 +3,22 @@
 
 #include <pthread.h>
 
-#include <memory>
-#include <vector>
+#include <set>
 
-#include "allocations.h"
+#include "graphs.h"
 
 namespace kp::core {
-
-struct Node {
-    cudaGraphNodeType type;
-    std::function<void()> work;
-    cudaGraphNode_t handle = nullptr;  // Given when it joins a graph, and kept by the executables of that.
-};
-
-// Its nodes are in the order of their capture, which their dependencies allow.
-struct Graph {
-    std::vector<Node> nodes;
-    std::vector<Allocation*> allocations;
-};
-
-// For each stream, how many nodes the graph had after the last of that stream's that this point waits for.
-using Progress = std::map<const void*, size_t>;
 
 struct Capture {
     u64 id;
     cudaStreamCaptureMode mode;
     pthread_t thread;
     const struct Stream* origin;
+    cudaGraph_t handle;  // Of its graph.
     bool is_invalid = false, has_ended = false;
-    Graph graph;
-    Progress whole;
-    Trace spoiled;  // The call that made it invalid.
+    const std::shared_ptr<Graph> graph = std::make_shared<Graph>();
+    std::set<cudaGraphNode_t> unjoined;  // The nodes that no other waits for yet.
+    Trace spoiled;                       // The call that made it invalid.
 
     Error invalidate(Error error) {
         if (!is_invalid) spoiled = Trace::here();
@@ -45,14 +30,14 @@ struct Capture {
 struct Stream {
     StreamFacts facts = {};
     std::shared_ptr<Capture> capture;
-    Progress progress;
+    Nodes front;  // In a capture, what its next node waits for.
 };
 
 struct Event {
     unsigned flags;
     double seconds = 0;  // When it was recorded, or 0.
     std::shared_ptr<Capture> capture;
-    Progress progress;
+    Nodes front;
 };
 
 struct Streams {
@@ -72,11 +57,9 @@ bool blocks_legacy_stream(bool breaks);
 Error stream_for_work(cudaStream_t handle, Stream*& stream);
 // Runs the work, or records it.
 Error submit(cudaStream_t handle, cudaGraphNodeType type, std::function<void()> work);
-// For a call, such as an allocation, that a capture would miss. If one forbids it, that capture becomes invalid.
-Error unsafe_during_capture();
 // Takes every stream out of the capture.
 void close_capture(std::shared_ptr<Capture> capture);
-cudaGraph_t add_graph(Graph graph);
-void forget_graphs();
+// Lets the stream's next node wait for these too.
+void extend_front(Stream& stream, const Nodes& nodes);
 
 }  // namespace kp::core

@@ -42,6 +42,11 @@ template <class T> auto holder_of(std::map<char*, T>& ranges, const void* addres
     return size_t(address) - size_t(found->first) < bytes_of(found->second) ? found : ranges.end();
 }
 
+template <class T> Span span_at(std::map<char*, T>& ranges, const void* address) {
+    const auto found = holder_of(ranges, address);
+    return found == ranges.end() ? Span{} : Span{found->first, bytes_of(found->second)};
+}
+
 bool has_mapping(Span range) {
     auto& mappings = virtual_memory().mappings;
     const auto next = mappings.lower_bound(range.start);
@@ -56,6 +61,17 @@ bool is_mapped_exactly(Span range) {
     for (auto next = mappings.find(range.start); covered < range.bytes; covered += (next++)->second.bytes)
         if (next == mappings.end() || next->first != range.start + covered) return false;
     return range.bytes && covered == range.bytes;
+}
+
+// Whether an end of it lies inside a mapping.
+bool cuts_mapping(Span range) {
+    const auto cuts = [](char* address) { return (mapping_at(address).start ?: address) != address; };
+    return cuts(range.start) || cuts(range.start + range.bytes);
+}
+
+bool is_reserved(Span range) {
+    const Span reservation = reservation_at(range.start);
+    return reservation.start && range.bytes <= size_t(reservation.start + reservation.bytes - range.start);
 }
 
 void split_at(char* address) {
@@ -145,6 +161,8 @@ Error retain_backing(Backing* backing, const void* address) {
     return cudaSuccess;
 }
 
+Error check_backing(Backing backing) { return pages_of(backing) ? cudaSuccess : cudaErrorInvalidValue; }
+
 Error release_backing(Backing backing) {
     Pages* pages = pages_of(backing);
     if (!pages) return cudaErrorInvalidValue;
@@ -156,10 +174,9 @@ Error release_backing(Backing backing) {
 Error map(Span range, Backing backing) {
     VirtualMemory& all = virtual_memory();
     Pages* pages = pages_of(backing);
-    const auto reservation = holder_of(all.reservations, range.start);
-    if (!pages || !is_granular(range) || range.bytes > pages->bytes || reservation == all.reservations.end() ||
-        range.start + range.bytes > reservation->first + reservation->second || has_mapping(range))
-        return cudaErrorInvalidValue;
+    if (!pages || !range.bytes || size_t(range.start) % granule) return cudaErrorInvalidValue;
+    if (range.bytes != pages->bytes) return cudaErrorNotSupported;  // As in CUDA.
+    if (!is_reserved(range) || has_mapping(range)) return cudaErrorInvalidValue;
     if (!memory().hidden.show_file(range.start, range.bytes, all.file, pages->offset)) return cudaErrorMemoryAllocation;
     ++pages->mappings;
     all.mappings[range.start] = {range.bytes, backing};
@@ -169,13 +186,14 @@ Error map(Span range, Backing backing) {
 
 Error unmap(Span range) {
     VirtualMemory& all = virtual_memory();
-    if (!is_mapped_exactly(range)) return cudaErrorInvalidValue;
-    memory().hidden.clear(range.start, range.bytes);
-    for (auto next = all.mappings.find(range.start); has_mapping(range); next = all.mappings.erase(next)) {
-        --all.pages.find(next->second.backing)->mappings;
-        drop_if_unused(next->second.backing);
+    if (!is_granular(range) || !is_reserved(range) || cuts_mapping(range)) return cudaErrorInvalidValue;
+    for (auto next = all.mappings.lower_bound(range.start); has_mapping(range); next = all.mappings.erase(next)) {
+        const auto& [start, mapping] = *next;
+        memory().hidden.clear(start, mapping.bytes);
+        note({start, mapping.bytes}).freed = Trace::here();
+        --all.pages.find(mapping.backing)->mappings;
+        drop_if_unused(mapping.backing);
     }
-    note(range).freed = Trace::here();
     return cudaSuccess;
 }
 
@@ -199,5 +217,8 @@ Error permission_at(const void* address, Permission& permission) {
     permission = found->second.permission;
     return cudaSuccess;
 }
+
+Span mapping_at(const void* address) { return span_at(virtual_memory().mappings, address); }
+Span reservation_at(const void* address) { return span_at(virtual_memory().reservations, address); }
 
 }  // namespace kp::core

@@ -87,7 +87,8 @@ cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
 }
 
 cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t* nodes, size_t* count) {
-    return api([&] { return core::list_nodes(graph, nodes, count); });
+    core::Nodes all;
+    return api([&] { return core::list_nodes(graph, all) ?: give_list(nodes, count, all); });
 }
 
 cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, cudaGraphNodeType* type) {

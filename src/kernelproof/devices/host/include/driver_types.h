@@ -84,7 +84,10 @@ enum cudaGraphNodeType {
     cudaGraphNodeTypeMemcpy,
     cudaGraphNodeTypeMemset,
     cudaGraphNodeTypeHost,
-    cudaGraphNodeTypeEmpty = 5,
+    cudaGraphNodeTypeGraph,
+    cudaGraphNodeTypeEmpty,
+    cudaGraphNodeTypeWaitEvent,
+    cudaGraphNodeTypeEventRecord,
     cudaGraphNodeTypeMemAlloc = 10,
     cudaGraphNodeTypeMemFree
 };

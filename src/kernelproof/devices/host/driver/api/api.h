@@ -26,6 +26,7 @@ using ContextHandle = struct ContextTag*;
 struct Context {
     unsigned flags = 0;
     bool is_alive = true;
+    unsigned cache_choice = 0;
     std::map<const void*, std::function<void()>> owned;  // How to end what it has made, by address or handle.
 };
 
@@ -38,6 +39,21 @@ ContextHandle owner_of(const void* thing);
 Error adopt(Error error, const void* thing, std::function<void()> end);
 // If `error` is none, the thing has ended.
 Error disown(Error error, const void* thing);
+
+// Fails if the thing is of another context than the stream.
+Error check_same_context(const void* thing, cudaStream_t stream);
+
+// What a program has asked of an allocation, which changes nothing but the answers to its questions.
+struct Wishes {
+    unsigned host_flags = 0;
+    bool syncs_copies = false;
+    cudaMemPool_t pool = nullptr;
+    size_t pool_bytes = 0;
+};
+inline auto& wishes() { return lasting<std::map<const void*, Wishes>>(); }
+// If `error` is none, the allocation has ended.
+Error forget_memory(Error error, const void* start);
+void return_to_pool(cudaMemPool_t pool, size_t bytes);
 
 // Whether cuInit has been called, in this very process.
 bool is_initialized();
@@ -69,14 +85,22 @@ inline Error check_context() {
 
 // The body of a function that works in the current context.
 template <class Body> Error in_context(Body body, const void* caller = __builtin_return_address(0)) {
-    return by_handle([&] { return check_context() ?: body(); }, caller);
+    return query([&] { return check_context() ?: by_handle(body, caller); }, caller);
 }
 
 // The body of a function that takes a stream. The default streams are those of the current context.
 template <class Body>
 Error on_stream(cudaStream_t stream, Body body, const void* caller = __builtin_return_address(0)) {
     const bool is_default = size_t(stream) <= size_t(cudaStreamPerThread);
-    return by_handle([&] { return (is_default ? check_context() : cudaSuccess) ?: body(on(stream)); }, caller);
+    const auto on_own = [&] { return body(on(stream)); };
+    return is_default ? in_context(on_own, caller) : by_handle(on_own, caller);
+}
+
+// CUgraphEdgeData. All zeroes is an ordinary dependency, which is the only kind here.
+using EdgeKind = u64;
+inline Error check_edge_kinds(const EdgeKind* kinds, size_t count) {
+    const bool is_special = kinds && std::any_of(kinds, kinds + count, [](EdgeKind kind) { return kind; });
+    return is_special ? core::not_supported("programmatic dependencies in graphs") : cudaSuccess;
 }
 
 // CUDA_MEMCPY3D, and CUDA_MEMSET_NODE_PARAMS.

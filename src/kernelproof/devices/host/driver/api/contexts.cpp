@@ -6,6 +6,8 @@
 namespace kp::driver {
 namespace {
 
+constexpr unsigned maps_host_memory = 8, last_limit = 9;
+
 auto& contexts() { return lasting<Handles<ContextHandle, Context>>(); }
 
 struct Primary {
@@ -25,10 +27,14 @@ Error check_alive(ContextHandle handle) {
     return require(context, invalid_context) ?: require(context->is_alive, cudaErrorContextIsDestroyed);
 }
 
+Error check_limit(unsigned limit) {
+    if (limit > last_limit) return cudaErrorInvalidValue;
+    return limit_of(limit) ? cudaSuccess : core::not_supported("the context's limit " + std::to_string(limit));
+}
+
 void end_context(Context& context) {
     for (const auto& [thing, end] : context.owned) end();
-    context.owned.clear();
-    context.is_alive = false;
+    context = {0, false};
 }
 
 Error create_context(ContextHandle* handle, unsigned flags, int device, bool has_options) {
@@ -65,11 +71,20 @@ Error disown(Error error, const void* thing) {
     return error;
 }
 
+Error check_same_context(const void* thing, cudaStream_t stream) {
+    const ContextHandle owner = owner_of(thing);
+    const bool is_default = size_t(stream) <= size_t(cudaStreamPerThread);
+    if (!owner || owner == (is_default ? current_handle() : owner_of(stream) ?: owner)) return cudaSuccess;
+    return cudaErrorInvalidResourceHandle;
+}
+
 }  // namespace kp::driver
 
 KP_API cuDevicePrimaryCtxRetain(ContextHandle* handle, int device) {
     return with_primary(device, [&](Primary& primary) {
         if (!handle) return cudaErrorInvalidValue;
+        // A reset does not clear a fault.
+        if (const Error error = primary.context().is_alive ? cudaSuccess : core::Call(nullptr).error()) return error;
         ++primary.users;
         primary.context().is_alive = true;
         return give(handle, primary.handle);
@@ -153,7 +168,8 @@ KP_API cuCtxSetCurrent(ContextHandle handle) {
 KP_API cuCtxGetCurrent(ContextHandle* handle) { return query([&] { return give(handle, current_handle()); }); }
 
 KP_API cuCtxGetDevice_v2(int* device, ContextHandle handle) {
-    return query([&] { return check_alive(handle ?: current_handle()) ?: give(device, 0); });
+    return query(
+        [&] { return require(contexts().find(handle ?: current_handle()), invalid_context) ?: give(device, 0); });
 }
 
 KP_API cuCtxGetApiVersion(ContextHandle handle, unsigned* answer) {
@@ -172,12 +188,32 @@ KP_API cuCtxSetFlags(unsigned flags) {
     return in_context([&] { return require(flags <= 0xff) ?: give(&current_context()->flags, flags); });
 }
 
+KP_API cuCtxGetFlags(unsigned* flags) {
+    return query([&] {
+        const unsigned implied = current_handle() == lasting<Primary>().handle ? maps_host_memory : 0;
+        return require(current_context(), invalid_context) ?: give(flags, current_context()->flags | implied);
+    });
+}
+
 KP_API cuCtxGetLimit(size_t* value, unsigned limit) {
-    return in_context([&] { return limit_of(limit) ? give(value, *limit_of(limit)) : cudaErrorUnsupportedLimit; });
+    return in_context([&] { return check_limit(limit) ?: give(value, *limit_of(limit)); });
 }
 
 KP_API cuCtxSetLimit(unsigned limit, size_t value) {
-    return in_context([&] { return limit_of(limit) ? give(limit_of(limit), value) : cudaErrorUnsupportedLimit; });
+    return in_context([&] { return check_limit(limit) ?: give(limit_of(limit), value); });
+}
+
+KP_API cuCtxSetCacheConfig(unsigned choice) {
+    return in_context([&] { return require(choice < 4) ?: give(&current_context()->cache_choice, choice); });
+}
+
+KP_API cuCtxGetCacheConfig(int* choice) {
+    return in_context([&] { return give(choice, current_context()->cache_choice); });
+}
+
+// Every context is on the same device.
+KP_API cuCtxEnablePeerAccess(ContextHandle peer, unsigned flags) {
+    return in_context([&] { return require(!flags) ?: check_alive(peer) ?: cudaErrorPeerAccessUnsupported; });
 }
 
 KP_API cuCtxGetStreamPriorityRange(int* least, int* greatest) {
@@ -186,9 +222,6 @@ KP_API cuCtxGetStreamPriorityRange(int* least, int* greatest) {
 
 KP_API cuCtxGetDevice(int* device) { return cuCtxGetDevice_v2(device, nullptr); }
 KP_API cuCtxSynchronize() { return cuCtxSynchronize_v2(nullptr); }
-KP_API cuCtxGetFlags(unsigned* flags) { return in_context([&] { return give(flags, current_context()->flags); }); }
-KP_API cuCtxGetCacheConfig(int* choice) { return in_context([&] { return give(choice, 0); }); }
-KP_API cuCtxSetCacheConfig(unsigned choice) { return in_context([&] { return require(choice < 4); }); }
 
 KP_ALIAS(cuDevicePrimaryCtxRelease, cuDevicePrimaryCtxRelease_v2)
 KP_ALIAS(cuDevicePrimaryCtxReset, cuDevicePrimaryCtxReset_v2)

@@ -47,6 +47,7 @@ Error copy_bytes(void* to, void* from, size_t bytes, cudaMemcpyKind kind, cudaSt
 
 Error submit_copy(const Copy3D* copy, cudaStream_t stream) {
     if (!copy) return cudaErrorInvalidValue;
+    if (!copy->width || !copy->height || !copy->depth) return cudaSuccess;
     for (const Copy3D::End& end : {copy->from, copy->to}) {
         if (end.place == Place::array) return core::not_supported("CUDA arrays");
         if (end.place < Place::host || end.place > Place::unified) return cudaErrorInvalidValue;
@@ -81,12 +82,21 @@ KP_COPY(cuMemcpyHtoD_v2, cuMemcpyHtoDAsync_v2, cudaMemcpyHostToDevice)
 KP_COPY(cuMemcpyDtoH_v2, cuMemcpyDtoHAsync_v2, cudaMemcpyDeviceToHost)
 KP_COPY(cuMemcpyDtoD_v2, cuMemcpyDtoDAsync_v2, cudaMemcpyDeviceToDevice)
 
+KP_API cuMemcpyPeerAsync(void* to, ContextHandle, void* from, ContextHandle, size_t bytes, cudaStream_t stream) {
+    return copy_bytes(to, from, bytes, cudaMemcpyDeviceToDevice, stream);
+}
+
+KP_API cuMemcpyPeer(void* to, ContextHandle, void* from, ContextHandle, size_t bytes) {
+    return copy_bytes(to, from, bytes, cudaMemcpyDeviceToDevice, nullptr);
+}
+
 KP_API cuMemcpy3DAsync_v2(const Copy3D* copy, cudaStream_t stream) {
     return on_stream(stream, [&](auto own) { return submit_copy(copy, own); });
 }
 
 KP_API cuMemcpy2DAsync_v2(const Copy2D* copy, cudaStream_t stream) {
-    const Copy3D whole = copy ? Copy3D{copy->from, copy->to, copy->width, copy->height, 1} : Copy3D{};
+    if (!copy) return cudaErrorInvalidValue;
+    const Copy3D whole = {copy->from, copy->to, copy->width, copy->height, 1};
     return on_stream(stream, [&](auto own) { return submit_copy(&whole, own); });
 }
 
@@ -112,3 +122,16 @@ KP_ALIAS(cuMemcpy2DUnaligned_v2, cuMemcpy2D_v2)
 KP_MEMSETS(8, unsigned char)
 KP_MEMSETS(16, unsigned short)
 KP_MEMSETS(32, unsigned)
+
+// The flag drops a memory barrier.
+KP_API cuStreamWriteValue32_v2(cudaStream_t stream, char* place, unsigned value, unsigned flags) {
+    return require(flags < 2) ?: cuMemsetD32Async(place, value, 1, stream);
+}
+
+KP_API cuStreamWriteValue64_v2(cudaStream_t stream, char* place, u64 value, unsigned flags) {
+    return require(size_t(place) % sizeof value == 0) ?:
+           cuStreamWriteValue32_v2(stream, place + 4, value >> 32, flags) ?:
+           cuStreamWriteValue32_v2(stream, place, value, flags);
+}
+KP_ALIAS(cuStreamWriteValue32, cuStreamWriteValue32_v2)
+KP_ALIAS(cuStreamWriteValue64, cuStreamWriteValue64_v2)

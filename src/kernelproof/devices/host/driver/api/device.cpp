@@ -17,6 +17,7 @@ enum class Life { new_process, started, forked };
 std::atomic<Life> life = Life::new_process;
 
 constexpr int virtual_memory_attribute = 102, last_attribute = 147;
+constexpr char bus_id[] = "0000:00:00.0";
 
 }  // namespace
 
@@ -44,6 +45,9 @@ KP_API cuGetExportTable(const void**, const void*) {
     const std::string path = caller.dli_fname ?: "", name = path.substr(path.rfind('/') + 1);
     const core::Call call(nullptr);
     if (static bool has_said; std::exchange(has_said, true)) return cudaErrorNotSupported;
+    if (name.rfind("libnvrtc", 0) == 0)
+        return core::report_not_run("the program has loaded " + path + " itself, so kernelproof cannot see what it "
+                                    "compiles. If an RPATH leads there, link with -Wl,--enable-new-dtags");
     return core::report_not_run(
         "the program uses NVIDIA's own CUDA runtime (in " + name + "), as CuPy, PyTorch and cuDNN do, and that cannot "
         "run on the host device. Use NVRTC and the driver API, or build the program with `kernelproof cxx`");
@@ -74,7 +78,15 @@ KP_API cuDeviceGetName(char* name, int size, int device) {
 KP_API cuDeviceGetPCIBusId(char* text, int size, int device) {
     return query([&] {
         if (const Error error = check_device(device) ?: require(text && size > 0)) return error;
-        return snprintf(text, size, "0000:00:00.0"), cudaSuccess;
+        return snprintf(text, size, "%s", bus_id), cudaSuccess;
+    });
+}
+
+// The domain and the function may be left out.
+KP_API cuDeviceGetByPCIBusId(int* device, const char* text) {
+    return query([&] {
+        const bool is_ours = text && strchr(text, ':') && !text[strspn(text, bus_id)];
+        return require(text) ?: require(is_ours, cudaErrorInvalidDevice) ?: give(device, 0);
     });
 }
 

@@ -1,117 +1,102 @@
-// Graphs, captured or built node by node.
+// Graphs as a whole, and their edges.
+#include <set>
+
 #include "api.h"
 
 namespace {
 
 using Node = cudaGraphNode_t;
+using core::Edge;
 
-struct HostCall {
-    cudaHostFn_t function;
-    void* data;
-};
+// Gives one end of each edge that is wanted.
+template <class Wanted>
+Error give_ends(cudaGraph_t graph, Node Edge::*end, Wanted is_wanted, Node* places, EdgeKind* kinds, size_t* count) {
+    std::vector<Edge> edges;
+    core::Nodes ends;
+    if (const Error error = require(count) ?: core::list_edges(graph, edges)) return error;
+    for (const Edge& edge : edges)
+        if (is_wanted(edge)) ends.push_back(edge.*end);
+    if (kinds) std::fill_n(kinds, *count, 0);
+    return give_list(places, count, ends);
+}
 
-struct InstantiateOptions {
-    u64 flags;
-    cudaStream_t upload_stream;
-    Node failed_node;
-    int result;
-};
-
-core::NodeWork work_of(const Copy3D* copy) {
-    return [=](cudaStream_t stream) { return submit_copy(copy, stream); };
-}
-core::NodeWork work_of(const Memset* memset) {
-    return [=](cudaStream_t stream) { return require(memset) ?: submit_memset(*memset, stream); };
-}
-core::NodeWork work_of(const KernelCall* call) {
-    return [=](cudaStream_t stream) { return require(call) ?: submit_kernel(*call, stream); };
-}
-core::NodeWork work_of(const HostCall* call) {
-    return [=](cudaStream_t stream) {
-        return require(call && call->function) ?:
-                   core::call_host(stream, [kept = *call] { kept.function(kept.data); }, true);
-    };
+Error set_edges(cudaGraph_t graph, const Node* from, const Node* to, const EdgeKind* kinds, size_t count, bool exist) {
+    Error error = require(!count || (from && to)) ?: check_edge_kinds(kinds, count);
+    for (size_t number = 0; number < count && !error; ++number)
+        error = core::set_edge(graph, {from[number], to[number]}, exist);
+    return error;
 }
 
 }  // namespace
-
-// Some take a context last, which makes no difference here.
-#define KP_NODES(kind, Work)                                                                           \
-    KP_API cuGraphAdd##kind##Node(Node* node, cudaGraph_t graph, const Node* earlier, size_t count,    \
-                                  const Work* work) {                                                  \
-        return by_handle([&] { return core::add_node(node, graph, earlier, count, work_of(work)); });  \
-    }                                                                                                  \
-    KP_API cuGraphExec##kind##NodeSetParams(cudaGraphExec_t executable, Node node, const Work* work) { \
-        return by_handle([&] { return core::replace_node(executable, node, work_of(work)); });         \
-    }
-KP_NODES(Kernel, KernelCall)
-KP_NODES(Memcpy, Copy3D)
-KP_NODES(Memset, Memset)
-KP_NODES(Host, HostCall)
-KP_ALIAS(cuGraphAddKernelNode_v2, cuGraphAddKernelNode)
-KP_ALIAS(cuGraphExecKernelNodeSetParams_v2, cuGraphExecKernelNodeSetParams)
-
-KP_API cuGraphAddEmptyNode(Node* node, cudaGraph_t graph, const Node* earlier, size_t count) {
-    return by_handle([&] { return core::add_node(node, graph, earlier, count, [](auto) { return cudaSuccess; }); });
-}
 
 KP_API cuGraphCreate(cudaGraph_t* graph, unsigned flags) {
     return by_handle([&] { return require(!flags) ?: core::create_graph(graph); });
 }
 
-KP_API cuGraphGetNodes(cudaGraph_t graph, Node* nodes, size_t* count) {
-    return by_handle([&] { return core::list_nodes(graph, nodes, count); });
-}
-
-KP_API cuGraphNodeGetType(Node node, cudaGraphNodeType* type) {
-    return by_handle([&] { return core::type_of(node, type); });
-}
 KP_API cuGraphClone(cudaGraph_t* clone, cudaGraph_t graph) {
     return by_handle([&] { return core::clone_graph(clone, graph); });
 }
+
+KP_API cuGraphNodeFindInClone(Node* twin, Node original, cudaGraph_t clone) {
+    return by_handle([&] { return give(twin, core::find_in_clone(original, clone)) ?: require(*twin); });
+}
+
 KP_API cuGraphDestroy(cudaGraph_t graph) { return by_handle([&] { return core::destroy_graph(graph); }); }
 
-// Uploading and priorities change only the time that a graph takes.
-KP_API cuGraphInstantiateWithFlags(cudaGraphExec_t* executable, cudaGraph_t graph, u64 flags) {
-    constexpr u64 launched_by_kernels = 4, all_flags = 15;
-    return in_context([&] {
-        if (flags & launched_by_kernels) return core::not_supported("graphs that kernels launch");
-        return require(flags <= all_flags) ?:
-               core::instantiate(executable, graph, flags & cudaGraphInstantiateFlagAutoFreeOnLaunch);
+KP_API cuGraphGetNodes(cudaGraph_t graph, Node* nodes, size_t* count) {
+    core::Nodes all;
+    return by_handle([&] { return core::list_nodes(graph, all) ?: give_list(nodes, count, all); });
+}
+
+KP_API cuGraphGetRootNodes(cudaGraph_t graph, Node* nodes, size_t* count) {
+    return by_handle([&] {
+        core::Nodes all;
+        std::vector<Edge> edges;
+        if (const Error error = core::list_nodes(graph, all) ?: core::list_edges(graph, edges)) return error;
+        std::set<Node> roots(all.begin(), all.end());
+        for (const Edge& edge : edges) roots.erase(edge.to);
+        return give_list(nodes, count, core::Nodes(roots.begin(), roots.end()));
     });
 }
 
-KP_API cuGraphInstantiateWithParams(cudaGraphExec_t* executable, cudaGraph_t graph, InstantiateOptions* options) {
-    const Error error = require(options) ?: cuGraphInstantiateWithFlags(executable, graph, options->flags);
-    if (options) options->failed_node = nullptr, options->result = error != cudaSuccess;
-    return error;
+KP_API cuGraphGetEdges_v2(cudaGraph_t graph, Node* from, Node* to, EdgeKind* kinds, size_t* count) {
+    return by_handle([&] {
+        if (!count || !from != !to) return cudaErrorInvalidValue;
+        size_t places = *count;
+        const auto any = [](Edge) { return true; };
+        return give_ends(graph, &Edge::from, any, from, kinds, &places) ?:
+               give_ends(graph, &Edge::to, any, to, nullptr, count);
+    });
 }
 
-KP_API cuGraphInstantiate_v2(cudaGraphExec_t* executable, cudaGraph_t graph, Node*, char*, size_t) {
-    return cuGraphInstantiateWithFlags(executable, graph, 0);
-}
-KP_ALIAS(cuGraphInstantiate, cuGraphInstantiate_v2)
-
-KP_API cuGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t graph, Node* failed,
-                         cudaGraphExecUpdateResult* result) {
-    return by_handle(
-        [&] { return give(failed, nullptr), require(result) ?: core::update(executable, graph, *result); });
+KP_API cuGraphNodeGetDependencies_v2(Node node, Node* others, EdgeKind* kinds, size_t* count) {
+    const auto enters = [=](Edge edge) { return edge.to == node; };
+    return by_handle([&] { return give_ends(core::graph_of(node), &Edge::from, enters, others, kinds, count); });
 }
 
-KP_API cuGraphExecUpdate_v2(cudaGraphExec_t executable, cudaGraph_t graph, cudaGraphExecUpdateResultInfo* info) {
-    return give(info, cudaGraphExecUpdateResultInfo{}) ?: cuGraphExecUpdate(executable, graph, nullptr, &info->result);
+KP_API cuGraphNodeGetDependentNodes_v2(Node node, Node* others, EdgeKind* kinds, size_t* count) {
+    const auto leaves = [=](Edge edge) { return edge.from == node; };
+    return by_handle([&] { return give_ends(core::graph_of(node), &Edge::to, leaves, others, kinds, count); });
 }
 
-KP_API cuGraphUpload(cudaGraphExec_t executable, cudaStream_t stream) {
-    core::StreamFacts facts;
-    return on_stream(stream,
-                     [&](auto own) { return core::check_executable(executable) ?: core::describe_stream(own, facts); });
+KP_API cuGraphGetEdges(cudaGraph_t graph, Node* from, Node* to, size_t* count) {
+    return cuGraphGetEdges_v2(graph, from, to, nullptr, count);
 }
 
-KP_API cuGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
-    return on_stream(stream, [&](auto own) { return core::replay(executable, own); });
+KP_API cuGraphNodeGetDependencies(Node node, Node* others, size_t* count) {
+    return cuGraphNodeGetDependencies_v2(node, others, nullptr, count);
 }
 
-KP_API cuGraphExecDestroy(cudaGraphExec_t executable) {
-    return by_handle([&] { return core::destroy_executable(executable); });
+KP_API cuGraphNodeGetDependentNodes(Node node, Node* others, size_t* count) {
+    return cuGraphNodeGetDependentNodes_v2(node, others, nullptr, count);
 }
+
+#define KP_EDGES(name, exist)                                                                                    \
+    KP_API name##_v2(cudaGraph_t graph, const Node* from, const Node* to, const EdgeKind* kinds, size_t count) { \
+        return by_handle([&] { return set_edges(graph, from, to, kinds, count, exist); });                       \
+    }                                                                                                            \
+    KP_API name(cudaGraph_t graph, const Node* from, const Node* to, size_t count) {                             \
+        return name##_v2(graph, from, to, nullptr, count);                                                       \
+    }
+KP_EDGES(cuGraphAddDependencies, true)
+KP_EDGES(cuGraphRemoveDependencies, false)

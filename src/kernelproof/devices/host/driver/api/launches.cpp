@@ -31,8 +31,8 @@ template <class Body> Error with_kernel(KernelHandle handle, Body body) {
     });
 }
 
-// The second form of arguments: one buffer, laid out as on a GPU.
-Error unpack(const images::Kernel& kernel, void** extra, std::vector<void*>& arguments) {
+// The second form of arguments: one buffer, laid out as on a GPU. If it is too short, the rest is poison.
+Error unpack(const images::Kernel& kernel, void** extra, std::string& whole, std::vector<void*>& arguments) {
     constexpr size_t buffer_key = 1, size_key = 2;
     char* buffer = nullptr;
     const size_t* bytes = nullptr;
@@ -41,10 +41,12 @@ Error unpack(const images::Kernel& kernel, void** extra, std::vector<void*>& arg
         else if (size_t(*extra) == size_key) bytes = static_cast<const size_t*>(extra[1]);
         else return cudaErrorInvalidValue;
     }
-    for (const images::Slot& slot : kernel.parameters) {
-        if (!buffer || !bytes || slot.offset + slot.bytes > *bytes) return cudaErrorInvalidValue;
-        arguments.push_back(buffer + slot.offset);
-    }
+    const images::Slot last = kernel.parameters.empty() ? images::Slot{} : kernel.parameters.back();
+    const size_t needed = last.offset + last.bytes;
+    if (!buffer || !bytes || !*bytes) return require(!needed);
+    if (*bytes > needed) return cudaErrorLaunchOutOfResources;
+    whole.assign(buffer, *bytes).resize(needed, '\xff');
+    for (const images::Slot& slot : kernel.parameters) arguments.push_back(&whole[slot.offset]);
     return cudaSuccess;
 }
 
@@ -69,11 +71,13 @@ void note_carving(const images::Kernel& kernel, void* const* arguments) {
 Error submit_kernel(const KernelCall& call, cudaStream_t stream) {
     images::Kernel* kernel = find_kernel(call.kernel);
     if (!kernel) return cudaErrorInvalidResourceHandle;
+    if (const Error error = check_same_context(module_of(call.kernel), stream)) return error;
     const size_t count = kernel->parameters.size();
+    std::string packed;
     std::vector<void*> arguments;
     if (call.arguments && call.extra) return cudaErrorInvalidValue;
     if (call.arguments) arguments.assign(call.arguments, call.arguments + count);
-    if (const Error error = call.extra ? unpack(*kernel, call.extra, arguments) : cudaSuccess) return error;
+    if (const Error error = call.extra ? unpack(*kernel, call.extra, packed, arguments) : cudaSuccess) return error;
     if (arguments.size() < count || std::count(arguments.begin(), arguments.end(), nullptr))
         return cudaErrorInvalidValue;
     if (const Error error = kernel->module->build(*kernel)) return error;

@@ -1,4 +1,4 @@
-// Plain, managed, pinned and registered memory, and what can be asked about a pointer.
+// Plain, managed, pinned and registered memory.
 #include "api.h"
 
 using core::Kind;
@@ -7,7 +7,8 @@ namespace {
 
 Error adopt_memory(Error error, void** pointer, Kind kind) {
     return error || !*pointer ? error : adopt(error, *pointer, [start = *pointer, kind] {
-        if (core::allocation_at(start).start == start) core::release(start, kind);  // Unless a stream has freed it.
+        core::release(start, kind);
+        wishes().erase(start);
     });
 }
 
@@ -15,29 +16,15 @@ Error allocate_owned(void** pointer, size_t bytes, Kind kind) {
     return adopt_memory(core::allocate(pointer, bytes, kind), pointer, kind == Kind::pinned ? kind : Kind::device);
 }
 
-enum PointerAttribute {
-    context = 1, memory_type, device_pointer, host_pointer, syncs_copies = 6, buffer_id, is_managed, ordinal,
-    range_start = 11, range_bytes, is_mapped
-};
+Error note_host_flags(Error error, void* const* start, unsigned flags) {
+    if (!error && *start) wishes()[*start].host_flags = flags;
+    return error;
+}
 
-// For memory that the device does not know, each attribute is null.
-Error pointer_attribute(void* answer, int attribute, char* pointer) {
-    const cudaMemoryType type = core::memory_type(pointer);
-    const core::Span range = core::allocation_at(pointer);
-    const auto word = [&](auto value) { return give(static_cast<size_t*>(answer), value); };
-    const auto number = [&](int value) { return give(static_cast<int*>(answer), value); };
-    switch (attribute) {
-    case context: return word(owner_of(range.start));
-    case memory_type: return number(type == cudaMemoryTypeManaged ? cudaMemoryTypeDevice : type);
-    case device_pointer: return word(type ? pointer : nullptr);
-    case host_pointer: return word(type == cudaMemoryTypeDevice ? nullptr : pointer);
-    case buffer_id: case range_start: return word(range.start);
-    case syncs_copies: case is_managed: return number(type == cudaMemoryTypeManaged);
-    case ordinal: return number(type ? 0 : cudaInvalidDeviceId);
-    case range_bytes: return word(range.bytes);
-    case is_mapped: return number(type != cudaMemoryTypeUnregistered);
-    }
-    return core::not_supported("the pointer attribute " + std::to_string(attribute));
+// It needs no context, but refuses one that is destroyed.
+Error release_owned(void* pointer, Kind kind, const void* caller = __builtin_return_address(0)) {
+    const auto release = [&] { return forget_memory(core::release(pointer, kind), pointer); };
+    return query([&] { return current_context() ? in_context(release, caller) : by_handle(release, caller); }, caller);
 }
 
 int device_of(cudaMemLocation location) {
@@ -45,6 +32,12 @@ int device_of(cudaMemLocation location) {
 }
 
 }  // namespace
+
+Error kp::driver::forget_memory(Error error, const void* start) {
+    if (const auto ended = wishes().extract(error ? nullptr : start))
+        return_to_pool(ended.mapped().pool, ended.mapped().pool_bytes);
+    return disown(error, start);
+}
 
 KP_API cuMemAlloc_v2(void** pointer, size_t bytes) {
     return in_context([&] { return require(bytes) ?: allocate_owned(pointer, bytes, Kind::device); });
@@ -63,18 +56,15 @@ KP_API cuMemAllocManaged(void** pointer, size_t bytes, unsigned flags) {
 }
 
 KP_API cuMemHostAlloc(void** pointer, size_t bytes, unsigned flags) {
-    return in_context([&] { return require(flags < 8) ?: allocate_owned(pointer, bytes, Kind::pinned); });
+    return in_context([&] {
+        return require(flags < 8) ?: note_host_flags(allocate_owned(pointer, bytes, Kind::pinned), pointer, flags);
+    });
 }
 
 KP_API cuMemAllocHost_v2(void** pointer, size_t bytes) { return cuMemHostAlloc(pointer, bytes, 0); }
 
-KP_API cuMemFree_v2(void* pointer) {
-    return by_handle([&] { return disown(core::release(pointer, Kind::device), pointer); });
-}
-
-KP_API cuMemFreeHost(void* pointer) {
-    return by_handle([&] { return disown(core::release(pointer, Kind::pinned), pointer); });
-}
+KP_API cuMemFree_v2(void* pointer) { return release_owned(pointer, Kind::device); }
+KP_API cuMemFreeHost(void* pointer) { return release_owned(pointer, Kind::pinned); }
 
 KP_API cuMemHostRegister_v2(void* pointer, size_t bytes, unsigned flags) {
     return in_context([&] {
@@ -83,7 +73,18 @@ KP_API cuMemHostRegister_v2(void* pointer, size_t bytes, unsigned flags) {
 }
 KP_ALIAS(cuMemHostRegister, cuMemHostRegister_v2)
 
-KP_API cuMemHostUnregister(void* pointer) { return by_handle([&] { return disown(core::unpin(pointer), pointer); }); }
+KP_API cuMemHostUnregister(void* pointer) {
+    return by_handle([&] { return forget_memory(core::unpin(pointer), pointer); });
+}
+
+// With unified addresses, all pinned memory is mapped, and it is never said to be portable.
+KP_API cuMemHostGetFlags(unsigned* flags, void* pointer) {
+    return in_context([&] {
+        return require(core::memory_type(pointer) == cudaMemoryTypeHost) ?:
+               give(flags, cudaHostAllocMapped |
+                               (wishes()[core::allocation_at(pointer).start].host_flags & cudaHostAllocWriteCombined));
+    });
+}
 
 KP_API cuMemHostGetDevicePointer_v2(void** on_device, void* pointer, unsigned flags) {
     return in_context([&] {
@@ -95,28 +96,15 @@ KP_API cuMemGetInfo_v2(size_t* free, size_t* total) {
     return in_context([&] { return give(free, core::free_memory()), give(total, core::total_memory()), cudaSuccess; });
 }
 
-KP_API cuMemGetAddressRange_v2(char** start, size_t* bytes, void* pointer) {
-    return in_context([&] {
-        const core::Span range = core::allocation_at(pointer);
-        return range.start ? (give(start, range.start), give(bytes, range.bytes), cudaSuccess) :
-                             cudaErrorSymbolNotFound;
-    });
-}
-
-KP_API cuPointerGetAttribute(void* answer, int attribute, char* pointer) {
-    return query([&] {
-        const cudaMemoryType type = core::memory_type(pointer);
-        return require(type && !(attribute == host_pointer && type == cudaMemoryTypeDevice)) ?:
-               pointer_attribute(answer, attribute, pointer);
-    });
-}
-
-KP_API cuPointerGetAttributes(unsigned count, const int* attributes, void** answers, char* pointer) {
-    return query([&] {
-        Error error = require(count && attributes && answers);
-        for (unsigned number = 0; number < count && !error; ++number)
-            error = pointer_attribute(answers[number], attributes[number], pointer);
-        return error;
+// Every stream may use managed memory at any time, as on a GPU with concurrent access.
+KP_API cuStreamAttachMemAsync(cudaStream_t stream, void* pointer, size_t bytes, unsigned flags) {
+    constexpr unsigned single_stream = 4;
+    core::StreamFacts facts;
+    return on_stream(stream, [&](auto own) {
+        const core::Span whole = core::allocation_at(pointer);
+        return require(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost || flags == single_stream) ?:
+               require(whole.start == pointer && (!bytes || bytes == whole.bytes)) ?:
+               check_managed(pointer, whole.bytes, 0) ?: core::describe_stream(own, facts);
     });
 }
 

@@ -7,15 +7,18 @@
 namespace kp::driver {
 namespace {
 
-using ModuleHandle = struct ModuleTag*;
-
 struct Loaded {
     images::Module* module;  // It lasts for ever, since graphs may hold its kernels.
     std::map<std::string, KernelHandle> kernels;
 };
 
+struct Found {
+    images::Kernel* kernel;
+    ModuleHandle module;
+};
+
 auto& modules() { return lasting<Handles<ModuleHandle, Loaded>>(); }
-auto& kernels() { return lasting<Handles<KernelHandle, images::Kernel*>>(); }
+auto& kernels() { return lasting<Handles<KernelHandle, Found>>(); }
 
 Error unload(ModuleHandle handle) {
     const Loaded* loaded = modules().find(handle);
@@ -60,8 +63,13 @@ void clear_logs(unsigned count, const int* options, void** values) {
 }  // namespace
 
 images::Kernel* find_kernel(KernelHandle handle) {
-    images::Kernel* const* kernel = kernels().find(handle);
-    return kernel ? *kernel : nullptr;
+    const Found* found = kernels().find(handle);
+    return found ? found->kernel : nullptr;
+}
+
+ModuleHandle module_of(KernelHandle handle) {
+    const Found* found = kernels().find(handle);
+    return found ? found->module : nullptr;
 }
 
 }  // namespace kp::driver
@@ -92,14 +100,16 @@ KP_API cuLibraryLoadFromFile(ModuleHandle* library, const char* path) {
     return by_handle([&] { return load_file(library, path); });
 }
 
-KP_API cuModuleUnload(ModuleHandle module) { return by_handle([&] { return disown(unload(module), module); }); }
+KP_API cuModuleUnload(ModuleHandle module) {
+    return by_handle([&] { return core::unsafe_during_capture() ?: disown(unload(module), module); });
+}
 
 KP_API cuModuleGetFunction(KernelHandle* handle, ModuleHandle module, const char* name) {
     return with_module(module, name, [&](Loaded& loaded) {
         const auto found = loaded.module->kernels.find(name);
-        if (found == loaded.module->kernels.end()) return cudaErrorSymbolNotFound;
+        if (found == loaded.module->kernels.end()) return *name ? cudaErrorSymbolNotFound : cudaErrorInvalidValue;
         KernelHandle& own = loaded.kernels[name];
-        return give(handle, own = own ?: kernels().add(&found->second));
+        return give(handle, own = own ?: kernels().add({&found->second, module}));
     });
 }
 
@@ -119,7 +129,7 @@ KP_API cuModuleEnumerateFunctions(KernelHandle* handles, unsigned count, ModuleH
 KP_API cuModuleGetGlobal_v2(char** start, size_t* bytes, ModuleHandle module, const char* name) {
     return with_module(module, name, [&](Loaded& loaded) {
         core::Span variable;
-        return loaded.module->find_variable(name, variable) ?:
+        return require(!loaded.module->kernels.count(name)) ?: loaded.module->find_variable(name, variable) ?:
                (give(start, variable.start), give(bytes, variable.bytes), cudaSuccess);
     });
 }
@@ -133,11 +143,17 @@ KP_API cuKernelGetFunction(KernelHandle* function, KernelHandle kernel) {
         [&] { return require(find_kernel(kernel), cudaErrorInvalidResourceHandle) ?: give(function, kernel); });
 }
 
+KP_API cuFuncGetModule(ModuleHandle* module, KernelHandle kernel) {
+    return by_handle(
+        [&] { return require(module_of(kernel), cudaErrorInvalidResourceHandle) ?: give(module, module_of(kernel)); });
+}
+
 KP_API cuModuleGetLoadingMode(int* mode) {
     constexpr int lazy = 2;
     return query([&] { return give(mode, lazy); });
 }
 
+KP_ALIAS(cuKernelGetLibrary, cuFuncGetModule)
 KP_ALIAS(cuLibraryUnload, cuModuleUnload)
 KP_ALIAS(cuLibraryGetKernel, cuModuleGetFunction)
 KP_ALIAS(cuLibraryGetKernelCount, cuModuleGetFunctionCount)

@@ -5,10 +5,17 @@
 
 namespace {
 
-enum PoolAttribute { follows_events = 1, is_opportunistic, adds_dependencies, release_threshold };
+enum PoolAttribute {
+    follows_events = 1, is_opportunistic, adds_dependencies, release_threshold, reserved, most_reserved, used, most_used
+};
 
 struct Pool {
-    u64 settings[release_threshold + 1] = {0, 1, 1, 1, 0};
+    u64 values[most_used + 1] = {0, 1, 1, 1};
+
+    void set_used(u64 bytes) {
+        values[reserved] = values[used] = bytes;
+        for (const int most : {most_reserved, most_used}) values[most] = std::max(values[most], bytes);
+    }
 };
 
 struct Pools {
@@ -24,29 +31,40 @@ struct PoolProperties {
 
 Pools& pools() { return lasting<Pools>(); }
 
-template <class Body> Error with_setting(cudaMemPool_t handle, int attribute, void* value, Body body) {
+template <class Body> Error with_attribute(cudaMemPool_t handle, int attribute, void* value, Body body) {
     return by_handle([&] {
         Pool* pool = pools().all.find(handle);
-        if (!pool || !value || attribute < follows_events) return cudaErrorInvalidValue;
-        if (attribute > release_threshold) return core::not_supported("the statistics of a memory pool");
-        return body(pool->settings[attribute], attribute == release_threshold ? sizeof(u64) : sizeof(int)), cudaSuccess;
+        return require(pool && value && attribute >= follows_events && attribute <= most_used) ?:
+               body(*pool, attribute < release_threshold ? sizeof(int) : sizeof(u64));
     });
+}
+
+// What a capture allocates belongs to its graph.
+Error allocate_from(cudaMemPool_t handle, void** pointer, size_t bytes, cudaStream_t stream) {
+    Pool* pool = pools().all.find(handle);
+    const Error error = require(pool) ?: core::allocate_in_order(pointer, bytes, stream);
+    if (error || !bytes || core::front_of(stream).graph) return error;
+    wishes()[*pointer] = {0, false, handle, bytes};
+    pool->set_used(pool->values[used] + bytes);
+    return cudaSuccess;
 }
 
 }  // namespace
 
+void kp::driver::return_to_pool(cudaMemPool_t handle, size_t bytes) {
+    if (Pool* pool = pools().all.find(handle)) pool->set_used(pool->values[used] - bytes);
+}
+
 KP_API cuMemAllocAsync(void** pointer, size_t bytes, cudaStream_t stream) {
-    return on_stream(stream, [&](auto own) { return core::allocate_in_order(pointer, bytes, own); });
+    return on_stream(stream, [&](auto own) { return allocate_from(pools().current, pointer, bytes, own); });
 }
 
 KP_API cuMemAllocFromPoolAsync(void** pointer, size_t bytes, cudaMemPool_t pool, cudaStream_t stream) {
-    return on_stream(stream, [&](auto own) {
-        return require(pools().all.find(pool)) ?: core::allocate_in_order(pointer, bytes, own);
-    });
+    return on_stream(stream, [&](auto own) { return allocate_from(pool, pointer, bytes, own); });
 }
 
 KP_API cuMemFreeAsync(void* pointer, cudaStream_t stream) {
-    return on_stream(stream, [&](auto own) { return disown(core::release_in_order(pointer, own), pointer); });
+    return on_stream(stream, [&](auto own) { return forget_memory(core::release_in_order(pointer, own), pointer); });
 }
 
 KP_API cuDeviceGetDefaultMemPool(cudaMemPool_t* pool, int device) {
@@ -83,10 +101,19 @@ KP_API cuMemPoolTrimTo(cudaMemPool_t pool, size_t) {
     return by_handle([&] { return require(pools().all.find(pool)); });
 }
 
-KP_API cuMemPoolSetAttribute(cudaMemPool_t pool, int attribute, void* value) {
-    return with_setting(pool, attribute, value, [&](u64& setting, size_t bytes) { memcpy(&setting, value, bytes); });
+// A high-water mark can only be reset.
+KP_API cuMemPoolSetAttribute(cudaMemPool_t handle, int attribute, void* value) {
+    return with_attribute(handle, attribute, value, [&](Pool& pool, size_t bytes) {
+        u64 wanted = 0;
+        memcpy(&wanted, value, bytes);
+        if (attribute <= release_threshold) return give(&pool.values[attribute], wanted);
+        return require((attribute == most_reserved || attribute == most_used) && !wanted) ?:
+               give(&pool.values[attribute], pool.values[used]);
+    });
 }
 
-KP_API cuMemPoolGetAttribute(cudaMemPool_t pool, int attribute, void* value) {
-    return with_setting(pool, attribute, value, [&](u64& setting, size_t bytes) { memcpy(value, &setting, bytes); });
+KP_API cuMemPoolGetAttribute(cudaMemPool_t handle, int attribute, void* value) {
+    return with_attribute(handle, attribute, value, [&](Pool& pool, size_t bytes) {
+        return memcpy(value, &pool.values[attribute], bytes), cudaSuccess;
+    });
 }

@@ -1,5 +1,7 @@
-// Streams, events and capture. Work is over when it has been submitted, so a query is a synchronisation.
+// Streams and events. Work is over when it has been submitted, so a query is a synchronisation.
 #include "api.h"
+
+constexpr unsigned external_event = 1;
 
 KP_API cuStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int priority) {
     return in_context([&] {
@@ -45,7 +47,8 @@ KP_ALIAS(cuStreamQuery, cuStreamSynchronize)
 
 KP_API cuStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
     return on_stream(stream, [&](auto own) {
-        return flags ? core::not_supported("the flags of cuStreamWaitEvent") : core::wait_for_event(own, event);
+        if (flags > external_event) return cudaErrorInvalidValue;
+        return flags ? core::wait_for_external_event(own, event) : core::wait_for_event(own, event);
     });
 }
 
@@ -74,7 +77,8 @@ KP_ALIAS(cuEventDestroy, cuEventDestroy_v2)
 
 KP_API cuEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
     return on_stream(stream, [&](auto own) {
-        return flags ? core::not_supported("the flags of cuEventRecordWithFlags") : core::record_event(event, own);
+        if (const Error error = require(flags <= external_event) ?: check_same_context(event, own)) return error;
+        return flags ? core::record_external_event(event, own) : core::record_event(event, own);
     });
 }
 
@@ -86,42 +90,3 @@ KP_API cuEventElapsedTime_v2(float* milliseconds, cudaEvent_t start, cudaEvent_t
     return by_handle([&] { return core::time_between(milliseconds, start, end); });
 }
 KP_ALIAS(cuEventElapsedTime, cuEventElapsedTime_v2)
-
-KP_API cuStreamBeginCapture_v2(cudaStream_t stream, cudaStreamCaptureMode mode) {
-    return on_stream(stream, [&](auto own) { return core::begin_capture(own, mode); });
-}
-
-KP_API cuStreamBeginCapture(cudaStream_t stream) {
-    return cuStreamBeginCapture_v2(stream, cudaStreamCaptureModeGlobal);
-}
-
-KP_API cuStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
-    return on_stream(stream, [&](auto own) { return core::end_capture(own, graph); });
-}
-
-KP_API cuStreamGetCaptureInfo(cudaStream_t stream, cudaStreamCaptureStatus* status, u64* id) {
-    return on_stream(stream, [&](auto own) { return core::capture_status(own, status, id); });
-}
-
-KP_API cuStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
-    return cuStreamGetCaptureInfo(stream, status, nullptr);
-}
-
-// Bindings ask for everything at once. A capture has no graph here until it ends, so they get none.
-KP_API cuStreamGetCaptureInfo_v3(cudaStream_t stream, cudaStreamCaptureStatus* status, u64* id, cudaGraph_t* graph,
-                                 void** dependencies, void** edges, size_t* count) {
-    give(graph, nullptr), give(dependencies, nullptr), give(edges, nullptr), give(count, 0);
-    return cuStreamGetCaptureInfo(stream, status, id);
-}
-
-KP_API cuStreamGetCaptureInfo_v2(cudaStream_t stream, cudaStreamCaptureStatus* status, u64* id, cudaGraph_t* graph,
-                                 void** dependencies, size_t* count) {
-    return cuStreamGetCaptureInfo_v3(stream, status, id, graph, dependencies, nullptr, count);
-}
-
-KP_API cuThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
-    return query([&] {
-        return require(mode && unsigned(*mode) <= cudaStreamCaptureModeRelaxed) ?:
-               (core::exchange_capture_mode(*mode), cudaSuccess);
-    });
-}

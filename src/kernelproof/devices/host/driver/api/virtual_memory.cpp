@@ -3,9 +3,12 @@
 
 namespace {
 
+constexpr int pinned_backing = 1;
+
 struct BackingProperties {
     int type, handle_types;
     cudaMemLocation location;
+    u64 options[2];
 };
 
 struct Grant {
@@ -19,7 +22,7 @@ Error check_location(cudaMemLocation location) {
 }
 
 Error check_properties(const BackingProperties* wanted) {
-    return require(wanted && wanted->type == 1) ?: check_location(wanted->location);
+    return require(wanted && wanted->type == pinned_backing) ?: check_location(wanted->location);
 }
 
 }  // namespace
@@ -37,6 +40,12 @@ KP_API cuMemCreate(core::Backing* backing, size_t bytes, const BackingProperties
     return by_handle([&] {
         return require(!flags) ?: check_properties(wanted) ?: core::create_backing(backing, bytes);
     });
+}
+
+// No handle can be shared, whatever was asked for.
+KP_API cuMemGetAllocationPropertiesFromHandle(BackingProperties* answer, core::Backing backing) {
+    const BackingProperties of_all = {pinned_backing, 0, {cudaMemLocationTypeDevice, 0}};
+    return by_handle([&] { return core::check_backing(backing) ?: give(answer, of_all); });
 }
 
 KP_API cuMemMap(char* start, size_t bytes, size_t offset, core::Backing backing, u64 flags) {

@@ -159,6 +159,14 @@ def on_host(address, count=4):
     return (ctypes.c_int * count).from_address(int(address))
 
 
+def edges_of(graph):
+    """As pairs of the nodes' numbers."""
+    nodes = [int(node) for node in ok(cu.cuGraphGetNodes(graph, ok(cu.cuGraphGetNodes(graph, 0))[1]))[0]]
+    sources, targets, count = (ctypes.c_uint64 * 16)(), (ctypes.c_uint64 * 16)(), ctypes.c_size_t(16)
+    ok(native("cuGraphGetEdges", graph, sources, targets, count))
+    return sorted([nodes.index(sources[each]), nodes.index(targets[each])] for each in range(count.value))
+
+
 def filled(structure, **fields):
     """A field of a field is written with two underscores."""
     for name, value in fields.items():
@@ -202,10 +210,10 @@ def _text(value, names):
         return f"[{' '.join(_text(each, names) for each in value)}]"
     if isinstance(value, bytes):
         return repr(value.decode())
-    if not _is_address(value):
+    if not isinstance(value, int) and not _is_address(value):
         return str(value)
-    known = (name for name, each in names.items() if _is_address(each) and int(each) == int(value))
-    return next(known, "another") if int(value) else "null"
+    known = (name for name, each in names.items() if _is_address(each) and int(each) == int(value) != 0)
+    return next(known, str(value) if not _is_address(value) else "another" if int(value) else "null")
 
 
 def _is_address(value):

@@ -1,51 +1,22 @@
 import ctypes
 
 import numpy as np
-from observing import MIB, add, allocate, code, cu, filled, native, ok, read, show, start
-
-PAGE = 2 * MIB
-DEVICE = {"location__type": cu.CU_MEM_LOCATION_TYPE_DEVICE, "location__id": 0}
-
-
-def _properties(**changes):
-    return filled(cu.CUmemAllocationProp(), type=cu.CU_MEM_ALLOCATION_TYPE_PINNED, **DEVICE | changes)
-
-
-def _create(size=PAGE):
-    return ok(cu.cuMemCreate(size, _properties(), 0))
-
-
-def _reserve(size):
-    return int(ok(cu.cuMemAddressReserve(size, 0, 0, 0)))
-
-
-def _allow(address, size, access="READWRITE"):
-    flags = getattr(cu, f"CU_MEM_ACCESS_FLAGS_PROT_{access}")
-    return cu.cuMemSetAccess(address, size, [filled(cu.CUmemAccessDesc(), flags=flags, **DEVICE)], 1)
-
-
-def _access(address):
-    location = filled(cu.CUmemLocation(), type=cu.CU_MEM_LOCATION_TYPE_DEVICE, id=0)
-    return cu.cuMemGetAccess(location, address)
-
-
-def _map(address, handle, size=PAGE):
-    ok(cu.cuMemMap(address, size, 0, handle, 0))
-    ok(_allow(address, size))
+from mappings import PAGE, access_at, allow, create, map_and_allow, properties, reserve
+from observing import add, allocate, code, cu, native, ok, read, show, start
 
 
 def granularity():
     start()
-    show(cu.cuMemGetAllocationGranularity(_properties(), cu.CU_MEM_ALLOC_GRANULARITY_MINIMUM))
-    show(cu.cuMemGetAllocationGranularity(_properties(), cu.CU_MEM_ALLOC_GRANULARITY_RECOMMENDED))
-    code(cu.cuMemCreate(0, _properties(), 0))
-    code(cu.cuMemCreate(4096, _properties(), 0))
-    code(cu.cuMemCreate(PAGE, _properties(), 1))
-    code(cu.cuMemCreate(PAGE, _properties(location__id=99), 0))
+    show(cu.cuMemGetAllocationGranularity(properties(), cu.CU_MEM_ALLOC_GRANULARITY_MINIMUM))
+    show(cu.cuMemGetAllocationGranularity(properties(), cu.CU_MEM_ALLOC_GRANULARITY_RECOMMENDED))
+    code(cu.cuMemCreate(0, properties(), 0))
+    code(cu.cuMemCreate(4096, properties(), 0))
+    code(cu.cuMemCreate(PAGE, properties(), 1))
+    code(cu.cuMemCreate(PAGE, properties(location__id=99), 0))
     code(cu.cuMemCreate(PAGE, cu.CUmemAllocationProp(), 0))
-    code(cu.cuMemCreate(1 << 44, _properties(), 0))
-    properties = code(cu.cuMemGetAllocationPropertiesFromHandle(_create()))
-    show([int(properties.type), int(properties.location.type), properties.location.id])
+    code(cu.cuMemCreate(1 << 44, properties(), 0))
+    given = code(cu.cuMemGetAllocationPropertiesFromHandle(create()))
+    show([int(given.type), int(given.location.type), given.location.id])
 
 
 def reservations():
@@ -56,9 +27,9 @@ def reservations():
     code(cu.cuMemAddressReserve(PAGE, 3, 0, 0))
     code(cu.cuMemAddressReserve(PAGE, 0, 0, 1))
     code(cu.cuMemAddressReserve(1 << 60, 0, 0, 0))
-    show(_reserve(PAGE) % PAGE)
+    show(reserve(PAGE) % PAGE)
     show(int(ok(cu.cuMemAddressReserve(PAGE, 1 << 30, 0, 0))) % (1 << 30))
-    terabyte = _reserve(1 << 40)
+    terabyte = reserve(1 << 40)
     show(cu.cuMemGetAddressRange(terabyte))
     show(cu.cuPointerGetAttribute(cu.CU_POINTER_ATTRIBUTE_MEMORY_TYPE, terabyte))
     show(cu.cuMemsetD8(terabyte, 0, 16))
@@ -71,12 +42,12 @@ def reservations():
 
 def a_life():
     start()
-    base, handle = _reserve(4 * PAGE), _create()
+    base, handle = reserve(4 * PAGE), create()
     mapped = base + PAGE
     show(cu.cuMemMap(mapped, PAGE, 0, handle, 0))
-    show(_access(mapped))
-    show(_allow(mapped, PAGE))
-    show(_access(mapped))
+    show(access_at(mapped))
+    show(allow(mapped, PAGE))
+    show(access_at(mapped))
     show(cu.cuMemsetD32(mapped, 1, 4))
     show(add(mapped, 10))
     show(read(mapped))
@@ -89,39 +60,39 @@ def a_life():
     show(cu.cuMemRelease(retained))
     show(cu.cuMemRelease(handle))
     show(read(mapped))
-    show(_allow(mapped, PAGE, "READ"))
-    show(_access(mapped))
+    show(allow(mapped, PAGE, "READ"))
+    show(access_at(mapped))
     show(read(mapped))
     show(cu.cuMemAddressFree(base, 4 * PAGE))
     show(cu.cuMemUnmap(mapped, PAGE))
-    show(_access(mapped))
+    show(access_at(mapped))
     show(cu.cuMemsetD32(mapped, 1, 4))
     show(cu.cuMemAddressFree(base, 4 * PAGE))
 
 
 def one_handle_mapped_twice():
     start()
-    first, second, handle = _reserve(PAGE), _reserve(PAGE), _create()
-    _map(first, handle)
-    _map(second, handle)
+    first, second, handle = reserve(PAGE), reserve(PAGE), create()
+    map_and_allow(first, handle)
+    map_and_allow(second, handle)
     ok(cu.cuMemsetD32(first, 1, 4))
     ok(add(second, 10))
     show(read(first))
     ok(cu.cuMemUnmap(first, PAGE))
     ok(cu.cuMemUnmap(second, PAGE))
     show(cu.cuMemMap(first, PAGE, 0, handle, 0))
-    show(_access(first))
-    ok(_allow(first, PAGE))
+    show(access_at(first))
+    ok(allow(first, PAGE))
     show(read(first))
 
 
 def adjacent_mappings():
     start()
-    base = _reserve(4 * PAGE)
+    base = reserve(4 * PAGE)
     seam = base + PAGE
-    ok(cu.cuMemMap(base, PAGE, 0, _create(), 0))
-    ok(cu.cuMemMap(seam, PAGE, 0, _create(), 0))
-    show(_allow(base, 2 * PAGE))
+    ok(cu.cuMemMap(base, PAGE, 0, create(), 0))
+    ok(cu.cuMemMap(seam, PAGE, 0, create(), 0))
+    show(allow(base, 2 * PAGE))
     host = np.arange(4, dtype=np.int32)
     show(cu.cuMemcpyHtoD(seam - 8, host.ctypes.data, 16))
     show(add(seam - 8, 10))
@@ -138,7 +109,7 @@ def adjacent_mappings():
 
 def wrong_mappings():
     start()
-    base, handle = _reserve(16 * PAGE), _create(2 * PAGE)
+    base, handle = reserve(16 * PAGE), create(2 * PAGE)
     show(cu.cuMemMap(base, 0, 0, handle, 0))
     show(cu.cuMemMap(base + 4096, 2 * PAGE, 0, handle, 0))
     show(cu.cuMemMap(base, 4096, 0, handle, 0))
@@ -146,17 +117,16 @@ def wrong_mappings():
     show(cu.cuMemMap(base + 4 * PAGE, 3 * PAGE, 0, handle, 0))
     show(cu.cuMemMap(base + 8 * PAGE, PAGE, 0, handle, 0))
     show(cu.cuMemMap(base + 10 * PAGE, PAGE, PAGE, handle, 0))
-    show(cu.cuMemMap(base + 15 * PAGE, 2 * PAGE, 0, handle, 0))
     show(cu.cuMemMap(allocate(2 * PAGE), 2 * PAGE, 0, handle, 0))
-    show(_allow(base, 2 * PAGE))
+    show(allow(base, 2 * PAGE))
     show(cu.cuMemUnmap(base, 2 * PAGE))
     show(cu.cuMemMap(base, 2 * PAGE, 0, handle, 0))
     show(cu.cuMemMap(base, 2 * PAGE, 0, handle, 0))
     show(cu.cuMemMap(base + PAGE, 2 * PAGE, 0, handle, 0))
-    show(_allow(base, 3 * PAGE))
-    show(_allow(base, PAGE))
-    show(_allow(base, 4096))
-    show(_allow(base, 0))
+    show(allow(base, 3 * PAGE))
+    show(allow(base, PAGE))
+    show(allow(base, 4096))
+    show(allow(base, 0))
     show(cu.cuMemFree(base))
     show(cu.cuMemUnmap(base, PAGE))
     show(cu.cuMemUnmap(base + PAGE, PAGE))
@@ -169,8 +139,8 @@ def wrong_mappings():
 
 def copies_without_access():
     start()
-    base, host = _reserve(PAGE), np.arange(4, dtype=np.int32)
-    ok(cu.cuMemMap(base, PAGE, 0, _create(), 0))
+    base, host = reserve(PAGE), np.arange(4, dtype=np.int32)
+    ok(cu.cuMemMap(base, PAGE, 0, create(), 0))
     show(cu.cuMemcpyHtoD(base, host.ctypes.data, 16))
     show(cu.cuMemcpyDtoH(host.ctypes.data, base, 16))
     show(cu.cuMemsetD8(base, 0, 16))
@@ -179,8 +149,8 @@ def copies_without_access():
 
 def copies_into_read_only_memory():
     start()
-    base, host = _reserve(PAGE), np.arange(4, dtype=np.int32)
-    _map(base, _create())
-    ok(_allow(base, PAGE, "READ"))
+    base, host = reserve(PAGE), np.arange(4, dtype=np.int32)
+    map_and_allow(base, create())
+    ok(allow(base, PAGE, "READ"))
     show(cu.cuMemcpyHtoD(base, host.ctypes.data, 16))
     show(cu.cuCtxSynchronize())

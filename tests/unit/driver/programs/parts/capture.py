@@ -1,11 +1,13 @@
 import ctypes
 
+from mappings import PAGE, mapped
 from observing import (
     add,
     allocate,
     code,
     create_stream,
     cu,
+    edges_of,
     in_a_thread,
     kernel,
     launch,
@@ -14,6 +16,7 @@ from observing import (
     ok,
     on_device,
     on_host,
+    out,
     read,
     show,
     start,
@@ -29,6 +32,10 @@ def _calls(stream):
     other, event, done = create_stream(1), ok(cu.cuEventCreate(0)), ok(cu.cuEventCreate(0))
     values, nothing, host = allocate(16), kernel("nothing"), (ctypes.c_int * 4)()
     spare, pinned = [allocate(16) for _ in range(8)], [ok(cu.cuMemAllocHost(16)) for _ in range(8)]
+    pooled, mappings = [ok(cu.cuMemAllocAsync(16, other)) for _ in range(2)], [mapped()]
+    graph, module = ok(cu.cuGraphCreate(0)), load()
+    ok(cu.cuGraphAddEmptyNode(graph, [], 0))
+    executable = ok(cu.cuGraphInstantiate(graph, 0))
     ok(cu.cuEventRecord(done, other))
     ok(launch(nothing))
     ok(cu.cuCtxSynchronize())
@@ -54,6 +61,13 @@ def _calls(stream):
         "free pinned": lambda: cu.cuMemFreeHost(pinned.pop()),
         "allocate managed": lambda: cu.cuMemAllocManaged(16, 1),
         "allocate in another stream": lambda: cu.cuMemAllocAsync(16, other),
+        "free in another stream": lambda: cu.cuMemFreeAsync(pooled.pop(), other),
+        "free older memory in it": lambda: cu.cuMemFreeAsync(pooled.pop(), stream),
+        "map virtual memory": lambda: (cu.CUDA_SUCCESS, mapped()),
+        "unmap virtual memory": lambda: cu.cuMemUnmap(mappings.pop(), PAGE),
+        "launch a graph in it": lambda: cu.cuGraphLaunch(executable, stream),
+        "instantiate a graph": lambda: cu.cuGraphInstantiate(graph, 0),
+        "unload a module": lambda: cu.cuModuleUnload(module),
         "reserve addresses": lambda: cu.cuMemAddressReserve(1 << 21, 0, 0, 0),
         "ask for free memory": cu.cuMemGetInfo,
         "copy up": lambda: cu.cuMemcpyHtoD(values, ctypes.addressof(host), 16),
@@ -181,6 +195,58 @@ def forks_and_joins():
         show(cu.cuStreamIsCapturing(side))
     show(cu.cuGraphLaunch(ok(cu.cuGraphInstantiate(graph, 0)), side))
     show(read(values))
+
+
+def edges():
+    start()
+    stream, side, values, event = create_stream(), create_stream(), allocate(16), ok(cu.cuEventCreate(2))
+
+    def front():
+        status, graph, nodes, count = ctypes.c_int(), cu.CUgraph(), ctypes.c_void_p(), ctypes.c_size_t()
+        ok(native("cuStreamGetCaptureInfo_v2", stream, status, None, out(graph), nodes, count))
+        return graph, (ctypes.c_uint64 * count.value).from_address(nodes.value or 0)[:]
+
+    def follow(later, earlier):
+        ok(cu.cuEventRecord(event, earlier))
+        ok(cu.cuStreamWaitEvent(later, event, 0))
+
+    show(native("cuStreamUpdateCaptureDependencies", stream, None, 0, 1))
+    ok(cu.cuStreamBeginCapture(stream, GLOBAL))
+    show(len(front()[1]))
+    ok(cu.cuMemsetD32Async(values, 1, 4, stream))
+    follow(side, stream)
+    ok(add(values, 10, count=2, stream=stream))
+    ok(add(values + 8, 20, count=2, stream=side))
+    follow(stream, side)
+    graph, ends = front()
+    show(len(ends))
+    empty = code(cu.cuGraphAddEmptyNode(graph, [cu.CUgraphNode(end) for end in ends], len(ends)))
+    show(native("cuStreamUpdateCaptureDependencies", stream, out(empty), 1, 1))
+    follow(side, stream)
+    ok(add(values, 100, stream=side))
+    follow(stream, side)
+    show(len(front()[1]))
+    ok(add(values, 1000, stream=stream))
+    show(cu.cuStreamEndCapture(stream))
+    show(edges_of(graph))
+    show(cu.cuEventQuery(event))
+    ok(cu.cuGraphLaunch(ok(cu.cuGraphInstantiate(graph, 0)), stream))
+    show(read(values))
+
+
+def external_events():
+    start()
+    stream, before, after = create_stream(), ok(cu.cuEventCreate(0)), ok(cu.cuEventCreate(0))
+    ok(cu.cuEventRecord(before, stream))
+    show(cu.cuStreamWaitEvent(stream, before, 1))
+    ok(cu.cuStreamBeginCapture(stream, GLOBAL))
+    show(cu.cuStreamWaitEvent(stream, before, 1))
+    show(cu.cuEventRecordWithFlags(after, stream, 1))
+    graph = code(cu.cuStreamEndCapture(stream))
+    show([ok(cu.cuGraphNodeGetType(node)) for node in ok(cu.cuGraphGetNodes(graph, 2))[0]])
+    ok(cu.cuGraphLaunch(ok(cu.cuGraphInstantiate(graph, 0)), stream))
+    show(cu.cuEventSynchronize(after))
+    code(cu.cuEventElapsedTime(before, after))
 
 
 def replay():

@@ -49,6 +49,12 @@ def loading():
     code(cu.cuModuleGetLoadingMode())
 
 
+def no_image():
+    start()
+    code(cu.cuModuleLoadData(b"no image\0"))
+    code(cu.cuModuleLoadData(b"\1\2\3\4" + bytes(64)))
+
+
 def functions():
     start()
     module = load()

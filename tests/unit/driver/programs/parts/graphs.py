@@ -6,6 +6,7 @@ from observing import (
     code,
     create_stream,
     cu,
+    edges_of,
     filled,
     kernel,
     native,
@@ -98,8 +99,12 @@ def edges_decide_the_order():
     show(_depend(graph, addition, addition))
     show(_run(_instance(graph), values))
     clone = code(cu.cuGraphClone(graph))
+    show(edges_of(clone))
     show(_depend(graph, doubling, addition))
     code(cu.cuGraphInstantiate(graph, 0))
+    for _ in range(2):
+        show(native("cuGraphRemoveDependencies", graph, out(addition), out(doubling), 1))
+    show(edges_of(graph))
     show(cu.cuGraphDestroyNode(code(cu.cuGraphNodeFindInClone(doubling, clone))))
     show(_run(_instance(clone), values))
 
@@ -145,7 +150,7 @@ def new_parameters():
     show(cu.cuGraphKernelNodeSetParams(addition, _kernel(result, 20, block=3)))
     show(cu.cuGraphMemcpyNodeSetParams(copy, _copy(result, second)))
     show(cu.cuGraphMemsetNodeSetParams(memset, _memset(result, 2, width=1)))
-    show(ok(cu.cuGraphKernelNodeGetParams(addition)).blockDimX)
+    code(cu.cuGraphKernelNodeGetParams(addition))
     show(_run(executable, result))
     show(_run(_instance(graph), result))
     show(cu.cuGraphExecKernelNodeSetParams(executable, copy, _kernel(result)))
@@ -171,6 +176,10 @@ def updates():
     show(_run(executable, values))
     show(_update(executable, captured(100)))
     show(_update(executable, captured(100, 0)))
+    apart = ok(cu.cuGraphCreate(0))
+    for _ in range(2):
+        ok(_add_kernel(apart, _kernel(values)))
+    show(_update(executable, apart))
     show(_run(executable, values))
 
 

@@ -70,6 +70,10 @@ def packed_arguments():
     idle = struct.pack("<Qii", values, 0, 0)
     for size in (0, 12, 17, 24, 8000):
         show(_packed(kernel("add"), idle, size), size)
+    for size in (12, 13, 16):  # A C struct of its parameters has 16 bytes.
+        show(_packed(kernel("_Z10overloadedPii"), struct.pack("<Qi", values + 12, size), size), size)
+    show(_packed(kernel("nothing"), idle))
+    show(_packed(kernel("nothing"), b"", keys=()))
     listed = Arguments(values, ctypes.c_int(0), ctypes.c_int(0))
     show(_packed(kernel("add"), idle, listed=listed))
     show(_packed(kernel("add"), idle, keys=(BUFFER,)))

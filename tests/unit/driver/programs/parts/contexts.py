@@ -159,6 +159,9 @@ def a_kernel_of_another_context():
     show(cu.cuEventRecord(event, 0))
     show(cu.cuEventRecord(event, stream))
     show(cu.cuStreamWaitEvent(0, event, 0))
+    library = ok(cu.cuLibraryLoadData(image_file("cubin").read_bytes(), [], [], 0, [], [], 0))
+    anywhere = cu.CUfunction(int(ok(cu.cuLibraryGetKernel(library, b"nothing"))))
+    show([launch(anywhere)[0], launch(anywhere, stream=stream)[0]])
 
 
 def threads():

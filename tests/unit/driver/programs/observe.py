@@ -1,9 +1,9 @@
 """Uses the driver API and NVRTC, rightly and wrongly, and prints what it observes.
 
-    python observer FOLDER [PART...]
+    python observe.py FOLDER PART...
 
-writes FOLDER/PART.txt. Each public function of a part runs in a process of its own, so that it starts
-before cuInit, and a surprise in one costs no other its lines.
+writes FOLDER/PART.txt for each file of parts/. Each of its public functions has a process of its own, so that
+it starts before cuInit, and a surprise in one costs no other its lines.
 """
 
 import importlib
@@ -18,31 +18,15 @@ from pathlib import Path
 
 import observing
 
-PARTS = [
-    "contexts",
-    "devices",
-    "memory",
-    "pools",
-    "virtual_memory",
-    "copies",
-    "compiler",
-    "modules",
-    "launches",
-    "streams",
-    "capture",
-    "graphs",
-    "lookup",
-    "sticky",
-]
-SECONDS_FOR_A_HANG = int(os.environ.get("SECONDS_FOR_A_HANG", 600))
+SECONDS_FOR_A_HANG = 600
 
 
 def sections(part):
-    module = importlib.import_module(part)
+    module = importlib.import_module(f"parts.{part}")
     return [
         function
         for name, function in vars(module).items()
-        if inspect.isfunction(function) and function.__module__ == part and not name.startswith("_")
+        if inspect.isfunction(function) and inspect.getmodule(function) is module and name[0] != "_"
     ]
 
 
@@ -76,5 +60,5 @@ with tempfile.TemporaryDirectory() as scratch:
     observing.images = Path(scratch)
     # In a child, because NVRTC may call cuInit.
     printed_by([observing.compile_kernels], Path(scratch))
-    for part in sys.argv[2:] or PARTS:
+    for part in sys.argv[2:]:
         Path(sys.argv[1], f"{part}.txt").write_text(printed_by(sections(part), Path(scratch)))

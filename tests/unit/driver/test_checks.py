@@ -30,6 +30,7 @@ def test_a_fault_names_the_line_the_allocation_the_kernel_and_the_thread(act):
         ("underrun", f"out-of-bounds read: {ADD}", "offset -4 of a device allocation"),
         ("pinned_overrun", f"out-of-bounds read: {ADD}", "offset 16 of a pinned allocation"),
         ("stream_ordered_overrun", f"out-of-bounds read: {ADD}", "offset 16 of a device allocation"),
+        ("variable_overrun", f"out-of-bounds read: {ADD}", "offset 16 of the variable zeroes"),
         ("heap", f"host pointer: {ADD}", "in host memory"),
         ("stack", f"host pointer: {ADD}", "in host memory"),
         ("unregistered", f"host pointer: {ADD}", "in host memory"),

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
 
+from ...cache import build_once, cache_path
 from ...errors import DeviceUnavailable
 from ..compiler import Compiler
 from ..diagnosis import complaint_in, lacking_construct, users_line
@@ -29,10 +30,28 @@ def _describe(compiled: NvrtcRecord) -> Iterator[_Row]:
     yield from (("variable", name) for name in compiled.variables)
 
 
+def _gaps(variables: list[str]) -> list[str]:
+    """The flags that lay them out apart, so that an overrun of one does not land in the next."""
+    if len(variables) < 2:
+        return []
+    script = ""
+    for part in (".data", ".bss"):
+        sections = "".join(f"*({part}*.{name} {part}*._ZL{len(name)}{name}) . += 64; " for name in variables)
+        script += f"SECTIONS {{ {part}_apart : {{ . += 64; {sections}}} }} INSERT AFTER {part};\n"
+    path = cache_path([script], ".ld")
+
+    def write(partial: Path) -> None:
+        partial.write_text(script)
+
+    build_once(path, write)
+    return ["-fdata-sections", "-T", str(path)]
+
+
 def _build(compiled: NvrtcRecord, number: int | None) -> Iterator[_Row]:
     compiler, program = Compiler(), compiled.program()
     source = ModuleSource(compiler, program, None if number is None else program.entries[number])
     flags = [*PROGRAM_CHECKS, *KERNELS_HEAP, *compiled.standard, "-Wl,-z,relro"]
+    flags += _gaps(list(compiled.variables))
     library, output = source.build_for(lambda _: stand_in(compiler), flags, nullcontext)
     if output:
         complaint = complaint_in(output)

@@ -40,7 +40,8 @@ def record(settings: Settings, file: TextIO) -> None:
 
     with contextlib.closing(Runner(scope)) as runner, ThreadPoolExecutor(settings.jobs) as threads:
         print(runner.info)
-        list(threads.map(work, runner.lanes(scope.ops)))
+        # A few operators are each spread over all jobs.
+        list(threads.map(work, runner.lanes(scope.ops) if len(scope.ops) > 2 * settings.jobs else [runner]))
 
 
 def compare(paths: list[Path]) -> None:

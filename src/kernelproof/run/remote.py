@@ -92,7 +92,9 @@ class RemoteTarget(Target):
         self.right_of_way: RightOfWay | None = None
         self._sanitize = sanitize
         stand_in = built_stand_in() if gets_stand_in(spec, device) else None
-        self._hearing = hearing = Hearing(stand_in, sanitize) if stand_in or spec.kind == "exec" else None
+        self._hearing = hearing = (
+            Hearing(stand_in, sanitize, seconds) if stand_in or spec.kind == "exec" else None
+        )
         self._clock = hearing.clock if hearing else time.monotonic
         self._launched: defaultdict[str, set[str]] = defaultdict(set)
         self._own_info: TargetInfo | None = None

@@ -1,5 +1,6 @@
 """What programs tell their caller, whatever becomes of their output and status. See core/reports.h."""
 
+import math
 import os
 import tempfile
 from typing import Literal, NamedTuple
@@ -18,6 +19,9 @@ Kind = Literal[
 _FILES = "KERNELPROOF_REPORTS"
 _SANITIZED = "KERNELPROOF_RUN_SANITIZED"
 _EACH_LAUNCH = "KERNELPROOF_REPORT_EACH_LAUNCH"
+_MOST_STEPS = "KERNELPROOF_MOST_STEPS"
+_STEPS_A_SECOND = 5_000_000
+"""Well below what a core does, as a case may have many launches. Counted, so that machines agree."""
 
 
 class Report(NamedTuple):
@@ -28,14 +32,17 @@ class Report(NamedTuple):
 class Listener:
     """Hears every program that is started with its `environment`, however indirectly."""
 
-    def __init__(self, sanitize: bool, folder: str | None = None, each_launch: bool = False) -> None:
-        self._file = tempfile.NamedTemporaryFile(prefix="kernelproof-", dir=folder)  # noqa: SIM115
+    def __init__(self, sanitize: bool, each_launch: bool = False, seconds: float = math.inf) -> None:
+        """A launch of far too many threads and barriers for `seconds` is not run."""
+        self._file = tempfile.NamedTemporaryFile(prefix="kernelproof-")  # noqa: SIM115
         self._unfinished = b""
         self._reports: list[tuple[str, Report]] = []
         files = [*os.environ.get(_FILES, "").splitlines(), os.path.abspath(self._file.name)]  # noqa: PTH100
         switches = {
             name: "1" for name, is_on in ((_SANITIZED, sanitize), (_EACH_LAUNCH, each_launch)) if is_on
         }
+        if seconds * _STEPS_A_SECOND < 2**63:
+            switches[_MOST_STEPS] = str(math.ceil(seconds * _STEPS_A_SECOND))
         self.environment = os.environ | {_FILES: "\n".join(files)} | switches
 
     def has_heard(self, kind: Kind) -> bool:

@@ -1,6 +1,7 @@
 """What the host device reports from a target's process, and what that makes of the target's answers."""
 
 import contextlib
+import math
 import os
 import time
 from collections.abc import Callable
@@ -28,10 +29,10 @@ _SCOPE = (
 class Hearing:
     """It outlives the process, so it hears one that aborts too."""
 
-    def __init__(self, stand_in: StandIn | None, sanitize: bool) -> None:
+    def __init__(self, stand_in: StandIn | None, sanitize: bool, seconds: float = math.inf) -> None:
         """Without a stand-in, only programs from `kernelproof cxx` report."""
         self._stand_in, self._sanitize = stand_in, sanitize
-        self._listener = Listener(sanitize, each_launch=True)
+        self._listener = Listener(sanitize, each_launch=True, seconds=seconds)
         added = self._listener.environment.items() - os.environ.items()
         self.environment = dict(added) | (stand_in.variables if stand_in else {})
         self._obstacle = stand_in.obstacle if stand_in else ""

@@ -14,13 +14,14 @@ public:
     static Objection check(void* context, const Access& access) {
         AccessCheck& self = *static_cast<AccessCheck*>(context);
         for (const Range& range : self.recent)
-            if (range.holds(access)) return {};
+            if (range.holds(access)) return allow(access, range.start, range.end - range.start), Objection{};
         return !access.writes && self.word_for(access).holds(access) ? Objection{} : self.look_up(access);
     }
 
     // After a kernel has freed something.
     void forget() {
         for (Range& range : recent) range = {};
+        forget_allowed();
     }
 
     // Of the access that was objected to, if any was. No symptom otherwise.

@@ -65,6 +65,11 @@ Error error_for(const std::string& symptom) {
     return is_address ? cudaErrorIllegalAddress : cudaErrorLaunchFailure;
 }
 
+Error give_up(const std::string& reason) {
+    const Error error = report_not_run(reason);
+    return results_are_read ? error : cudaSuccess;
+}
+
 struct Launch {
     const Function& function;
     Shape shape;
@@ -80,6 +85,8 @@ struct Launch {
         options.shared_limit = function.max_dynamic_shared < 0 ? max_static_shared : max_block_shared;
         options.find_races = is_sanitizing();
         options.divides_by_zero = true;
+        static const u64 most_steps = atoll(getenv("KERNELPROOF_MOST_STEPS") ?: "0");
+        options.most_steps = most_steps;
         options.check_access = AccessCheck::check;
         options.context = running = &check;
         record_launch(function);
@@ -90,11 +97,11 @@ struct Launch {
         // The static part is known only once the kernel has declared it.
         if (!strcmp(fault->symptom, "too much shared memory") && !is_captured)
             return refuse_launch(cudaErrorInvalidValue, name_of(function) + ": " + fault->detail, true);
-        if (!strcmp(fault->symptom, not_run)) {
-            const Error error = report_not_run(text("%s %s, so the host device cannot run the kernel %s", fault->site,
-                                                    fault->detail, name_of(function).c_str()));
-            return results_are_read ? error : cudaSuccess;
-        }
+        if (!strcmp(fault->symptom, too_long))
+            return give_up("a launch would take too long on the host device: a larger --timeout runs it");
+        if (!strcmp(fault->symptom, not_run))
+            return give_up(text("%s %s, so the host device cannot run the kernel %s", fault->site, fault->detail,
+                                name_of(function).c_str()));
         if (!strcmp(fault->symptom, not_checked)) report_unchecked(name_of(function) + ": " + fault->detail);
         else report(*fault, check.diagnose());
         return cudaSuccess;

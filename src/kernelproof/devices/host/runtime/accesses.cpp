@@ -39,18 +39,32 @@ void check(const Access& access, Kind kind) {
     if (races::active) races::access(access, kind, slot);
 }
 
-[[gnu::always_inline]] inline void trace(const void* address, size_t bytes, Kind kind) {
-    const Access access = {address, bytes, kind >= Kind::write, static_cast<char*>(__builtin_return_address(0)) - 1};
+[[gnu::noinline]] void examine(const void* address, size_t bytes, Kind kind, const char* caller) {
+    const Access access = {address, bytes, kind >= Kind::write, caller - 1};
     if (!bytes) return;
     if (!Fiber::is_running(__builtin_frame_address(0))) {
         for (const Watch& watch : watches)
             if (size_t(address) - watch.start < watch.bytes) watch.hook(access);
-    } else if (!lies_in(position, address) && !Fiber::is_running(address) && !lies_in(block, address)) {
-        if (!tracing.paused) check(access, kind);
+    } else if (!Fiber::is_running(address) && !lies_in(block, address) && !tracing.paused) {
+        check(access, kind);
     }
 }
 
+[[gnu::always_inline]] inline void trace(const void* address, size_t bytes, Kind kind) {
+    const Tracing::Allowed& allowed = tracing.allowed_near(address);
+    const size_t offset = size_t(address) - allowed.start;
+    const bool is_allowed = offset < allowed.bytes && bytes <= allowed.bytes - offset && kind != Kind::volatile_read;
+    if ((is_allowed && Fiber::is_running(__builtin_frame_address(0))) || lies_in(position, address)) return;
+    examine(address, bytes, kind, static_cast<char*>(__builtin_return_address(0)));
+}
+
 }  // namespace
+
+void allow(const Access& access, size_t start, size_t bytes) {
+    if (!races::active) tracing.allowed_near(access.address) = {start, bytes};
+}
+
+void forget_allowed() { memset(tracing.allowed, 0, sizeof tracing.allowed); }
 
 void begin_atomic(const void* address, u64 bytes, bool block_only) {
     trace(address, bytes, block_only ? Kind::block_atomic : Kind::atomic);

@@ -35,6 +35,7 @@ struct Block {
     Fiber scheduler, fibers[max_threads];
     Fiber* running;
     unsigned fibers_used, started, current, waiting;
+    u64 steps;  // How often a thread has started or waited in this launch.
     Votes votes;
     Lanes lanes;
     bool lanes_just_met;
@@ -47,7 +48,7 @@ struct Block {
     void suspend(Thread::Wait wait, Site site, unsigned mask, u64 value) {
         Thread& thread = threads[current];
         thread = {wait, thread.index, running, site, mask, value};
-        ++waiting;
+        ++waiting, ++steps;
         running->switch_to(scheduler);
         if (divergence) fault("divergent barrier", divergence, site);
     }

@@ -75,6 +75,9 @@ bool run_grid(const Shape& shape, const Options& options) {
         if (races::active) races::start_block();
         if (block.run() && races::active) races::end_block();
         if (block.failed) return false;
+        block.steps += block.size;
+        const bool is_telling = options.most_steps && block.steps > options.most_steps / 64 && turn < count / 2;
+        if (is_telling && double(block.steps) / (turn + 1) * count > options.most_steps) return fail(too_long, "");
     }
     return true;
 }
@@ -83,6 +86,7 @@ bool run(const Entry& entry, const Shape& shape, void* const* arguments, const O
     block.entry = &entry;
     block.poison = options.poison;
     block.failed = false;
+    block.steps = 0;
     block.divergence = nullptr;
     position.block = position.thread = {};
     if (!copy_arguments(entry, arguments)) return fail("too many parameters", "the arguments take too many bytes");

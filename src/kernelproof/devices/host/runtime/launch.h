@@ -41,10 +41,19 @@ struct Options {
     // Asked before each access, unless that is to the thread's stack, shared memory or the runtime's own state.
     Objection (*check_access)(void* context, const Access&) = nullptr;
     void* context = nullptr;
+    // If not 0, the launch is given up once its first blocks show that it would take more. See `Block::steps`.
+    u64 most_steps = 0;
 };
+
+// For `check_access`: until the launch ends, it need not be asked about these bytes, of which `access` was one.
+void allow(const Access& access, size_t start, size_t bytes);
+void forget_allowed();
 
 // The symptom of a launch that ran to its end, but was too large for `find_races`.
 constexpr char not_checked[] = "races not checked";
+
+// The symptom of one that was given up for `most_steps`.
+constexpr char too_long[] = "too long";
 
 struct Fault {
     char symptom[64], detail[1024];

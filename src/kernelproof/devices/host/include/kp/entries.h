@@ -23,7 +23,10 @@ template <int... I> struct Count<0, I...> : Indices<I...> {};
 template <class... A> struct Signature {
     static constexpr Parameter parameters[] = {{sizeof(A), kind<A>}..., {0, 0}};
 
-    template <int... I> static void unpack(void (*function)(), void* const* arguments, Indices<I...>) {
+    // The arguments lie in the runtime's own memory, so tracing would only cost time.
+    template <int... I> __attribute__((no_sanitize("thread"))) static void unpack(void (*function)(),
+                                                                                  void* const* arguments,
+                                                                                  Indices<I...>) {
         reinterpret_cast<void (*)(A...)>(function)(*static_cast<A*>(arguments[I])...);
     }
     static void call(void (*function)(), void* const* arguments) { unpack(function, arguments, Count<sizeof...(A)>()); }

@@ -81,6 +81,8 @@ class Draws:
     nodes: tuple[str, ...] = ()
     turn: int = 0
     """Its number among the runs of one recipe."""
+    seeks_stand_ins: bool = True
+    """Of a sweep: whether a case that the target refuses is followed by a search for one that it takes."""
 
     @property
     def is_random(self) -> bool:

@@ -198,7 +198,11 @@ class Runner:
             runs = plan_for_nodes(self.scope.nodes_of(op), check, profile, seed)
         else:
             runs = plan(op, check, profile, seed, profile.deep and self.on_gpu)
-        self._judge_runs(op, check, runs, records, bool(extra))
+        self._judge_runs(op, check, [draws for draws in runs if not draws.heavy], records, bool(extra))
+        # The search for a large case that it takes is long, and in vain if it has taken no small one.
+        takes_some = not all(record.finding.is_refusal for record in records.values())
+        heavy = [replace(draws, seeks_stand_ins=takes_some) for draws in runs if draws.heavy]
+        self._judge_runs(op, check, heavy, records, bool(extra))
         # Kernels for one dtype would otherwise meet only a few cases.
         if check != "rejection" and (usage := self.scope.usage.get(op)):
             declined = [record.origin for record in records.values() if record.verdict == "declined"]

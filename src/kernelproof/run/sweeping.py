@@ -29,11 +29,11 @@ def sweep_records(examiner: Examiner, draws: Draws, sweep: Sweep, vote: bool) ->
         probes.append(examiner.record(trial, trial))
         return not probes[-1].finding.is_refusal
 
-    if refused:
+    if refused and draws.seeks_stand_ins:
         for _, case in sweep_cases(draws.op, sweep, draws.seed, met, runs):
             trial = Trial("agreement", case)
             yield examiner.record(trial, trial, vote)
         yield from (probe for probe in probes if probe.death)
-    elif not met and sweep.of != "input":
+    elif not (refused or met) and sweep.of != "input":
         finding = Finding("not run", message=f"no case of {draws.op} could be grown to {sweep.text}")
         yield Record(f"{draws.seed:012x}"[:12], {"version": 0}, 0, finding, base=finding, origin=draws)

@@ -20,7 +20,7 @@ _FILES = "KERNELPROOF_REPORTS"
 _SANITIZED = "KERNELPROOF_RUN_SANITIZED"
 _EACH_LAUNCH = "KERNELPROOF_REPORT_EACH_LAUNCH"
 _MOST_STEPS = "KERNELPROOF_MOST_STEPS"
-_STEPS_A_SECOND = 5_000_000
+_STEPS_A_SECOND = 3_000_000
 """Well below what a core does, as a case may have many launches. Counted, so that machines agree."""
 
 

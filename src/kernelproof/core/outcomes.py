@@ -56,6 +56,8 @@ class Misbehaviour:
     """The process cannot be trusted any more, as after a CUDA fault, and must be replaced."""
     output: int = 0
     """Which of the outputs `array` is."""
+    occasion: str = ""
+    """How the message ends, if this came on another run than the case's own."""
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from ..core.dtypes import STRING
 from ..core.errors import SetupError
 from ..core.onnx_form import feeds, to_model
 from ..core.outcomes import CaptureScript, Misbehaviour, NotRun, Outcome, Output, Refusal
+from ..core.text import case_text
 from .base import Target
 
 Prepared = Callable[[dict[str, Array]], Any]
@@ -58,9 +59,8 @@ class ModelTarget(Target):
         for case in call.later:
             later.append(outcome := self._answer(prepared, case))
             if isinstance(outcome, Misbehaviour) and outcome.fatal:
-                return replace(
-                    outcome, message=f"on run {len(later) + 1} of one prepared model: {outcome.message}"
-                )
+                occasion = f"\non run {len(later) + 1} of one prepared model, on {case_text(case)}"
+                return replace(outcome, message=outcome.message + occasion, occasion=occasion)
         return replace(first, later=tuple(later))
 
     def _answer(self, prepared: Prepared, case: Case) -> Outcome:

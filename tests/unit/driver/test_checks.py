@@ -31,6 +31,7 @@ def test_a_fault_names_the_line_the_allocation_the_kernel_and_the_thread(act):
         ("pinned_overrun", f"out-of-bounds read: {ADD}", "offset 16 of a pinned allocation"),
         ("stream_ordered_overrun", f"out-of-bounds read: {ADD}", "offset 16 of a device allocation"),
         ("variable_overrun", f"out-of-bounds read: {ADD}", "offset 16 of the variable zeroes"),
+        ("unloaded_variable", f"use after free: {ADD}", "the variable zeroes"),
         ("heap", f"host pointer: {ADD}", "in host memory"),
         ("stack", f"host pointer: {ADD}", "in host memory"),
         ("unregistered", f"host pointer: {ADD}", "in host memory"),
@@ -82,6 +83,19 @@ def test_a_programs_own_end_is_passed_on(programs, images, way, status):
 def test_sanitize_finds_more(act, function, symptom):
     act(function).expect(0)
     assert f"FAILED with sanitizer: {symptom}" in act(function, "--sanitize").expect(1).stderr
+
+
+def test_source_is_read_as_nvrtc_read_it_and_the_maths_library_is_checked_too(act):
+    done = act("preprocessing").expect(1)
+    assert done.stdout == "[1, 2, 3, 4, 0, 1, 201402]\n"
+    assert (
+        "write of 4 bytes at offset 4 of a device allocation of 4 bytes; in the kernel through_libm"
+        in done.stderr
+    )
+
+
+def test_each_load_of_a_module_starts_afresh_and_leaves_no_descriptor(act):
+    assert act("reloading").expect(0).stdout == "1\n"
 
 
 def test_every_kind_of_new_memory_is_poisoned(act):

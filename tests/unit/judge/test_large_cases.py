@@ -96,6 +96,8 @@ def test_a_target_that_lacks_the_dtype_or_the_version_gets_a_stand_in():
     planned, stand_in = sweep_records(Examiner(takes), draws, sweep, vote=False)
     assert (planned.verdict, planned.origin) == ("declined", draws)
     assert (stand_in.verdict, stand_in.size > 1 << 18) == ("passed", True)
+    alone = sweep_records(Examiner(takes), replace(draws, seeks_stand_ins=False), sweep, vote=False)
+    assert [record.id for record in alone] == [planned.id]
 
 
 def test_a_size_that_cannot_be_reached_is_not_run():

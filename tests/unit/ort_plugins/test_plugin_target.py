@@ -12,9 +12,13 @@ from kernelproof.core.case import Case
 from kernelproof.core.errors import SetupError
 from kernelproof.core.trial import Trial
 from kernelproof.judge.solved import SolvedTrial
+from kernelproof.operators.registry import OPERATORS
+from kernelproof.run.scope import Scope
+from kernelproof.run.settings import Settings
 from kernelproof.targets import ort_plugin_loading
 from kernelproof.targets.ort import OrtTarget
 from kernelproof.targets.ort_plugin import PluginTarget
+from kernelproof.targets.spec import TargetSpec
 
 
 @pytest.fixture
@@ -39,6 +43,10 @@ def test_a_module_gives_the_library_and_its_own_version(small_plugin, module_wit
     target = PluginTarget(module, "host")
     assert target.info().versions[module] == "4.5"
     assert finding_of(target).verdict == "passed"
+
+
+def test_a_plugin_gets_every_operator_unasked(small_plugin):
+    assert Scope.of(Settings(TargetSpec("ort-plugin", str(small_plugin)))).ops == list(OPERATORS)
 
 
 def test_a_library_in_the_working_folder_needs_no_slash(small_plugin, monkeypatch):

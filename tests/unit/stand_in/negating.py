@@ -17,7 +17,7 @@ from cuda.bindings import driver, nvrtc
 OPERATORS = ["Neg"]
 FAULTS = ast.literal_eval(os.environ.get("FAULTS", "{}"))
 """By the number of elements."""
-KINDS = {"overrun": 1, "race": 2, "ptx": 3}
+KINDS = {"overrun": 1, "race": 2, "ptx": 3, "division": 4}
 
 
 @cache

@@ -4,6 +4,7 @@ import shlex
 import sys
 import textwrap
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -186,3 +187,18 @@ def test_the_words_for_a_missing_library(message, is_lack):
 )
 def test_such_words_do_not_excuse_a_bad_access_or_a_hang(symptom, how, is_lack):
     assert bool(missing_library(Misbehaviour(symptom, f"{how}\ncuDNN was not found"))) == is_lack
+
+
+def test_a_fault_in_a_later_run_names_that_runs_case(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(remote, "built_stand_in", lambda: StandIn({}))
+    body = """
+    if int(inputs[0]) == 3: say("fault", "past the end", "trap"); raise KeyError("cuda")
+    return [np.zeros(2, np.float32)]
+    """
+    text = python_target(tmp_path, textwrap.dedent(body))
+    (tmp_path / "mine.py").write_text(SAY + (tmp_path / "mine.py").read_text())
+    with closing(remote.RemoteTarget(TargetSpec.parse(text), "host", 30)) as target:
+        found = target.run(replace(hann(2), later=(hann(3).case,)))
+    assert found.message.startswith("past the end\non run 2 of one prepared model, on HannWindow")
+    assert found.message.endswith("[3]")

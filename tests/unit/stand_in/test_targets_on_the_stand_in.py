@@ -53,8 +53,8 @@ def check(folder, target, *options):
     )
 
 
-def started(text, **options):
-    return closing(RemoteTarget(TargetSpec.parse(text), "host", 60, **options))
+def started(text, seconds=60, **options):
+    return closing(RemoteTarget(TargetSpec.parse(text), "host", seconds, **options))
 
 
 def neg(size):
@@ -73,6 +73,20 @@ def test_each_finding_goes_to_its_own_case(monkeypatch):
     assert "inline PTX" in ptx.reason
     assert "cublasSscal" in cublas.reason
     assert (right.launched, right.arrays[0].tolist()) == (("negate",), [-1] * 7)
+
+
+def test_a_division_by_zero_goes_on_as_on_a_gpu_unless_sanitized(monkeypatch):
+    monkeypatch.setenv("FAULTS", repr({2: "division"}))
+    with started(FUNCTION) as plain, started(FUNCTION, sanitize=True) as sanitized:
+        assert plain.run(neg(2)).arrays[0].tolist() == [4, 4]
+        assert sanitized.run(neg(2)).symptom == "sanitizer: integer-divide-by-zero"
+
+
+def test_a_launch_of_too_many_threads_for_the_timeout_is_not_run(monkeypatch):
+    monkeypatch.setattr("kernelproof.devices.host.reports._STEPS_A_SECOND", 100)
+    with started(FUNCTION) as hasty, started(FUNCTION, seconds=120) as patient:
+        assert "a larger --timeout runs it" in hasty.run(neg(10_000)).reason
+        assert hasty.run(neg(5_000)).launched == patient.run(neg(10_000)).launched == ("negate",)
 
 
 def test_a_command_runs_on_it():

@@ -71,7 +71,7 @@ def plan_for(fault: Fault, settings: Settings) -> ScriptPlan:
         later = call.later[: int(named[1]) - 1] if named else call.later
         judged = tuple(SolvedTrial(Trial("agreement", case)) for case in (later[-1:] if named else later))
         return ScriptPlan("later", replace(call, later=later), is_fatal, judged=judged, must_answer=True)
-    # The host device does not say in which run it saw a fault.
+    # A crash does not say in which run it came.
     is_damage = harm_of(symptom) in ("memory fault", "crash")
     if not (is_fatal or is_damage or "of one prepared model" in fault.message):
         call = replace(call, later=())

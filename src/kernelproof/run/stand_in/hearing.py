@@ -111,7 +111,8 @@ class Hearing:
         self.launched = tuple(heard.launched)
         if heard.fault:
             self.is_spoiled = True
-            return Misbehaviour(*heard.fault, fatal=True)
+            occasion = answer.occasion if isinstance(answer, Misbehaviour) else ""
+            return Misbehaviour(heard.fault.symptom, heard.fault.message + occasion, fatal=True)
         if lack := heard.lacks[0] if heard.lacks else self._lack_in_words(answer):
             self.is_spoiled = True
             return NotRun(lack)

@@ -8,6 +8,7 @@ import multiprocessing
 import os
 import signal
 import sys
+import tempfile
 from pathlib import Path
 
 import observing
@@ -70,6 +71,48 @@ def stream_ordered_overrun():
 def variable_overrun():
     start()
     add(ok(cu.cuModuleGetGlobal(load(), b"zeroes"))[0], 1, count=5)
+
+
+def unloaded_variable():
+    start()
+    module = load()
+    variable, adding = ok(cu.cuModuleGetGlobal(module, b"zeroes"))[0], kernel("add")
+    launch(adding, variable, ctypes.c_int(1), ctypes.c_int(1))
+    ok(cu.cuModuleUnload(module))
+    launch(adding, variable, ctypes.c_int(1), ctypes.c_int(1))
+
+
+def reloading():
+    start()
+    result, seen = on_device([0]), set()
+    for _ in range(20):
+        module = load()
+        launch(kernel("count_up", module), result)
+        seen.add((*read(result, 1), len(os.listdir("/proc/self/fd"))))  # noqa: PTH208
+        ok(cu.cuModuleUnload(module))
+    print(len(seen))
+
+
+def _like_nvrtc():
+    """The header on disk is gone before the first launch."""
+    start()
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "searched.h").write_text("#define SEARCHED 2")
+        Path(folder, "absolute.h").write_text("#define ABSOLUTE 3")
+        source = f'#include "{folder}/absolute.h"\n' + Path(__file__).with_name("like_nvrtc.cu").read_text()
+        program = ok(
+            nvrtc.nvrtcCreateProgram(source.encode(), b"k.cu", 1, [b"#define GIVEN 1"], [b"../given.h"])
+        )
+        options = [b"-arch=sm_90a", b"-std=c++14", f"-I{folder}".encode(), b"-UAGAIN", b"-DAGAIN=4"]
+        ok(nvrtc.nvrtcCompileProgram(program, len(options), options))
+    return ok(cu.cuModuleLoadData(fetched(program, "PTX")))
+
+
+def preprocessing():
+    module, results = _like_nvrtc(), on_device([0] * 7)
+    launch(kernel("conditions", module), results)
+    print(read(results, 7))
+    launch(kernel("through_libm", module), on_device([0]))
 
 
 def heap():

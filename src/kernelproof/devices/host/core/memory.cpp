@@ -93,6 +93,8 @@ void add_variable(const void* start, size_t bytes, const char* name, bool is_man
     variable.is_read_only = is_read_only;
 }
 
+void set_variable_live(const void* start, bool is_live) { memory().starting_at(start)->is_live = is_live; }
+
 Span find_variable(const void* start, bool revealed) {
     Allocation* allocation = memory().starting_at(start);
     if (!allocation || !allocation->is_variable()) {

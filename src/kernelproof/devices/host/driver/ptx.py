@@ -23,8 +23,10 @@ class PtxKernel:
     """The offset and size of each."""
 
 
-def architecture_of(ptx: str) -> int:
-    return int(re.findall(r"^\.target sm_(\d+)", ptx, re.MULTILINE)[0])
+def architecture_macros(ptx: str) -> dict[str, str]:
+    number, is_specific = re.findall(r"^\.target sm_(\d+)(a?)", ptx, re.MULTILINE)[0]
+    specific = {f"__CUDA_ARCH_FEAT_SM{number}_ALL": "1", "__CUDA_ARCH_SPECIFIC__": f"{number}0"}
+    return {"__CUDA_ARCH__": f"{number}0"} | (specific if is_specific else {})
 
 
 def variables_in(ptx: str) -> dict[str, str]:

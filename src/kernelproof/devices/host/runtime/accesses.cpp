@@ -1,6 +1,8 @@
 // A `traced` build is compiled with -fsanitize=thread and linked to these, in place of ThreadSanitizer.
 #include "accesses.h"
 
+#include <math.h>
+
 #include "block.h"
 #include "races.h"
 #include "shared.h"
@@ -114,6 +116,17 @@ void* __tsan_memset(void* to, int value, size_t bytes) {
     return memset(to, value, bytes);
 }
 [[gnu::alias("__tsan_memmove")]] void* __tsan_memcpy(void*, const void*, size_t);
+
+#define KP_WRITES(pointer) kp::trace(pointer, sizeof *pointer, kp::Kind::write)
+#define KP_MATHS(T, f)                                                                                        \
+    T kp_traced_frexp##f(T x, int* exponent) { return KP_WRITES(exponent), frexp##f(x, exponent); }           \
+    T kp_traced_modf##f(T x, T* whole) { return KP_WRITES(whole), modf##f(x, whole); }                        \
+    T kp_traced_remquo##f(T x, T y, int* quotient) { return KP_WRITES(quotient), remquo##f(x, y, quotient); } \
+    void kp_traced_sincos##f(T x, T* sine, T* cosine) {                                                       \
+        KP_WRITES(sine), KP_WRITES(cosine), sincos##f(x, sine, cosine);                                       \
+    }
+KP_MATHS(float, f)
+KP_MATHS(double, )
 
 void* kp_traced_malloc(size_t bytes) {
     void* memory = malloc(bytes);

@@ -24,6 +24,7 @@ Error unload(ModuleHandle handle) {
     const Loaded* loaded = modules().find(handle);
     if (!loaded) return cudaErrorInvalidResourceHandle;
     for (const auto& [name, kernel] : loaded->kernels) kernels().items.erase(kernel);
+    loaded->module->unload();
     return modules().items.erase(handle), cudaSuccess;
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "../../core/core.h"
+#include "../../core/handles.h"
 
 namespace kp::images {
 
@@ -38,6 +39,7 @@ public:
     core::Error load(const void* image);
     // Fills in the kernel's entry, unless that is done.
     core::Error build(Kernel& kernel);
+    void unload();
     core::Error find_variable(const std::string& name, core::Span& variable);
 
     std::map<std::string, Kernel> kernels;
@@ -47,9 +49,12 @@ private:
         std::string obstacle;
         std::vector<Entry> entries;
         std::map<std::string, core::Span> variables;
+        std::map<char*, std::string> first_values;
     };
 
-    Library open(const std::string& request, size_t entries) const;
+    // Of unloaded modules, by source. A library is never closed, so each new copy would cost a descriptor for good.
+    static auto& spare_copies() { return core::lasting<std::multimap<std::string, Library>>(); }
+    Library open(const std::string& request, size_t entries, bool is_private = false) const;
     const Library& whole();
 
     std::string source, tree;

@@ -56,10 +56,10 @@ core::Error Module::load(const void* image) {
     return cudaSuccess;
 }
 
-Module::Library Module::open(const std::string& request, size_t entries) const {
+Module::Library Module::open(const std::string& request, size_t entries, bool is_private) const {
     const std::vector<Row> rows = ask(source, request);
     if (rows[0][0] != "library") return {rows[0][1]};
-    const std::string path = variables.empty() ? rows[0][1] : private_copy(rows[0][1]);
+    const std::string path = is_private ? private_copy(rows[0][1]) : rows[0][1];
     kp_lock();
     void* handle = dlopen(path.c_str(), RTLD_NOW);
     kp_unlock();
@@ -74,12 +74,20 @@ Module::Library Module::open(const std::string& request, size_t entries) const {
         if (!core::allocation_at(object.start).start)
             core::add_variable(object.start, object.bytes, strdup(row[1].c_str()), false, row[4] == "constant");
         library.variables[row[1]] = core::find_variable(object.start, true);
+        if (is_private && row[4] != "constant" && std::count(variables.begin(), variables.end(), row[1]))
+            library.first_values[object.start].assign(object.start, object.bytes);
     }
     return library;
 }
 
 const Module::Library& Module::whole() {
-    if (!built) built = open("whole", kernels.size());
+    if (built) return *built;
+    auto spare = spare_copies().extract(source);
+    built = spare ? std::move(spare.mapped()) : open("whole", kernels.size(), !variables.empty());
+    for (const auto& [start, value] : built->first_values) {
+        core::set_variable_live(start, true);
+        if (memcmp(start, value.data(), value.size())) value.copy(start, value.size());  // Some pages are read-only.
+    }
     return *built;
 }
 
@@ -101,6 +109,12 @@ core::Error Module::build(Kernel& kernel) {
     for (const Parameter* parameter = entry.parameters; parameter->size; ++parameter)
         kernel.function.takes_structs |= parameter->kind == 'V';
     return cudaSuccess;
+}
+
+void Module::unload() {
+    if (!built || variables.empty()) return;
+    for (const auto& [start, value] : built->first_values) core::set_variable_live(start, false);
+    spare_copies().emplace(source, *built);
 }
 
 core::Error Module::find_variable(const std::string& name, core::Span& variable) {

@@ -5,7 +5,6 @@
 #include <cstring>
 #include <mutex>
 
-#include "../../core/handles.h"
 #include "store.h"
 
 namespace kp::images {

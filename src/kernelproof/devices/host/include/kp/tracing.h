@@ -8,6 +8,9 @@ namespace kp { constexpr bool traced = true; }
 
 // It leaves these to its sanitizer's library.
 asm("memcpy = __tsan_memcpy; memmove = __tsan_memmove; memset = __tsan_memset");
+// These give results through pointers, from code that is not traced.
+#define KP_TRACED_MATHS(name) asm(#name " = kp_traced_" #name "; " #name "f = kp_traced_" #name "f");
+KP_TRACED_MATHS(frexp) KP_TRACED_MATHS(modf) KP_TRACED_MATHS(remquo) KP_TRACED_MATHS(sincos)
 #ifdef KP_MODULE  // The kernels of a whole program have a heap of their own.
 asm("malloc = kp_traced_malloc");
 #endif

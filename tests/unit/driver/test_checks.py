@@ -32,6 +32,7 @@ def test_a_fault_names_the_line_the_allocation_the_kernel_and_the_thread(act):
         ("stream_ordered_overrun", f"out-of-bounds read: {ADD}", "offset 16 of a device allocation"),
         ("variable_overrun", f"out-of-bounds read: {ADD}", "offset 16 of the variable zeroes"),
         ("unloaded_variable", f"use after free: {ADD}", "the variable zeroes"),
+        ("constant_written", f"memory fault: {ADD}write", "the constant table"),
         ("heap", f"host pointer: {ADD}", "in host memory"),
         ("stack", f"host pointer: {ADD}", "in host memory"),
         ("unregistered", f"host pointer: {ADD}", "in host memory"),
@@ -95,7 +96,7 @@ def test_source_is_read_as_nvrtc_read_it_and_the_maths_library_is_checked_too(ac
 
 
 def test_each_load_of_a_module_starts_afresh_and_leaves_no_descriptor(act):
-    assert act("reloading").expect(0).stdout == "1\n"
+    assert act("reloading").expect(0).stdout == "2\n"
 
 
 def test_every_kind_of_new_memory_is_poisoned(act):

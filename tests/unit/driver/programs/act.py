@@ -77,7 +77,6 @@ def unloaded_variable():
     start()
     module = load()
     variable, adding = ok(cu.cuModuleGetGlobal(module, b"zeroes"))[0], kernel("add")
-    launch(adding, variable, ctypes.c_int(1), ctypes.c_int(1))
     ok(cu.cuModuleUnload(module))
     launch(adding, variable, ctypes.c_int(1), ctypes.c_int(1))
 
@@ -85,12 +84,19 @@ def unloaded_variable():
 def reloading():
     start()
     result, seen = on_device([0]), set()
-    for _ in range(20):
+    for turn in range(20):
         module = load()
         launch(kernel("count_up", module), result)
-        seen.add((*read(result, 1), len(os.listdir("/proc/self/fd"))))  # noqa: PTH208
+        seen.add(("value", *read(result, 1)))
+        if turn > 9:
+            seen.add(("descriptors", len(list(Path("/proc/self/fd").iterdir()))))
         ok(cu.cuModuleUnload(module))
     print(len(seen))
+
+
+def constant_written():
+    start()
+    add(ok(cu.cuModuleGetGlobal(load(), b"table"))[0], 1, count=1)
 
 
 def _like_nvrtc():

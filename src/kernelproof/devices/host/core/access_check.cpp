@@ -67,7 +67,7 @@ bool AccessCheck::came_from_host(const Access& access) const {
 bool AccessCheck::is_allowed(const Access& access) {
     if (came_from_host(access)) return false;
     if (const Allocation* known = memory().live(access.address, access.bytes)) {
-        if (known->is_read_only) return !access.writes;
+        if (known->is_read_only) return !access.writes && remember_read(access);
         if (host_addresses.empty() || known->kind != Kind::variable)
             remember({size_t(known->start), size_t(known->start) + known->bytes});
         return true;
@@ -76,6 +76,10 @@ bool AccessCheck::is_allowed(const Access& access) {
     if (!segment.end || memory().live(access.address)) return false;
     // Constant data holds string literals, virtual tables and what the compiler has put there.
     if (segment.is_constant ? access.writes : !describes_shared_memory(access, segment)) return false;
+    return remember_read(access);
+}
+
+bool AccessCheck::remember_read(const Access& access) {
     word_for(access) = {size_t(access.address), size_t(access.address) + access.bytes};
     return true;
 }

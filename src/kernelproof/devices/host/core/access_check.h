@@ -38,11 +38,12 @@ private:
     Objection look_up(const Access& access);
     bool is_allowed(const Access& access);
     bool came_from_host(const Access& access) const;
+    bool remember_read(const Access& access);  // Returns true.
     void remember(Range range) { recent[next++ % std::size(recent)] = range; }
     Range& word_for(const Access& access) { return words[size_t(access.address) / 4 % std::size(words)]; }
 
     Range recent[8];  // Allocations.
-    Range words[256];  // What has been read of the program's own data.
+    Range words[256];  // What has been read of data that may not be written.
     unsigned next = 0;
     std::vector<const void*> host_addresses;  // Arguments that point at memory which kernels may reach by name only.
     size_t reach;  // How far such memory is taken to go. Not far, where an address may be a leftover in a struct.

@@ -16,7 +16,8 @@ size_t distance(const Allocation& allocation, const void* address) {
 }  // namespace
 
 std::string Allocation::describe() const {
-    if (is_variable()) return text("the variable %s (%s)", name, amount(bytes).c_str());
+    if (is_variable())
+        return text("the %s %s (%s)", is_read_only ? "constant" : "variable", name, amount(bytes).c_str());
     const std::string origin = made.at(), end = is_live ? "" : freed.at();
     if (kind == Kind::mapped)
         return text("a %smapping of %s", is_read_only ? "read-only " : "", amount(bytes).c_str()) +

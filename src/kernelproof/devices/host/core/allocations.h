@@ -16,6 +16,7 @@ struct Allocation {
     bool is_graphs = false;    // Each replay allocates it again, at the same address.
     bool is_revealed = false;  // Of a variable: the program has asked for its address.
     bool is_read_only = false;
+    bool takes_copies = false;  // Though it is read-only, as a __constant__ variable is.
     bool is_closed = false;    // Of a mapping: the device has not been given access to it.
     const char* name = nullptr;
     Trace made, freed;

@@ -25,7 +25,8 @@ struct Side {
         const Allocation* first = memory().live(rows.start);
         // What the host sees of a variable is not where it lies on a GPU.
         const bool is_hidden = first && first->kind == Kind::variable && !first->is_revealed && !is_symbol;
-        const bool is_forbidden = first && ((is_hidden && needs_device) || (writes && first->is_read_only));
+        const bool is_read_only = first && first->is_read_only && !first->takes_copies;
+        const bool is_forbidden = (is_hidden && needs_device) || (writes && is_read_only);
         if (first && first->holds(rows.start, bytes) && !is_forbidden) return true;
         const bool is_devices = memory().hidden.holds(rows.start) || memory().shared.holds(rows.start);
         if (!needs_device && !is_devices) return true;

@@ -62,7 +62,8 @@ Error pin(void* pointer, size_t bytes);
 Error unpin(void* pointer);
 void* allocate_for_kernel(size_t bytes);
 void release_for_kernel(void* pointer);
-void add_variable(const void* start, size_t bytes, const char* name, bool is_managed, bool is_read_only = false);
+enum class Writers { all, host, none };
+void add_variable(const void* start, size_t bytes, const char* name, bool is_managed, Writers = Writers::all);
 void set_variable_live(const void* start, bool is_live);
 // No start if there is none. Once `revealed`, the program may pass its address to kernels.
 Span find_variable(const void* start, bool revealed);

@@ -85,12 +85,13 @@ Error unpin(void* pointer) {
     return cudaSuccess;
 }
 
-void add_variable(const void* start, size_t bytes, const char* name, bool is_managed, bool is_read_only) {
+void add_variable(const void* start, size_t bytes, const char* name, bool is_managed, Writers writers) {
     if (memory().starting_at(start)) return;
     const Kind kind = is_managed ? Kind::managed_variable : Kind::variable;
     Allocation& variable = memory().known[start] = {static_cast<char*>(const_cast<void*>(start)), bytes, kind};
     variable.name = name;
-    variable.is_read_only = is_read_only;
+    variable.is_read_only = writers != Writers::all;
+    variable.takes_copies = writers == Writers::host;
 }
 
 void set_variable_live(const void* start, bool is_live) { memory().starting_at(start)->is_live = is_live; }

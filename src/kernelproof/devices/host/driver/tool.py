@@ -20,6 +20,8 @@ from .compiled import NvrtcRecord
 from .library import stand_in
 
 _Row = tuple[object, ...]
+_ALL, _HOST, _NONE = range(3)
+"""core.h's `Writers`."""
 
 
 def _describe(compiled: NvrtcRecord) -> Iterator[_Row]:
@@ -58,10 +60,8 @@ def _build(compiled: NvrtcRecord, number: int | None) -> Iterator[_Row]:
         construct = lacking_construct(complaint) or f"CUDA that the host device lacks ({complaint})"
         yield "obstacle", f"{users_line(output, source.files) or program.label} uses {construct}"
         return
-    objects = list(_objects(library))
-    shared = [
-        name for name, *_, kind in objects if kind == "variable" and compiled.variables.get(name) == "global"
-    ]
+    objects = list(_objects(library, compiled.variables))
+    shared = [name for name, *_, writers in objects if writers == _ALL and name in compiled.variables]
     if number is not None and shared:
         yield "obstacle", f"the variable {shared[0]} is shared with kernels that cannot be built for the host"
         return
@@ -69,14 +69,15 @@ def _build(compiled: NvrtcRecord, number: int | None) -> Iterator[_Row]:
     yield from (("object", *one) for one in objects)
 
 
-def _objects(library: Path) -> Iterator[tuple[str, int, int, str]]:
-    """The name, offset, size and kind of each piece of data in it."""
+def _objects(library: Path, spaces: dict[str, str]) -> Iterator[tuple[str, int, int, int]]:
+    """The name, offset, size and writers of each piece of data in it."""
     listing = subprocess.run(
         ["nm", "-S", "--defined-only", library], capture_output=True, text=True, check=True
     )
     for words in map(str.split, listing.stdout.splitlines()):
         if len(words) == 4 and (kind := words[2].lower()) in "bdruv":
-            yield words[3], int(words[0], 16), int(words[1], 16), "constant" if kind == "r" else "variable"
+            writers = _NONE if kind == "r" else _HOST if spaces.get(words[3]) == "const" else _ALL
+            yield words[3], int(words[0], 16), int(words[1], 16), writers
 
 
 def _answer(folder: Path, request: str) -> list[_Row]:

@@ -12,6 +12,7 @@
 namespace kp::images {
 namespace {
 
+constexpr size_t copies_left_dead = 4;  // So that a stale pointer to a variable is still caught for a while.
 constexpr char fat_binary[] = "\x50\xed\x55\xba", fat_binary_wrapper[] = "\xb1\x43\x62\x46";
 constexpr char unknown_image[] =
     "the program loads PTX or a cubin whose source kernelproof has not seen. The host device runs only what NVRTC "
@@ -71,10 +72,11 @@ Module::Library Module::open(const std::string& request, size_t entries, bool is
     for (const Row& row : rows) {
         if (row[0] != "object") continue;
         const core::Span object = {reinterpret_cast<char*>(loaded->l_addr + std::stoul(row[2])), std::stoul(row[3])};
+        const auto writers = core::Writers(std::stoi(row[4]));
         if (!core::allocation_at(object.start).start)
-            core::add_variable(object.start, object.bytes, strdup(row[1].c_str()), false, row[4] == "constant");
+            core::add_variable(object.start, object.bytes, strdup(row[1].c_str()), false, writers);
         library.variables[row[1]] = core::find_variable(object.start, true);
-        if (is_private && row[4] != "constant" && std::count(variables.begin(), variables.end(), row[1]))
+        if (is_private && writers != core::Writers::none && std::count(variables.begin(), variables.end(), row[1]))
             library.first_values[object.start].assign(object.start, object.bytes);
     }
     return library;
@@ -82,8 +84,9 @@ Module::Library Module::open(const std::string& request, size_t entries, bool is
 
 const Module::Library& Module::whole() {
     if (built) return *built;
-    auto spare = spare_copies().extract(source);
-    built = spare ? std::move(spare.mapped()) : open("whole", kernels.size(), !variables.empty());
+    auto& spares = spare_copies();
+    built = spares.count(source) > copies_left_dead ? std::move(spares.extract(spares.lower_bound(source)).mapped())
+                                                    : open("whole", kernels.size(), !variables.empty());
     for (const auto& [start, value] : built->first_values) {
         core::set_variable_live(start, true);
         if (memcmp(start, value.data(), value.size())) value.copy(start, value.size());  // Some pages are read-only.

@@ -3,14 +3,13 @@
 #include <fcntl.h>
 #include <link.h>
 #include <pthread.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 
+#include "child.h"
 #include "launch.h"
 
 namespace kp {
@@ -40,20 +39,11 @@ const char* ask_addr2line(const char* binary, size_t offset) {
     snprintf(address, sizeof address, "%#zx", offset);
     const char* command[] = {"addr2line", "-i", "-e", binary, address, nullptr};
     char* no_variables[] = {nullptr};  // Above all, no preloaded sanitizer.
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC)) return "";
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    pid_t child;
-    const bool started = !posix_spawnp(&child, *command, &actions, nullptr, const_cast<char**>(command), no_variables);
-    posix_spawn_file_actions_destroy(&actions);
-    close(ends[1]);
-    FILE* frames = fdopen(ends[0], "r");
+    const Child child(command, no_variables, STDERR_FILENO);
+    FILE* frames = fdopen(child.output, "r");
+    if (!frames) return "";
     const char* line = first_users(frames);
     fclose(frames);
-    if (started) waitpid(child, nullptr, 0);
     return line;
 }
 

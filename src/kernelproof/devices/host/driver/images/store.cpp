@@ -2,13 +2,13 @@
 
 #include <elf.h>
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
+
+#include "../../runtime/child.h"
 
 namespace kp::images {
 namespace {
@@ -52,19 +52,8 @@ std::string output_of(std::vector<std::string> command) {
     std::vector<char*> words;
     for (std::string& word : command) words.push_back(word.data());
     words.push_back(nullptr);
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC)) return "";
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    pid_t child;
-    const bool has_started = !posix_spawn(&child, words[0], &actions, nullptr, words.data(), environ);
-    posix_spawn_file_actions_destroy(&actions);
-    close(ends[1]);
-    const std::string output = read_and_close(ends[0]).value_or("");
-    if (has_started) TEMP_FAILURE_RETRY(waitpid(child, nullptr, 0));
-    return output;
+    const Child child(words.data(), environ, STDIN_FILENO);
+    return read_and_close(child.output).value_or("");
 }
 
 std::vector<Row> rows_of(const std::string& answer) {

@@ -3,7 +3,7 @@
 from kernelproof.devices import Device, open_device
 from kernelproof.devices.tensor import Tensor
 
-from .catalogue import programs, representative_entries
+from .catalogue import programs, representative_entries, strided_inputs
 from .claim import unsupported_reason
 from .errors import CannotRunOnHost, CaptureError, CompileError, DeviceUnavailable, InvalidInput, Unsupported
 from .functions import (
@@ -41,5 +41,6 @@ __all__ = [
     "pad",
     "programs",
     "representative_entries",
+    "strided_inputs",
     "unsupported_reason",
 ]

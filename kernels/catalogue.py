@@ -11,6 +11,11 @@ def programs(op: str | None = None) -> list[Program]:
     return list(dict.fromkeys(program for kind in kinds for program in kind.programs))
 
 
+def strided_inputs(op: str) -> tuple[int, ...]:
+    """The positions of the inputs that may have any strides. Every operator takes a channels-last `out`."""
+    return launcher_class(op).strided_inputs
+
+
 def representative_entries() -> list[tuple[Program, str]]:
     """A few entries that between them cover every template and fast path."""
     chosen = {entry for kind in LAUNCHERS.values() for entry in kind.representative_entries}

@@ -7,12 +7,12 @@ import numpy as np
 
 from kernelproof.devices import Device
 from kernelproof.devices.plan import BoundPlan, LaunchPlan, TensorSpec
-from kernelproof.devices.tensor import BITS, ONNX_DTYPES, Tensor, storage_bytes
+from kernelproof.devices.tensor import BITS, ONNX_DTYPES, Tensor, dense_strides, same_layout, storage_bytes
 
 from .arrays import Input
 from .claim import check_operands, unsupported_operands
 from .errors import CaptureError
-from .launchers.base import Launcher, Shape, Values, describe_shape
+from .launchers.base import Call, Launcher, Shape, Values, describe_shape
 from .schema import InputSpec, InputSpecs, Node, dtype_name
 from .tuning import Tuning
 
@@ -47,7 +47,7 @@ def make_plan(
     node = launcher.node
     operands = check_operands(launcher, [_operand(given) for given in inputs])
     tensors = {position: given for position, given in enumerate(inputs) if isinstance(given, Tensor)}
-    unsupported = unsupported_operands(launcher, operands) or _strided(node, tensors, out)
+    unsupported = unsupported_operands(launcher, operands) or _strided(launcher, tensors, out)
     values = [given if isinstance(given, np.ndarray) else None for given in inputs]
     values += [None] * (len(operands) - len(values))
 
@@ -69,7 +69,9 @@ def make_plan(
     extents = tuple(
         (position, given.nbytes, _alignment(given.dtype)) for position, given in tensors.items() if given.size
     )
-    launches = launcher.launches(operands, values, shape, device, tuning) if nbytes else []
+    strides = {position: given.strides for position, given in tensors.items() if given.strides}
+    call = Call(operands, values, shape, device, tuning, strides, bool(out and out.strides))
+    launches = launcher.launches(call) if nbytes else []
     bound = BoundPlan(LaunchPlan([TensorSpec(shape, dtype)], launches), device, len(inputs))
     return CallPlan(operands, values, shape, dtype, nbytes, _alignment(dtype), extents, read_back, bound)
 
@@ -110,11 +112,15 @@ def _check_output(node: Node, shape: Shape, dtype: int, out: Tensor | None) -> N
         raise node.invalid(f"out must be {_describe(shape, dtype)}, not {_describe(out.shape, out.dtype)}")
 
 
-def _strided(node: Node, tensors: dict[int, Tensor], out: Tensor | None) -> str | None:
-    named = [(node.input_names[position], tensor) for position, tensor in tensors.items()] + [("out", out)]
-    return next(
-        (f"{name} must be contiguous" for name, tensor in named if tensor and not tensor.contiguous), None
-    )
+def _strided(launcher: Launcher, tensors: dict[int, Tensor], out: Tensor | None) -> str | None:
+    for position, tensor in tensors.items():
+        takes = position in launcher.strided_inputs and tensor.strides and BITS[tensor.dtype] >= 8
+        if not (tensor.contiguous or takes):
+            return f"{launcher.node.input_names[position]} must be contiguous"
+    if out is None or out.contiguous:
+        return None
+    channels_last = out.strides and same_layout(out.shape, out.strides, dense_strides(out.shape, True))
+    return None if channels_last and BITS[out.dtype] >= 8 else "out must be contiguous or channels-last"
 
 
 def _operand(given: Input) -> InputSpec | None:

@@ -1,13 +1,15 @@
 """What differs between the kernels of two operators. `Kernel` does the rest."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from numpy.typing import NDArray
 
 from kernelproof.devices.base import Device, Program
 from kernelproof.devices.plan import KernelLaunch
+from kernelproof.devices.tensor import dense_strides
 
 from ..schema import InputSpec, InputSpecs, Node
 from ..tuning import Tuning
@@ -15,6 +17,27 @@ from ..tuning import Tuning
 Shape = tuple[int, ...]
 Values = Sequence[NDArray[Any] | None]
 """The contents of the shape inputs and of any others that were given on the host, by position."""
+
+
+@dataclass(frozen=True)
+class Call:
+    """A valid call whose output is not empty."""
+
+    operands: InputSpecs
+    values: Values
+    shape: Shape
+    """Of the output."""
+    device: Device
+    tuning: Tuning
+    strides: Mapping[int, Shape] = field(default_factory=dict)
+    """In elements, by position, of the inputs that are not contiguous."""
+    channels_last: bool = False
+    """Whether the output has axis 1 innermost, and is not row-major as well."""
+    scratch_bytes: int = 0
+    """The most that the launches may ask for as `Scratch`."""
+
+    def strides_of(self, position: int) -> Shape:
+        return self.strides.get(position) or dense_strides(known(self.operands[position])[0])
 
 
 class Launcher(ABC):
@@ -29,6 +52,8 @@ class Launcher(ABC):
     """Positions of the inputs whose values decide the output's shape."""
     data_inputs: ClassVar[tuple[int, ...]] = ()
     """Positions of the inputs that the kernel reads itself. One given on the host has address 0."""
+    strided_inputs: ClassVar[tuple[int, ...]] = ()
+    """The data inputs that may have any strides."""
     literal_input: ClassVar[int | None] = None
     """The data input that may be given on the host."""
     literal_like_data: ClassVar[bool] = False
@@ -52,10 +77,8 @@ class Launcher(ABC):
         """The output's shape and dtype. Raises `InvalidInput` for wrong values."""
 
     @abstractmethod
-    def launches(
-        self, operands: InputSpecs, values: Values, shape: Shape, device: Device, tuning: Tuning
-    ) -> list[KernelLaunch]:
-        """What writes an output of `shape`, which is not empty."""
+    def launches(self, call: Call) -> list[KernelLaunch]:
+        """What writes the output."""
 
     def expect_shape(self, operands: InputSpecs, position: int, *allowed: tuple[int | None, ...]) -> None:
         """None stands for any length."""

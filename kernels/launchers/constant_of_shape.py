@@ -5,14 +5,12 @@ import math
 import numpy as np
 from onnx import TensorProto, numpy_helper
 
-from kernelproof.devices.base import Device
 from kernelproof.devices.plan import OUTPUT, KernelLaunch
 from kernelproof.devices.tensor import BITS, to_storage
 
 from ..launch import block_threads, count_tiles, grid_for, program
 from ..schema import InputSpecs, Node
-from ..tuning import Tuning
-from .base import Launcher, Shape, Values, contents
+from .base import Call, Launcher, Shape, Values, contents
 
 _VECTORS = 2
 _ENTRY = f"fill<{_VECTORS}>"
@@ -54,9 +52,8 @@ class ConstantOfShape(Launcher):
             raise self.node.invalid(f"input must be a shape with no negative length, not {shape}")
         return tuple(shape), self._dtype
 
-    def launches(
-        self, operands: InputSpecs, values: Values, shape: Shape, device: Device, tuning: Tuning
-    ) -> list[KernelLaunch]:
+    def launches(self, call: Call) -> list[KernelLaunch]:
+        shape, tuning = call.shape, call.tuning
         whole_bytes, last_bits = divmod(math.prod(shape) * BITS[self._dtype], 8)
         last_byte = self._pattern % (1 << last_bits) if last_bits else -1
         threads = block_threads(tuning)

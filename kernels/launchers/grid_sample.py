@@ -2,13 +2,11 @@
 
 from onnx import TensorProto
 
-from kernelproof.devices.base import Device
 from kernelproof.devices.plan import KernelLaunch
 
 from ..schema import InputSpecs, Node, dtype_name
-from ..tuning import Tuning
 from . import grid_sample_launch, grid_sample_variants
-from .base import Launcher, Shape, Values, describe_shape, known, may_equal, shape_of
+from .base import Call, Launcher, Shape, Values, describe_shape, known, may_equal, shape_of
 
 _TAPS = {"nearest": 1, "linear": 2, "cubic": 4}
 _NOT_NUMBERS = (TensorProto.BOOL, TensorProto.COMPLEX64, TensorProto.COMPLEX128)
@@ -53,9 +51,8 @@ class GridSample(Launcher):
         (image, dtype), (grid, _) = map(known, operands)
         return (*image[:2], *grid[1:-1]), dtype
 
-    def launches(
-        self, operands: InputSpecs, values: Values, shape: Shape, device: Device, tuning: Tuning
-    ) -> list[KernelLaunch]:
+    def launches(self, call: Call) -> list[KernelLaunch]:
+        operands, shape, device, tuning = call.operands, call.shape, call.device, call.tuning
         (image, dtype), (_, grid_dtype) = map(known, operands)
         sampling = grid_sample_launch.Sampling(
             image, shape, dtype, grid_dtype, self._taps, self._padding, self._align_corners

@@ -2,7 +2,6 @@
 
 import math
 
-from kernelproof.devices.base import Device
 from kernelproof.devices.plan import OUTPUT, InputAddress, KernelLaunch
 from kernelproof.devices.tensor import BITS
 
@@ -22,8 +21,7 @@ from ..launch import (
     program,
 )
 from ..schema import InputSpecs, Node
-from ..tuning import Tuning
-from .base import Launcher, Shape, Values, contents, known, shape_of
+from .base import Call, Launcher, Shape, Values, contents, known, shape_of
 
 _VECTORS = {"runs": 4, "planes": 6}
 _LONG_INNER = 1024
@@ -74,9 +72,8 @@ class OneHot(Launcher):
         axis = self._axis % (len(indices) + 1)
         return (*indices[:axis], int(depth), *indices[axis:]), known(operands[2])[1]
 
-    def launches(
-        self, operands: InputSpecs, values: Values, shape: Shape, device: Device, tuning: Tuning
-    ) -> list[KernelLaunch]:
+    def launches(self, call: Call) -> list[KernelLaunch]:
+        operands, values, shape, tuning = call.operands, call.values, call.shape, call.tuning
         axis = self._axis % len(shape)
         outer, depth, inner = math.prod(shape[:axis]), shape[axis], math.prod(shape[axis + 1 :])
         count, itemsize = math.prod(shape), BITS[known(operands[2])[1]] // 8

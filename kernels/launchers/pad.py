@@ -2,14 +2,12 @@
 
 import numpy as np
 
-from kernelproof.devices.base import Device
 from kernelproof.devices.plan import KernelLaunch
 from kernelproof.devices.tensor import BITS, NUMPY_DTYPES
 
 from ..schema import InputSpecs, Node
-from ..tuning import Tuning
 from . import pad_launch
-from .base import Launcher, Shape, Values, contents, describe_shape, known, shape_of
+from .base import Call, Launcher, Shape, Values, contents, describe_shape, known, shape_of
 
 _DATA, _PADS, _VALUE, _AXES = range(4)
 
@@ -69,9 +67,8 @@ class Pad(Launcher):
                 raise self.node.invalid(f"{change} must leave an element for mode {self._mode} to sample")
         return shape, dtype
 
-    def launches(
-        self, operands: InputSpecs, values: Values, shape: Shape, device: Device, tuning: Tuning
-    ) -> list[KernelLaunch]:
+    def launches(self, call: Call) -> list[KernelLaunch]:
+        operands, values, tuning = call.operands, call.values, call.tuning
         data, dtype = known(operands[_DATA])
         fill = values[_VALUE]
         if self._attribute_pads is not None:

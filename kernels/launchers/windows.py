@@ -7,7 +7,6 @@ from typing import Any, ClassVar
 import numpy as np
 from onnx import TensorProto
 
-from kernelproof.devices.base import Device
 from kernelproof.devices.plan import OUTPUT, KernelLaunch
 from kernelproof.devices.tensor import BITS
 
@@ -23,8 +22,7 @@ from ..launch import (
     struct,
 )
 from ..schema import InputSpecs, Node
-from ..tuning import Tuning
-from .base import Launcher, Shape, Values, contents
+from .base import Call, Launcher, Shape, Values, contents
 
 _VECTORS = 4
 _SINGLE = {TensorProto.FLOAT: "f32", TensorProto.FLOAT16: "f16", TensorProto.BFLOAT16: "bf16"}
@@ -76,9 +74,8 @@ class _Window(Launcher):
             raise self.node.invalid(f"size must be 0 or more, not {size}")
         return (size,), self._dtype
 
-    def launches(
-        self, operands: InputSpecs, values: Values, shape: Shape, device: Device, tuning: Tuning
-    ) -> list[KernelLaunch]:
+    def launches(self, call: Call) -> list[KernelLaunch]:
+        shape, tuning = call.shape, call.tuning
         (size,) = shape
         period = size if self._periodic else size - 1
         real = np.float32 if self._dtype in _SINGLE else np.float64

@@ -32,9 +32,33 @@ def storage_bytes(shape: tuple[int, ...], dtype: int) -> int:
     return (math.prod(shape) * BITS[dtype] + 7) // 8
 
 
+def dense_strides(shape: tuple[int, ...], channels_last: bool = False) -> tuple[int, ...]:
+    """In elements: row-major, or with axis 1 innermost."""
+    if channels_last and len(shape) > 2:
+        batch, *spatial, channels = dense_strides((shape[0], *shape[2:], shape[1]))
+        return batch, channels, *spatial
+    return tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+
+
+def same_layout(shape: tuple[int, ...], first: tuple[int, ...], second: tuple[int, ...]) -> bool:
+    """Whether two sets of strides put every element in the same place."""
+    return 0 in shape or all(length == 1 or a == b for length, a, b in zip(shape, first, second, strict=True))
+
+
+def reach(shape: tuple[int, ...], strides: tuple[int, ...]) -> tuple[int, int]:
+    """How many elements of memory lie before a view's first one, and how many it spans in all."""
+    if 0 in shape:
+        return 0, 0
+    steps = [(length - 1) * stride for length, stride in zip(shape, strides, strict=True)]
+    return -sum(min(step, 0) for step in steps), sum(map(abs, steps)) + 1
+
+
 @dataclass(slots=True)
 class Tensor:
-    """Row-major device memory. Types narrower than a byte are packed, first element in the low bits."""
+    """Device memory, row-major unless it has `strides`.
+
+    Types narrower than a byte are packed, first element in the low bits.
+    """
 
     device: Device
     pointer: int
@@ -42,8 +66,16 @@ class Tensor:
     dtype: int
     """An `onnx.TensorProto` data type."""
     contiguous: bool = True
+    """`strides` decide it, where they are given. Without them, False means that the layout is not known."""
     owner: object = None
     """Keeps the memory alive."""
+    strides: tuple[int, ...] | None = None
+    """In elements, of any sign. Row-major ones become None."""
+
+    def __post_init__(self) -> None:
+        if self.strides is not None:
+            self.contiguous = same_layout(self.shape, self.strides, dense_strides(self.shape))
+            self.strides = None if self.contiguous else tuple(self.strides)
 
     @property
     def size(self) -> int:
@@ -52,6 +84,14 @@ class Tensor:
     @property
     def nbytes(self) -> int:
         return storage_bytes(self.shape, self.dtype)
+
+    @property
+    def span(self) -> tuple[int, int]:
+        """The bytes before `pointer` that it reaches, and the bytes from there to its end."""
+        if self.strides is None:
+            return 0, self.nbytes
+        before, count = reach(self.shape, self.strides)
+        return storage_bytes((before,), self.dtype), storage_bytes((count,), self.dtype)
 
 
 def to_storage(array: NDArray[Any]) -> NDArray[np.uint8]:

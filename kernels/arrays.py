@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from kernelproof.devices import Device
 from kernelproof.devices.tensor import BITS, NUMPY_DTYPES, ONNX_DTYPES, Tensor
 
 from .errors import InvalidInput
-from .fingerprint import NUMPY_VALUES, PYTHON_VALUES, is_plain, is_torch_gpu_tensor
+from .fingerprint import NUMPY_VALUES, PYTHON_VALUES, is_lazy, is_torch_gpu_tensor
 from .launchers.base import Launcher
 from .schema import Node, dtype_name
 
@@ -23,14 +23,18 @@ Input = Tensor | NDArray[Any] | None
 _CUPY_DTYPES = {code for code, dtype in NUMPY_DTYPES.items() if dtype.isbuiltin == 1} | {TensorProto.BFLOAT16}
 
 
+class Arguments(NamedTuple):
+    inputs: list[Input]
+    out: Tensor | None
+    workspace: Tensor | None
+
+
 def convert_arguments(
-    device: Device, launcher: Launcher, inputs: Sequence[Any], out: Any
-) -> tuple[list[Input], Tensor | None]:
+    device: Device, launcher: Launcher, inputs: Sequence[Any], out: Any, workspace: Any
+) -> Arguments:
     node = launcher.node
     node.check_input_count(len(inputs))
-    target = _convert(device, node, "out", out)
-    if isinstance(target, np.ndarray):
-        raise node.invalid("out must be an array on the device, not a host value")
+    target = _on_device(device, node, "out", out)
     converted: list[Input] = []
     for position, (name, given) in enumerate(zip(node.input_names, inputs, strict=False)):
         if position == launcher.literal_input and is_untyped(given):
@@ -40,7 +44,14 @@ def convert_arguments(
         data_on_host = isinstance(converted[-1], np.ndarray) and position in launcher.data_inputs
         if data_on_host and position != launcher.literal_input:
             raise node.invalid(f"{name} must be an array on the device, not a host value")
-    return converted, target
+    return Arguments(converted, target, _on_device(device, node, "workspace", workspace))
+
+
+def _on_device(device: Device, node: Node, name: str, given: Any) -> Tensor | None:
+    converted = _convert(device, node, name, given)
+    if isinstance(converted, np.ndarray):
+        raise node.invalid(f"{name} must be an array on the device, not a host value")
+    return converted
 
 
 def _convert(device: Device, node: Node, name: str, given: Any) -> Input:
@@ -54,16 +65,29 @@ def _convert(device: Device, node: Node, name: str, given: Any) -> Input:
         return _host_value(node, name, given)
     cupy = getattr(device, "cupy", None)
     if cupy and isinstance(given, cupy.ndarray):
-        gpu, pointer, contiguous = given.data.device_id, given.data.ptr, given.flags.c_contiguous
+        gpu, pointer, strides = given.data.device_id, given.data.ptr, _in_elements(node, name, given)
     elif cupy and is_torch_gpu_tensor(given):
-        gpu, pointer, contiguous = given.get_device(), given.data_ptr(), is_plain(given)
+        if is_lazy(given):
+            raise node.unsupported(f"{name} must not be a lazy conjugate or negation: resolve it first")
+        gpu, pointer, strides = given.get_device(), given.data_ptr(), given.stride()
     else:
         raise node.invalid(
             f"{name} must be numbers or an array of the {device.name} device, not {type(given)}"
         )
     if gpu >= 0 and gpu != (current := cupy.cuda.runtime.getDevice()):
         raise node.invalid(f"{name} must be on the current GPU, {current}, not on GPU {gpu}")
-    return Tensor(device, pointer, tuple(given.shape), _onnx_dtype(node, name, given), contiguous, given)
+    dtype = _onnx_dtype(node, name, given)
+    return Tensor(device, pointer, tuple(given.shape), dtype, owner=given, strides=strides)
+
+
+def _in_elements(node: Node, name: str, array: Any) -> tuple[int, ...]:
+    itemsize = array.dtype.itemsize
+    steps = zip(array.shape, array.strides, strict=True)
+    if 0 not in array.shape and any(length > 1 and stride % itemsize for length, stride in steps):
+        raise node.unsupported(
+            f"{name} must have strides of whole elements, of {itemsize} bytes, not {array.strides}"
+        )
+    return tuple(stride // itemsize for stride in array.strides)
 
 
 def _host_value(node: Node, name: str, given: Any) -> NDArray[Any]:

@@ -45,10 +45,10 @@ def fingerprint(arguments: list[Any], cupy: Any) -> tuple[Hashable, list[int], S
             key.append(value_key(given))
         elif isinstance(given, Tensor):
             addresses[position] = given.pointer
-            key.append((given.shape, given.dtype, given.contiguous, given.device))
+            key.append((given.shape, given.strides, given.dtype, given.contiguous, given.device))
         elif cupy and is_torch_gpu_tensor(given):
             addresses[position], gpu = given.data_ptr(), given.get_device()
-            key.append((given.shape, given.dtype, is_plain(given), gpu))
+            key.append((given.shape, given.stride(), given.dtype, is_lazy(given), gpu))
             stream = stream or _torch_stream(gpu, cupy)
         elif (view := _dlpack_view(given, cupy)) is not None:
             arguments[position] = view
@@ -78,9 +78,9 @@ def is_torch_gpu_tensor(given: Any) -> bool:
     return torch is not None and isinstance(given, torch.Tensor) and given.is_cuda
 
 
-def is_plain(torch_tensor: Any) -> bool:
+def is_lazy(torch_tensor: Any) -> bool:
     """A lazy conjugate or negation is a view whose memory holds other values."""
-    return bool(torch_tensor.is_contiguous() and not torch_tensor.is_conj() and not torch_tensor.is_neg())
+    return bool(torch_tensor.is_conj() or torch_tensor.is_neg())
 
 
 def _dlpack_view(given: Any, cupy: Any) -> Any:

@@ -133,6 +133,7 @@ def grid_sample(
     align_corners: int | None = None,
     opset: int = DEFAULT_OPSET,
     out: Any = None,
+    workspace: Any = None,
 ) -> Any:
     """`X` sampled at the points of `grid`, whose coordinates run from -1 to 1 and list x first."""
     return _call(
@@ -141,6 +142,7 @@ def grid_sample(
         (X, grid),
         out,
         None,
+        workspace,
         mode=mode,
         padding_mode=padding_mode,
         align_corners=align_corners,
@@ -169,7 +171,13 @@ _kernels = _Kernels()
 
 
 def _call(
-    op: str, opset: int, inputs: tuple[Any, ...], out: Any, device: Device | str | None, **attributes: Any
+    op: str,
+    opset: int,
+    inputs: tuple[Any, ...],
+    out: Any,
+    device: Device | str | None,
+    workspace: Any = None,
+    **attributes: Any,
 ) -> Any:
     like = inputs[0] if isinstance(inputs[0], Tensor) else out
     given_tensors = isinstance(like, Tensor)
@@ -190,7 +198,7 @@ def _call(
         given = {name: value for name, value in attributes.items() if value is not None}
         node.attribute.extend(_attribute(op, name, value, out) for name, value in given.items())
         kernel = _kernels.add(spelling, node, opset, device)
-    result = kernel.execute(inputs, out)
+    result = kernel.execute(inputs, out, workspace)
     return to_cupy(result) if out is None and not given_tensors and isinstance(result, Tensor) else result
 
 

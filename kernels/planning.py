@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from kernelproof.devices import Device
 from kernelproof.devices.plan import BoundPlan, LaunchPlan, TensorSpec
 from kernelproof.devices.tensor import BITS, ONNX_DTYPES, Tensor, dense_strides, same_layout, storage_bytes
 
-from .arrays import Input
+from .arrays import Arguments, Input
 from .claim import check_operands, unsupported_operands
 from .errors import CaptureError
 from .launchers.base import Call, Launcher, Shape, Values, describe_shape
@@ -18,6 +19,18 @@ from .tuning import Tuning
 
 _NO_MACHINE_HAS = 2**48
 """Bytes. More is refused before planning, whose 64-bit arithmetic needs room above the output's size."""
+WORKSPACE_ALIGNMENT = 16
+UNLIMITED = _NO_MACHINE_HAS
+
+
+class Extent(NamedTuple):
+    """The device memory that an argument takes up, in bytes from its address."""
+
+    position: int
+    name: str
+    begin: int
+    end: int
+    alignment: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,10 +39,11 @@ class CallPlan:
     values: Values
     shape: Shape
     dtype: int
-    nbytes: int
-    alignment: int
-    extents: tuple[tuple[int, int, int], ...]
-    """The position, size in bytes and alignment of each input that takes up device memory."""
+    scratch_bytes: int
+    extents: tuple[Extent, ...]
+    """Those that are written, `out` and the workspace, come last."""
+    apart: tuple[tuple[Extent, Extent], ...]
+    """The pairs that must not overlap, the written one first."""
     read_back: tuple[int, ...]
     """The shape inputs that lie on the device. A plan that has any is good for one call."""
     launches: BoundPlan
@@ -39,15 +53,15 @@ def make_plan(
     launcher: Launcher,
     device: Device,
     tuning: Tuning,
-    inputs: list[Input],
-    out: Tensor | None,
+    arguments: Arguments,
+    scratch_limit: int,
     latest: CallPlan | None,
 ) -> CallPlan:
     """Invalid input is reported ahead of unsupported input, as far as it can be seen."""
-    node = launcher.node
+    node, (inputs, out, workspace) = launcher.node, arguments
     operands = check_operands(launcher, [_operand(given) for given in inputs])
     tensors = {position: given for position, given in enumerate(inputs) if isinstance(given, Tensor)}
-    unsupported = unsupported_operands(launcher, operands) or _strided(launcher, tensors, out)
+    unsupported = unsupported_operands(launcher, operands) or _strided(launcher, tensors, out, workspace)
     values = [given if isinstance(given, np.ndarray) else None for given in inputs]
     values += [None] * (len(operands) - len(values))
 
@@ -66,14 +80,33 @@ def make_plan(
     nbytes = storage_bytes(shape, dtype)
     if nbytes >= _NO_MACHINE_HAS:
         raise too_large(node, device, shape, dtype)
-    extents = tuple(
-        (position, given.nbytes, _alignment(given.dtype)) for position, given in tensors.items() if given.size
-    )
     strides = {position: given.strides for position, given in tensors.items() if given.strides}
-    call = Call(operands, values, shape, device, tuning, strides, bool(out and out.strides))
+    call = Call(operands, values, shape, device, tuning, strides, bool(out and out.strides), scratch_limit)
     launches = launcher.launches(call) if nbytes else []
     bound = BoundPlan(LaunchPlan([TensorSpec(shape, dtype)], launches), device, len(inputs))
-    return CallPlan(operands, values, shape, dtype, nbytes, _alignment(dtype), extents, read_back, bound)
+    scratch_bytes = sum(scratch.nbytes for scratch in bound.scratch)
+    assert len(bound.scratch) <= 1
+    assert scratch_bytes <= scratch_limit
+    return CallPlan(
+        operands, values, shape, dtype, scratch_bytes, *_extents(node, arguments), read_back, bound
+    )
+
+
+def _extents(
+    node: Node, arguments: Arguments
+) -> tuple[tuple[Extent, ...], tuple[tuple[Extent, Extent], ...]]:
+    inputs, out, workspace = arguments
+    named = [*zip(node.input_names, inputs, strict=False), ("out", out), ("workspace", workspace)]
+    extents, apart = list[Extent](), list[tuple[Extent, Extent]]()
+    for position, (name, given) in enumerate(named):
+        if isinstance(given, Tensor) and given.size:
+            before, nbytes = given.span
+            alignment = WORKSPACE_ALIGNMENT if name == "workspace" else _alignment(given.dtype)
+            extent = Extent(position, name, -before, nbytes - before, alignment)
+            if position >= len(inputs):
+                apart += [(extent, earlier) for earlier in extents]
+            extents.append(extent)
+    return tuple(extents), tuple(apart)
 
 
 def cannot_read_back(node: Node, positions: tuple[int, ...]) -> str:
@@ -112,11 +145,15 @@ def _check_output(node: Node, shape: Shape, dtype: int, out: Tensor | None) -> N
         raise node.invalid(f"out must be {_describe(shape, dtype)}, not {_describe(out.shape, out.dtype)}")
 
 
-def _strided(launcher: Launcher, tensors: dict[int, Tensor], out: Tensor | None) -> str | None:
+def _strided(
+    launcher: Launcher, tensors: dict[int, Tensor], out: Tensor | None, workspace: Tensor | None
+) -> str | None:
     for position, tensor in tensors.items():
         takes = position in launcher.strided_inputs and tensor.strides and BITS[tensor.dtype] >= 8
         if not (tensor.contiguous or takes):
             return f"{launcher.node.input_names[position]} must be contiguous"
+    if workspace and not workspace.contiguous:
+        return "workspace must be contiguous"
     if out is None or out.contiguous:
         return None
     channels_last = out.strides and same_layout(out.shape, out.strides, dense_strides(out.shape, True))

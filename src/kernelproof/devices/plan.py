@@ -80,14 +80,14 @@ class BoundPlan:
         self.outputs = plan.outputs
         self._device = device
         arguments = [address for launch in plan.launches for address in _addresses(launch)]
-        self._scratch = list(dict.fromkeys(one for one in arguments if isinstance(one, Scratch)))
+        self.scratch = list(dict.fromkeys(one for one in arguments if isinstance(one, Scratch)))
         constants = list(dict.fromkeys(one for one in arguments if isinstance(one, bytes)))
         self._uploaded = [device.upload(np.frombuffer(raw, np.uint8)) for raw in constants]
         self._fixed = [0, *(tensor.pointer for tensor in self._uploaded)]
 
         # `run` makes a table of addresses in this order.
         table: list[object] = [*map(InputAddress, range(input_count))]
-        table += [*map(OutputAddress, range(len(plan.outputs))), None, *constants, *self._scratch]
+        table += [*map(OutputAddress, range(len(plan.outputs))), *self.scratch, None, *constants]
         slots = {address: slot for slot, address in enumerate(table)}
 
         def slot_of(address: Any) -> int:
@@ -101,11 +101,13 @@ class BoundPlan:
 
     def run(self, addresses: list[int], held: dict[Scratch, Tensor] | None = None) -> None:
         """`addresses` are the inputs' and then the outputs'. `held` keeps scratch memory for a later plan."""
+        held = {} if held is None else held
+        held |= {one: self._device.scratch(one.nbytes) for one in self.scratch if one not in held}
+        self.launch(addresses + [held[one].pointer for one in self.scratch])
+
+    def launch(self, addresses: list[int]) -> None:
+        """`addresses` are the inputs', the outputs' and then those of `scratch`."""
         table = addresses + self._fixed
-        if self._scratch:
-            held = {} if held is None else held
-            held |= {one: self._device.scratch(one.nbytes) for one in self._scratch if one not in held}
-            table += [held[one].pointer for one in self._scratch]
         for launch, slots in self._steps:
             launch([table[slot] for slot in slots])
 

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import NodeProto, TensorProto
+from onnx import NodeProto
 
 from .. import kernels
 from ..core.case import Array
 from ..devices.base import Argument, Program
-from ..devices.tensor import NUMPY_DTYPES, ONNX_DTYPES
+from ..devices.tensor import NUMPY_DTYPES, ONNX_DTYPES, dense_strides, reach
 from ..kernels import Device, Tensor
 from ..operators.registry import OPERATORS
 from ..operators.tensors import Shape
@@ -23,13 +23,14 @@ from .workloads import benchmark_of, node_of
 _SUPPORT = Program(
     "support.cu",
     Path(__file__).with_name("support.cu").read_text(encoding="utf-8"),
-    ("uniform", "smooth_grid", "take", "copy_vectors", "fill_vectors"),
+    ("uniform", "smooth_grid", "take", "copy_vectors", "fill_vectors", "fill_bytes", "hold"),
     Path(kernels.__file__).parent / "cuda",
 )
 _THREADS = 256
 _SAMPLES = 4096
 _EDGE = 256
-_POISON = np.uint32(0xFFA5FFA5)
+_POISON = np.uint8(0xFF)
+"""A NaN in every float type, where a small number could pass for a right one."""
 
 
 def launch_support(device: Device, entry: str, out: int, count: int, *args: Argument) -> None:
@@ -38,6 +39,11 @@ def launch_support(device: Device, entry: str, out: int, count: int, *args: Argu
     device.launch(
         device.function(_SUPPORT, entry), grid, (_THREADS, 1, 1), (np.uint64(out), np.int64(count), *args)
     )
+
+
+def poison(tensor: Tensor) -> None:
+    if tensor.nbytes:
+        launch_support(tensor.device, "fill_bytes", tensor.pointer, tensor.nbytes, _POISON)
 
 
 class Sampled:
@@ -52,6 +58,8 @@ class Sampled:
         device = self._tensor.device
         taken = device.empty(indices.shape, self._tensor.dtype)
         if indices.size:
+            if strides := self._tensor.strides:
+                indices = np.stack(np.unravel_index(indices, self.shape), axis=-1) @ np.array(strides)
             positions = device.upload(indices.astype(np.int64))
             args = (
                 np.uint64(self._tensor.pointer),
@@ -78,11 +86,12 @@ class TimedCall(ABC):
 
     @property
     def bytes_read(self) -> int:
-        return sum(given.nbytes for given in self.inputs if isinstance(given, Tensor))
+        return sum(_distinct_bytes(given) for given in self.inputs if isinstance(given, Tensor))
 
-    @abstractmethod
     def poison(self) -> None:
         """So that one implementation is not judged on another's output."""
+        for out in self.outs:
+            poison(out)
 
     @abstractmethod
     def mistakes(self, *, house: bool = True) -> str:
@@ -106,53 +115,55 @@ class Buffers(TimedCall):
             OPSET, workload.attributes, self._sampled, [True]
         )
         (result,) = self._solution.results
-        self.out = self._allocate(result.shape, result.dtype)
+        strides = dense_strides(result.shape, workload.channels_last_out)
+        self.out = self._allocate(result.shape, result.dtype, 0, strides)
         self.outs, count = [self.out], self.out.size
         ends = np.arange(min(_EDGE, count))
         self._at = np.concatenate(
             [ends, count - 1 - ends, np.random.default_rng(seed).integers(0, count, _SAMPLES)]
         )
+        self._expected: dict[bool, tuple[Array, Any]] = {}
 
     @property
     def bytes_read(self) -> int:
         return super().bytes_read - self.workload.unread_bytes
 
-    def poison(self) -> None:
-        start = self.out.pointer // 16 * 16
-        launch_support(
-            self.device, "fill_vectors", start, -((start - self.out.pointer - self.out.nbytes) // 16), _POISON
-        )
-
     def mistakes(self, result: Tensor | None = None, *, house: bool = True) -> str:
         """In a sample of `result`, by default `out`."""
-        sample = Sample(self.workload, self._sampled, self.out.shape, self._at, house)
-        at, solution = benchmark_of(self.workload).positions(sample), self._solution
-        wrong = solution.expect(0, solution.readings(0, house), at).wrong(
-            Sampled(result or self.out).take(at)
-        )
+        if result and result.shape != self.out.shape:
+            return f"the result's shape is {list(result.shape)}, not {list(self.out.shape)}"
+        if house not in self._expected:
+            sample = Sample(self.workload, self._sampled, self.out.shape, self._at, house)
+            at, solution = benchmark_of(self.workload).positions(sample), self._solution
+            self._expected[house] = at, solution.expect(0, solution.readings(0, house), at)
+        at, expected = self._expected[house]
+        wrong = expected.wrong(Sampled(result or self.out).take(at))
         return f"{wrong.sum()} of {wrong.size} sampled elements miss the reference" if wrong.any() else ""
 
-    def _allocate(self, shape: Shape, dtype: np.dtype[Any]) -> Tensor:
-        skipped = self.workload.offset * dtype.itemsize
-        memory = self.device.empty((skipped + math.prod(shape) * dtype.itemsize + 16,), TensorProto.UINT8)
-        return Tensor(self.device, memory.pointer + skipped, shape, ONNX_DTYPES[dtype], owner=memory)
+    def _allocate(self, shape: Shape, dtype: np.dtype[Any], start: int, strides: Shape) -> Tensor:
+        skipped = (self.workload.offset + start) * dtype.itemsize
+        memory = self.device.allocate(skipped + reach(shape, strides)[1] * dtype.itemsize + 16)
+        pointer = memory.pointer + skipped
+        return Tensor(self.device, pointer, shape, ONNX_DTYPES[dtype], owner=memory, strides=strides)
 
     def _generate(self, wanted: Generated, seed: int) -> Tensor:
-        tensor = self._allocate(wanted.shape, wanted.dtype)
+        start, strides = wanted.layout.place(wanted.shape)
+        tensor = self._allocate(wanted.shape, wanted.dtype, start, strides)
         dtype = np.int32(tensor.dtype)
         if wanted.smooth:
             rank = wanted.shape[-1]
-            lengths = np.array([((*wanted.shape[-2:0:-1], 1, 1)[:3],)], [("along", np.int64, (3,))])
-            launch_support(
-                self.device,
-                "smooth_grid",
-                tensor.pointer,
-                tensor.size // rank,
-                dtype,
-                np.int32(rank),
-                lengths,
-            )
+            along, steps = ((*axes[-2:0:-1], 1, 1)[:3] for axes in (wanted.shape, strides))
+            layout = np.array([((*along, *steps, strides[0], strides[-1]),)], [("fields", np.int64, (8,))])
+            points = tensor.size // rank
+            launch_support(self.device, "smooth_grid", tensor.pointer, points, dtype, np.int32(rank), layout)
         else:
             args = (dtype, np.uint64(seed % 2**24), np.float64(wanted.low), np.float64(wanted.high))
-            launch_support(self.device, "uniform", tensor.pointer, tensor.size, *args)
+            launch_support(self.device, "uniform", tensor.pointer, reach(wanted.shape, strides)[1], *args)
         return tensor
+
+
+def _distinct_bytes(tensor: Tensor) -> int:
+    """A broadcast axis is read once."""
+    strides = tensor.strides or dense_strides(tensor.shape)
+    repeats = math.prod(length for length, stride in zip(tensor.shape, strides, strict=True) if not stride)
+    return tensor.nbytes // max(repeats, 1)

@@ -2,9 +2,8 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Protocol
 
 from ..core.case import Case
 from ..core.errors import SetupError
@@ -15,18 +14,12 @@ from ..targets.cuda_files import FileKernels
 from ..targets.loading import load_kernel_set
 from ..targets.rules import WrongOutput
 from ..targets.spec import TargetSpec
-from .buffers import Buffers, TimedCall
-from .derived import DerivedCall, fill_with_poison
+from .buffers import Buffers, TimedCall, poison
+from .derived import DerivedCall
 from .results import TORCH_COMPILED, TORCH_EAGER, Timing
 from .timing import Recording, record
 from .torch_peer import TorchCalls, import_torch
-
-
-class Contender(Protocol):
-    @property
-    def label(self) -> str: ...
-
-    def time(self, buffers: TimedCall) -> Timing: ...
+from .ways import Contender, Way
 
 
 def open_gpu() -> Device:
@@ -51,44 +44,56 @@ class KernelContender:
         """Whether it does anything but decline."""
         package = self._kernels.package
         try:
-            self._call(DerivedCall("", case, self._device))()
+            self._call(DerivedCall("", case, self._device))[0]()
         except (package.Unsupported, CannotRunOnHost):
             return False
         except (package.InvalidInput, CompileError, WrongOutput):
             pass  # A workload will show it.
         return True
 
-    def record(self, buffers: TimedCall) -> Recording | Timing:
-        """A graph whose result was checked, or else why there is no time to count."""
+    def ways(self, buffers: TimedCall, calls: int) -> list[Way] | Timing:
         package = self._kernels.package
         try:
-            recording = record(self._device, self._call(buffers))
+            call, wanted = self._call(buffers)
+            ways = [Way(record(self._device, call, calls))]
+            if wanted:
+                workspace = self._device.allocate(wanted)
+                recording = record(self._device, partial(call, workspace=workspace), calls)
+                scratch = [*recording.scratch, workspace]
+                ways.insert(0, Way(replace(recording, scratch=scratch), workspace_bytes=wanted))
         except (package.Unsupported, CannotRunOnHost) as refusal:
             return Timing(None, "declined", str(refusal))
         except CaptureError as error:
             return Timing(None, "failed" if self._is_ours else "declined", f"it cannot be captured: {error}")
         except (package.InvalidInput, CompileError, WrongOutput) as error:
             return Timing(None, "failed", str(error))
+        for way in ways:
+            if mistakes := self._mistakes(way.recording, buffers):
+                which = " without a workspace" if wanted and not way.workspace_bytes else ""
+                return Timing(None, "failed", mistakes + which)
+        return ways
+
+    def _mistakes(self, recording: Recording, buffers: TimedCall) -> str:
         # In a graph, one call may leave in scratch memory what the next forgets to write.
         for run in (recording.replay, recording.call) if recording.scratch else (recording.replay,):
+            for memory in recording.scratch:
+                poison(memory)
             buffers.poison()
-            fill_with_poison(recording.scratch)
             run()
             if mistakes := buffers.mistakes(house=self._is_ours):
-                return Timing(None, "failed", mistakes)
-        return recording
+                return mistakes
+        return ""
 
-    def time(self, buffers: TimedCall) -> Timing:
-        recording = self.record(buffers)
-        return recording if isinstance(recording, Timing) else Timing(recording.median())
-
-    def _call(self, buffers: TimedCall) -> Callable[[], object]:
+    def _call(self, buffers: TimedCall) -> tuple[Callable[..., object], int]:
+        """With the bytes of workspace that it could use."""
         if isinstance(self._kernels, FileKernels) and self._kernels.has(buffers.op):
             assumed = max(claim.rule.alignment for claim in self._kernels.claims[buffers.op])
             if any(out.pointer % assumed for out in buffers.outs):
                 raise self._kernels.package.Unsupported(f"a rule assumes an alignment of {assumed} bytes")
         out = buffers.outs[0] if len(buffers.outs) == 1 else tuple(buffers.outs)
-        return partial(self._kernels.create(buffers.node, buffers.opset).execute, buffers.inputs, out)
+        kernel = self._kernels.create(buffers.node, buffers.opset)
+        wanted = kernel.workspace_bytes(buffers.inputs, out) if hasattr(kernel, "workspace_bytes") else 0
+        return partial(kernel.execute, buffers.inputs, out), wanted
 
 
 @dataclass(frozen=True)
@@ -97,19 +102,18 @@ class TorchContender:
 
     label: str
 
-    def time(self, buffers: TimedCall) -> Timing:
+    def ways(self, buffers: TimedCall, calls: int) -> list[Way] | Timing:
         if not isinstance(buffers, Buffers):
             return Timing(None, "declined", "a derived workload has no counterpart in PyTorch")
-        peer, timings = TorchCalls(buffers), []
+        peer, ways = TorchCalls(buffers), []
         try:
             for call in peer.calls(compiled=self.label == TORCH_COMPILED):
-                recording, result = peer.record(call)
+                recording, result = peer.record(call, calls)
                 recording.replay()
-                mistakes = buffers.mistakes(result, house=False)
-                timings.append(Timing(recording.median(), "inexact" if mistakes else "timed", mistakes))
+                ways.append(Way(recording, buffers.mistakes(result, house=False)))
         except RuntimeError as error:
             return Timing(None, "declined", str(error).partition("\n")[0])
-        return min(timings, key=lambda timing: timing.us or 0)
+        return ways
 
 
 def load_peers(against: list[str], target: TargetSpec, device: Device, stack: ExitStack) -> list[Contender]:

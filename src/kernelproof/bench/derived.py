@@ -1,6 +1,6 @@
 """Workloads for an operator whose record lists none that the kernels take. They are grown from its cases."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,7 @@ from ..core.case import Case
 from ..core.outcomes import Output
 from ..core.trial import Trial
 from ..devices import Device
-from ..devices.tensor import ONNX_DTYPES, Tensor
+from ..devices.tensor import ONNX_DTYPES
 from ..generate.model_sized import ELEMENTS, Takes, model_sized
 from ..judge.compare import compare
 from ..judge.solved import SolvedTrial
@@ -19,8 +19,6 @@ from ..operators.workloads import described
 from ..targets.large_calls import run_at_full_size
 from .buffers import TimedCall
 
-_POISON = 0xFF
-"""A NaN in every float type, where a small number could pass for a right one."""
 _MOST_SHOWN = 8
 """Elements of a shape input, in a description."""
 
@@ -37,9 +35,6 @@ class DerivedCall(TimedCall):
         self.inputs = [one if one is None or n in on_host else device.upload(one) for n, one in arrays]
         self.outs = [device.empty(spec.shape, ONNX_DTYPES[spec.dtype]) for spec in call_of(case).full_outputs]
 
-    def poison(self) -> None:
-        fill_with_poison(self.outs)
-
     def mistakes(self, *, house: bool = True) -> str:
         whole = Output(tuple(map(self.device.download, self.outs)))
         judged = run_at_full_size(lambda _: whole, self._solved.call)
@@ -52,11 +47,6 @@ class DerivedCall(TimedCall):
     @cached_property
     def _solved(self) -> SolvedTrial:
         return SolvedTrial(Trial("agreement", self._case))
-
-
-def fill_with_poison(tensors: Iterable[Tensor]) -> None:
-    for tensor in tensors:
-        tensor.device.write(tensor.pointer, np.full(tensor.nbytes, _POISON, np.uint8))
 
 
 def derived_calls(op: str, seed: int, takes: Takes, device: Device) -> Iterator[DerivedCall]:

@@ -7,7 +7,7 @@ from .buffers import TimedCall
 from .choice import timed_for
 from .contenders import KernelContender, open_gpu
 from .results import Timing
-from .timing import Recording
+from .timing import CALLS_PER_GRAPH, times_in_turns
 
 
 @dataclass(frozen=True)
@@ -41,15 +41,12 @@ def time_interleaved(
 
 
 def _time_pair(buffers: TimedCall, contenders: list[KernelContender], rounds: int) -> PairedTimes:
-    recordings: list[Recording] = []
+    timers = []
     for contender in contenders:
-        recording = contender.record(buffers)
-        if isinstance(recording, Timing):
-            reason = f"{contender.label} {recording.status}: {recording.note}"
+        ways = contender.ways(buffers, CALLS_PER_GRAPH)
+        if isinstance(ways, Timing):
+            reason = f"{contender.label} {ways.status}: {ways.note}"
             return PairedTimes(buffers.name, buffers.op, reason=reason)
-        recordings.append(recording)
-    times: tuple[list[float], list[float]] = ([], [])
-    for turn in range(rounds):
-        for side in (turn % 2, 1 - turn % 2):
-            times[side].append(recordings[side].time_once())
-    return PairedTimes(buffers.name, buffers.op, *times)
+        timers.append(ways[0].recording.time_once)
+    base_us, change_us = times_in_turns(timers, rounds)
+    return PairedTimes(buffers.name, buffers.op, base_us, change_us)

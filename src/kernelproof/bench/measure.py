@@ -1,19 +1,21 @@
 """Times a target and its peers on every workload of some operators."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack
 
 from ..devices import Device
+from ..operators.workloads import Workload
 from ..run.progress import Progress
 from ..targets.spec import TargetSpec
 from .buffers import Buffers, TimedCall
 from .choice import timed_for, why_untimed
-from .contenders import Contender, KernelContender, load_peers
+from .contenders import KernelContender, load_peers
 from .latency import measure_latency
-from .results import TORCH_COMPILED, BenchResults, Row
-from .timing import MemoryRates, measure_rates
-from .workloads import small_calls, sweep_cases
+from .results import TORCH_COMPILED, BenchResults, Part, Row
+from .timing import CALLS_PER_GRAPH, CALLS_PER_MODEL_GRAPH, MemoryRates, measure_rates
+from .ways import Contender, time_side_by_side
+from .workloads import model_workloads, small_calls, sweep_cases
 
 
 def measure(
@@ -21,10 +23,15 @@ def measure(
     device: Device,
     against: list[str],
     ops: list[str],
-    sweep: bool,
+    parts: Collection[Part],
     seed: int,
     progress: Progress,
 ) -> BenchResults:
+    sources: dict[Part, Callable[[list[str], int], list[Workload]]] = {
+        "models": model_workloads,
+        "sweep": sweep_cases,
+    }
+    seeded = [(part, one) for part, source in sources.items() if part in parts for one in source(ops, seed)]
     with ExitStack() as stack:
         contender = KernelContender(str(spec), spec, device)
         peers = load_peers(against, spec, device, stack)
@@ -39,17 +46,17 @@ def measure(
                 measure_latency(call, device, "torch" in against) for call in small_calls(ops)
             ]
 
-        def row_of(buffers: TimedCall, in_sweep: bool = False) -> Row:
+        def row_of(buffers: TimedCall, part: Part = "workloads") -> Row:
             progress.status(buffers.name)
-            return _measure(buffers, contender, peers, rates, in_sweep)
+            return _measure(buffers, contender, peers, rates, part)
 
         for op in ops:
             rows = timed_for(op, seed, device, contender.takes, row_of, _is_declined)
             results.rows += rows
             if not rows:
                 results.untimed[op] = why_untimed(op)
-        for workload in sweep_cases(ops, seed) if sweep else []:
-            results.rows.append(row_of(Buffers(workload, device, seed), in_sweep=True))
+        for part, workload in seeded:
+            results.rows.append(row_of(Buffers(workload, device, seed), part))
     progress.clear()
     return results
 
@@ -59,18 +66,21 @@ def _is_declined(row: Row) -> bool:
 
 
 def _measure(
-    buffers: TimedCall, target: Contender, peers: Sequence[Contender], rates: MemoryRates, in_sweep: bool
+    buffers: TimedCall, target: Contender, peers: Sequence[Contender], rates: MemoryRates, part: Part
 ) -> Row:
-    # Compiling each of the sweep's shapes would take far longer than all the timing.
-    timed = [peer for peer in peers if not (in_sweep and peer.label == TORCH_COMPILED)]
+    # Compiling each of the seeded shapes would take far longer than all the timing.
+    timed = [peer for peer in peers if part == "workloads" or peer.label != TORCH_COMPILED]
+    calls = CALLS_PER_MODEL_GRAPH if part == "models" else CALLS_PER_GRAPH
+    own, *others = time_side_by_side([target, *timed], buffers, calls)
     return Row(
         buffers.name,
         buffers.family,
         buffers.description,
         rates.limit_us(buffers.bytes_read, sum(out.nbytes for out in buffers.outs)),
-        target.time(buffers),
-        {peer.label: peer.time(buffers) for peer in timed},
-        in_sweep,
+        own,
+        {peer.label: timing for peer, timing in zip(timed, others, strict=True)},
+        in_sweep=part == "sweep",
+        in_models=part == "models",
     )
 
 

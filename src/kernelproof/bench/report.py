@@ -11,7 +11,20 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from ..core.files import json_text, write_files
-from .results import FORMAT_VERSION, TORCH_COMPILED, TORCH_EAGER, BenchResults, Latency, Row
+from .results import (
+    FORMAT_VERSION,
+    OF_LIMIT,
+    PARTS,
+    TORCH_COMPILED,
+    TORCH_EAGER,
+    BenchResults,
+    Latency,
+    Mean,
+    Part,
+    Row,
+    Timing,
+    microseconds,
+)
 
 
 @dataclass(frozen=True)
@@ -21,14 +34,20 @@ class Table:
     cells: list[list[str]]
 
 
+_TITLES: dict[Part, str] = {"workloads": "Workloads", "models": "Model-sized workloads", "sweep": "Sweep"}
+
+
 def tables(results: BenchResults) -> list[Table]:
-    means = [
-        [mean.what, f"{mean.value:.2f}", f"{mean.workloads} of {mean.out_of}"] for mean in results.means()
-    ]
+    means = results.means()
     every = [
-        _times("Workloads, in microseconds", results.target, results.workloads),
-        _times("Sweep, in microseconds", results.target, results.sweep),
-        Table("Geometric means", ["Ratio", "Geometric mean", "Cases"], means),
+        *(
+            _times(f"{_TITLES[part]}, in microseconds", results.target, results.rows_of(part))
+            for part in PARTS
+        ),
+        *(
+            _means(f"{_TITLES[part]}: geometric means", [m for m in means if m.part == part])
+            for part in PARTS
+        ),
         _small_calls(results.latencies),
     ]
     return [table for table in every if table.cells]
@@ -36,19 +55,43 @@ def tables(results: BenchResults) -> list[Table]:
 
 def _times(title: str, target: str, rows: list[Row]) -> Table:
     peers = list(rows[0].peers) if rows else []
+    lent = any(row.target.workspace_bytes for row in rows)
     header = ["Name", "Limit", target, *peers, "Of limit"] + ["Best peer", "Over it"] * bool(peers)
     cells = [
         [
             row.name,
-            f"{row.limit_us:.0f}",
+            microseconds(row.limit_us),
             str(row.target),
             *(str(row.peers[label]) for label in peers),
             _cell(row.share_of_limit, "{:.0%}"),
             *(_over_best_peer(row) if peers else ()),
+            *(_workspace(row.target) if lent else ()),
         ]
         for row in rows
     ]
-    return Table(title, header, cells)
+    return Table(title, header + ["Workspace", "Without it"] * lent, cells)
+
+
+def _workspace(timing: Timing) -> tuple[str, str]:
+    if timing.us_without_workspace is None:
+        return "-", "-"
+    return f"{timing.workspace_bytes / 2**20:.1f} MiB", microseconds(timing.us_without_workspace)
+
+
+def _means(title: str, means: list[Mean]) -> Table:
+    columns, cases = dict.fromkeys(mean.over for mean in means), {mean.family: mean.out_of for mean in means}
+    found = {(mean.family, mean.over): _mean(mean) for mean in means}
+    header = ["Of limit" if over == OF_LIMIT else f"Over {over}" for over in columns]
+    cells = [
+        [family, str(count), *(found.get((family, over), "-") for over in columns)]
+        for family, count in cases.items()
+    ]
+    return Table(title, ["Family", "Cases", *header], cells)
+
+
+def _mean(mean: Mean) -> str:
+    value = f"{mean.value:.0%}" if mean.over == OF_LIMIT else f"{mean.value:.2f}x"
+    return value if mean.workloads == mean.out_of else f"{value} on {mean.workloads}"
 
 
 def _over_best_peer(row: Row) -> tuple[str, str]:
@@ -87,8 +130,11 @@ def notes(results: BenchResults) -> list[str]:
             untimed.setdefault((f"{label} {what}", timing.note), []).append(name)
     lines = [f"{who} {', '.join(names)}: {note}" for (who, note), names in untimed.items()]
     lines += results.untimed.values()
-    if results.sweep and any(TORCH_COMPILED in row.peers for row in results.workloads):
-        lines.append(f"{TORCH_COMPILED} did not run the sweep: compiling each shape would take too long.")
+    seeded = [f"the {_TITLES[part].lower()}" for part in PARTS[1:] if results.rows_of(part)]
+    if seeded and any(TORCH_COMPILED in row.peers for row in results.rows):
+        lines.append(
+            f"{TORCH_COMPILED} did not run {' or '.join(seeded)}: compiling each shape would take too long."
+        )
     if untimed:
         lines.append("What has no time is in no ratio or mean.")
     if any(timing.status == "inexact" for _, _, timing in timings):

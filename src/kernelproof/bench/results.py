@@ -1,11 +1,23 @@
 """What a benchmark found."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from statistics import geometric_mean
 from typing import Literal
 
 FORMAT_VERSION = 2
 TORCH_EAGER, TORCH_COMPILED = "PyTorch eager", "torch.compile"
+OF_LIMIT, FASTER_TORCH = "the limit", "the faster PyTorch"
+ALL = "All"
+_FLATTERING_FAMILY = "Windows"
+"""Peers take several kernels for one of these, so a mean is given without them too."""
+
+Part = Literal["workloads", "models", "sweep"]
+PARTS: tuple[Part, ...] = ("workloads", "models", "sweep")
+
+
+def microseconds(us: float) -> str:
+    return f"{us:.{2 if us < 10 else 1 if us < 100 else 0}f}"
 
 
 @dataclass(frozen=True)
@@ -13,11 +25,13 @@ class Timing:
     us: float | None
     status: Literal["timed", "inexact", "declined", "failed"] = "timed"
     note: str = ""
+    workspace_bytes: int = 0
+    us_without_workspace: float | None = None
 
     def __str__(self) -> str:
         if self.us is None:
             return "not run" if self.status == "declined" else self.status
-        return f"{self.us:.0f}{'*' if self.status == 'inexact' else ''}"
+        return microseconds(self.us) + ("*" if self.status == "inexact" else "")
 
 
 @dataclass(frozen=True)
@@ -29,6 +43,11 @@ class Row:
     target: Timing
     peers: dict[str, Timing]
     in_sweep: bool = False
+    in_models: bool = False
+
+    @property
+    def part(self) -> Part:
+        return "sweep" if self.in_sweep else "models" if self.in_models else "workloads"
 
     @property
     def share_of_limit(self) -> float | None:
@@ -49,6 +68,12 @@ class Row:
         if not (self.target.us and labels and times.keys() >= set(labels)):
             return None
         return min(times[label] for label in labels) / self.target.us
+
+    def ratio(self, over: str) -> float | None:
+        """Over a peer, `FASTER_TORCH` or `OF_LIMIT`."""
+        if over == OF_LIMIT:
+            return self.share_of_limit
+        return self.speedup(TORCH_EAGER, TORCH_COMPILED) if over == FASTER_TORCH else self.speedup(over)
 
 
 @dataclass(frozen=True)
@@ -72,6 +97,10 @@ class Mean:
     workloads: int
     """Those that have the ratio."""
     out_of: int
+    part: Part
+    family: str
+    """Or `ALL`, or all but one."""
+    over: str
 
 
 @dataclass
@@ -91,28 +120,27 @@ class BenchResults:
     def setting(self) -> str:
         return f"{self.device}. Copy {self.copy_tb_per_s:.2f} TB/s, fill {self.fill_tb_per_s:.2f} TB/s."
 
-    @property
-    def workloads(self) -> list[Row]:
-        return [row for row in self.rows if not row.in_sweep]
-
-    @property
-    def sweep(self) -> list[Row]:
-        return [row for row in self.rows if row.in_sweep]
+    def rows_of(self, part: Part) -> list[Row]:
+        return [row for row in self.rows if row.part == part]
 
     def means(self) -> list[Mean]:
-        rows = self.workloads
-        families = {row.family: [r for r in rows if r.family == row.family] for row in rows}
-        torch = TORCH_EAGER, TORCH_COMPILED
-        ratios = {"share of the memory limit": [row.share_of_limit for row in rows]}
-        for label in rows[0].peers if rows else ():
-            ratios[f"speed over {label}"] = [row.speedup(label) for row in rows]
-        ratios["speed over the faster PyTorch"] = [row.speedup(*torch) for row in rows]
-        for family, own in families.items():
-            whose = f"{family}'" if family.endswith("s") else f"{family}'s"
-            ratios[f"{whose} speed over the faster PyTorch"] = [row.speedup(*torch) for row in own]
-        ratios["the sweep's speed over PyTorch eager"] = [row.speedup(TORCH_EAGER) for row in self.sweep]
-        return [
-            Mean(what, geometric_mean(measured), len(measured), len(values))
-            for what, values in ratios.items()
-            if (measured := [ratio for ratio in values if ratio])
-        ]
+        return [mean for part in PARTS for mean in _means(part, self.rows_of(part))]
+
+
+def by_family(rows: list[Row]) -> dict[str, list[Row]]:
+    """And then all together, if there are several families."""
+    groups = {row.family: [one for one in rows if one.family == row.family] for row in rows}
+    others = [row for row in rows if row.family != _FLATTERING_FAMILY]
+    together = {ALL: rows} if len(groups) > 1 else {}
+    if _FLATTERING_FAMILY in groups and len(groups) > 2:
+        together[f"{ALL} but {_FLATTERING_FAMILY}"] = others
+    return groups | together
+
+
+def _means(part: Part, rows: list[Row]) -> Iterator[Mean]:
+    peers = dict.fromkeys(label for row in rows for label in row.peers)
+    for family, own in by_family(rows).items():
+        for over in (OF_LIMIT, *peers, FASTER_TORCH):
+            if ratios := [ratio for row in own if (ratio := row.ratio(over))]:
+                what = f"{part}, {family}: {'share of' if over == OF_LIMIT else 'speed over'} {over}"
+                yield Mean(what, geometric_mean(ratios), len(ratios), len(own), part, family, over)

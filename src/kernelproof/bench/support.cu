@@ -18,22 +18,27 @@ extern "C" __global__ void uniform(void* out, i64 count, int dtype, u64 seed, f6
   visit_numbers(out, dtype, [&](auto* typed) { convert(value, typed[position]); });
 }
 
-struct Lengths {
-  i64 along[3];  // x first
+struct GridLayout {
+  i64 along[3];    // x first
+  i64 strides[3];  // x first
+  i64 batch_stride;
+  i64 coordinate_stride;
 };
 
 // The identity grid plus 0.05 sin(3c), where c is the same point with its axes reversed.
-extern "C" __global__ void smooth_grid(void* out, i64 points, int dtype, int rank, Lengths lengths) {
+extern "C" __global__ void smooth_grid(void* out, i64 points, int dtype, int rank, GridLayout layout) {
   const i64 point = thread_number();
   if (point >= points) return;
   f64 identity[3];
-  i64 rest = point;
-  for (int axis = 0; axis < rank; rest /= lengths.along[axis++]) {
-    identity[axis] = (2.0 * (rest % lengths.along[axis]) + 1) / lengths.along[axis] - 1;
+  i64 rest = point, place = 0;
+  for (int axis = 0; axis < rank; rest /= layout.along[axis++]) {
+    identity[axis] = (2.0 * (rest % layout.along[axis]) + 1) / layout.along[axis] - 1;
+    place += rest % layout.along[axis] * layout.strides[axis];
   }
+  place += rest * layout.batch_stride;
   for (int axis = 0; axis < rank; ++axis) {
     const f64 value = identity[axis] + 0.05 * sin(3 * identity[rank - 1 - axis]);
-    visit_floats(out, dtype, [&](auto* typed) { convert(value, typed[point * rank + axis]); });
+    visit_floats(out, dtype, [&](auto* typed) { convert(value, typed[place + axis * layout.coordinate_stride]); });
   }
 }
 
@@ -48,4 +53,15 @@ extern "C" __global__ void copy_vectors(uint4* out, i64 count, const uint4* data
 
 extern "C" __global__ void fill_vectors(uint4* out, i64 count, u32 word) {
   if (thread_number() < count) out[thread_number()] = make_uint4(word, word, word, word);
+}
+
+extern "C" __global__ void fill_bytes(u8* out, i64 count, u8 byte) {
+  if (thread_number() < count) out[thread_number()] = byte;
+}
+
+// Keeps the stream busy while the host queues what is to be timed.
+extern "C" __global__ void hold(void*, i64, i64 cycles) {
+  const i64 start = clock64();
+  while (thread_number() == 0 && clock64() - start < cycles) {
+  }
 }

@@ -13,7 +13,9 @@ from ..kernels import Device, Tensor
 from .buffers import launch_support
 
 CALLS_PER_GRAPH = 4
+CALLS_PER_MODEL_GRAPH = 20
 REPLAYS = 9
+_HOLD_CYCLES = (500_000, 4_000_000, 32_000_000)
 
 
 @dataclass(frozen=True)
@@ -28,22 +30,53 @@ class Recording:
     scratch: Sequence[Tensor] = ()
 
     def time_once(self) -> float:
-        """Microseconds for each call. An untimed replay goes first, to hide the launch."""
-        cupy = getattr(self.device, "cupy", None)
+        """Microseconds for each call. An untimed replay goes first, to warm the caches."""
+        if hasattr(self.device, "cupy"):
+            return self._between_events()[0]
         self.replay()
-        if not cupy:
-            started = time.perf_counter()
-            self.replay()
-            return (time.perf_counter() - started) * 1e6 / self.calls
-        start, end = cupy.cuda.Event(), cupy.cuda.Event()
-        start.record()
+        started = time.perf_counter()
         self.replay()
-        end.record()
-        end.synchronize()
-        return float(cupy.cuda.get_elapsed_time(start, end)) * 1e3 / self.calls
+        return (time.perf_counter() - started) * 1e6 / self.calls
 
     def median(self, replays: int = REPLAYS) -> float:
-        return statistics.median(self.time_once() for _ in range(replays))
+        return medians_in_turns([self.time_once], replays)[0]
+
+    def counts_host_time(self) -> bool:
+        return not hasattr(self.device, "cupy") or self._between_events()[1]
+
+    def _between_events(self) -> tuple[float, bool]:
+        """The time, and whether the GPU began the timed replay before the host had queued all of it.
+
+        It would then wait for the host, which is slower to launch some contenders than others.
+        """
+        cuda = self.device.cupy.cuda  # type: ignore[attr-defined]
+        start, end = cuda.Event(), cuda.Event()
+        for cycles in _HOLD_CYCLES:
+            launch_support(self.device, "hold", 0, 1, np.int64(cycles))
+            self.replay()
+            start.record()
+            self.replay()
+            end.record()
+            began_early = start.done
+            end.synchronize()
+            if not began_early:
+                break
+        return float(cuda.get_elapsed_time(start, end)) * 1e3 / self.calls, began_early
+
+
+def times_in_turns(timers: Sequence[Callable[[], float]], rounds: int) -> list[list[float]]:
+    """Each timer's times. They take turns, forwards and then backwards, so that drift falls on all alike."""
+    times: list[list[float]] = [[] for _ in timers]
+    turns = list(zip(timers, times, strict=True))
+    for _ in range(rounds):
+        for timer, own in turns:
+            own.append(timer())
+        turns.reverse()
+    return times
+
+
+def medians_in_turns(timers: Sequence[Callable[[], float]], rounds: int = REPLAYS) -> list[float]:
+    return list(map(statistics.median, times_in_turns(timers, rounds)))
 
 
 def record(device: Device, call: Callable[[], object], calls: int = CALLS_PER_GRAPH) -> Recording:

@@ -1,11 +1,12 @@
 """The workloads in PyTorch, which is optional and is imported only when asked for."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from ..core.errors import SetupError
-from ..devices.tensor import NUMPY_DTYPES
+from ..devices.tensor import NUMPY_DTYPES, dense_strides, reach
 from ..kernels import Tensor
 from .buffers import Buffers
 from .timing import CALLS_PER_GRAPH, Recording
@@ -59,19 +60,24 @@ class TorchCalls:
         with torch.cuda.stream(stream):
             call()
         with torch.cuda.graph(graph, stream=stream):
-            for _ in range(calls):
-                result = call().contiguous()
+            # Each result is freed before the next call, so that all write the same memory, as ours do.
+            for _ in range(calls - 1):
+                call()
+            result = call()
 
-        def replay() -> None:
+        def replay() -> object:
             with torch.cuda.stream(stream):
                 graph.replay()
+            return result  # It lives as long as the graph that writes it.
 
         return Recording(device, replay, calls, call), Tensor(
-            device, result.data_ptr(), out.shape, out.dtype, owner=result
+            device, result.data_ptr(), tuple(result.shape), out.dtype, owner=result, strides=result.stride()
         )
 
     def _torch_dtype(self, tensor: Tensor) -> Any:
         return getattr(self._torch, NUMPY_DTYPES[tensor.dtype].name)
 
     def _view(self, tensor: Tensor) -> Any:
-        return self._torch.from_dlpack(as_cupy(tensor, self._cupy))
+        count = reach(tensor.shape, strides := tensor.strides or dense_strides(tensor.shape))[1]
+        memory = as_cupy(replace(tensor, shape=(count,), strides=(1,)), self._cupy)
+        return self._torch.from_dlpack(memory).as_strided(tensor.shape, strides)

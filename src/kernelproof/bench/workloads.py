@@ -32,7 +32,17 @@ def sweep_cases(ops: Iterable[str], seed: int, nbytes: int = 192 << 20) -> list[
     for op, benchmark in _benchmarks(ops).items():
         draw = SweepChoices(f"{seed} {op}", nbytes)
         cases += [replace(case, offset=draw.choice((0, 1, 3))) for case in benchmark.sweep(draw)]
+        cases += benchmark.fixed_sweep
     return cases
+
+
+def model_workloads(ops: Iterable[str], seed: int) -> list[Workload]:
+    """Calls like those in real models. The seed picks most of their lengths."""
+    return [
+        workload
+        for op, benchmark in _benchmarks(ops).items()
+        for workload in benchmark.models(SweepChoices(f"{seed} {op} in models", 0))
+    ]
 
 
 def node_of(workload: Workload) -> NodeProto:

@@ -76,7 +76,7 @@ def _run_on_kernels(arguments: argparse.Namespace, settings: Settings) -> int:
     if arguments.command == "bench":
         from .bench import bench
 
-        return bench(scope, arguments.against, arguments.sweep)
+        return bench(scope, arguments.against, arguments.sweep, arguments.models)
     from .mutate import mutate
 
     return mutate(scope, arguments.sample)

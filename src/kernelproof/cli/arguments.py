@@ -79,6 +79,7 @@ def _parser() -> argparse.ArgumentParser:
         help="cuda:PATH, kernels:DIR, upstream:DIR, git:REF or torch",
     )
     bench.add_argument("--sweep", action="store_true", help="also time generated cases of other shapes")
+    bench.add_argument("--models", action="store_true", help="also time calls like those in real models")
 
     mutate = command(
         "mutate",

@@ -15,6 +15,7 @@ from kernelproof import kernels
 from kernelproof.bench import choice, contenders, interleaved, latency, measure, report, timing
 from kernelproof.bench.buffers import Buffers
 from kernelproof.bench.results import TORCH_COMPILED, TORCH_EAGER, BenchResults, Latency, Row, Timing
+from kernelproof.bench.ways import time_side_by_side
 from kernelproof.bench.workloads import sweep_cases
 from kernelproof.cli import bench as command
 from kernelproof.cli import main
@@ -115,7 +116,7 @@ def test_only_our_own_kernels_are_held_to_the_ruling_on_reflected_ties(on_host, 
     buffers = Buffers(grid("ties", (2, 3, 64, 128), bfloat16, "nearest", "reflection"), on_host)
     upstream = contenders.KernelContender("upstream", TargetSpec("upstream", str(upstream_dir)), on_host)
     with on_host.new_stream():
-        assert upstream.time(buffers).status == "timed"
+        assert time_side_by_side([upstream], buffers)[0].status == "timed"
     assert "miss the reference" in buffers.mistakes()
 
 
@@ -156,17 +157,29 @@ def made_up():
 
 
 def test_a_peer_without_a_time_is_in_no_ratio_or_mean():
-    times, sweep, means, calls = report.tables(made_up())
-    assert times.cells[2] == ["eager", "5", "10", "not run", "15", "not run", "50%", TORCH_EAGER, "1.50x"]
-    assert sweep.cells == [["alone", "5", "10", "failed", "not run", "50%", "-", "-"]]
-    assert means.cells == [
-        ["share of the memory limit", "0.50", "3 of 3"],
-        ["speed over upstream", "5.00", "1 of 3"],
-        ["speed over PyTorch eager", "6.46", "3 of 3"],
-        ["speed over torch.compile", "8.49", "2 of 3"],
-        ["speed over the faster PyTorch", "4.00", "2 of 3"],
-        ["Pad's speed over the faster PyTorch", "4.00", "2 of 3"],
+    times, sweep, means, sweep_means, calls = report.tables(made_up())
+    assert times.cells[2] == [
+        "eager",
+        "5.00",
+        "10.0",
+        "not run",
+        "15.0",
+        "not run",
+        "50%",
+        TORCH_EAGER,
+        "1.50x",
     ]
+    assert sweep.cells == [["alone", "5.00", "10.0", "failed", "not run", "50%", "-", "-"]]
+    assert dict(zip(means.header, *means.cells, strict=True)) == {
+        "Family": "Pad",
+        "Cases": "3",
+        "Of limit": "50%",
+        "Over upstream": "5.00x on 1",
+        "Over PyTorch eager": "6.46x",
+        "Over torch.compile": "8.49x on 2",
+        "Over the faster PyTorch": "4.00x on 2",
+    }
+    assert sweep_means.cells == [["Pad", "1", "50%"]]
     assert calls.header == ["Function", "Eager", "Replay"]
 
 

@@ -10,6 +10,7 @@ from users_repository import HEADER, HELPER, RULES, UsersRepository
 from kernelproof import kernels
 from kernelproof.bench import contenders, derived, interleaved, measure, timing
 from kernelproof.bench.choice import timed_for
+from kernelproof.bench.ways import time_side_by_side
 from kernelproof.cli import bench as command
 from kernelproof.cli import main
 from kernelproof.generate.model_sized import model_sized
@@ -73,8 +74,11 @@ def statuses(op, fault, host, monkeypatch):
     def takes(case):
         return case.inputs[0].dtype == "float32" and contender.takes(case)
 
+    def time(buffers):
+        return time_side_by_side([contender], buffers)[0]
+
     with host.new_stream():
-        return {one.status for one in timed_for(op, 0, host, takes, contender.time, lambda _: False)}
+        return {one.status for one in timed_for(op, 0, host, takes, time, lambda _: False)}
 
 
 @pytest.mark.parametrize(

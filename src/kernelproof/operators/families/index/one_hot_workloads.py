@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
+from ml_dtypes import bfloat16
 from numpy.typing import DTypeLike
 
 from ....core.case import Array
@@ -18,6 +19,8 @@ from ...workloads import (
     Workload,
     described,
     labelled,
+    permuted,
+    sliced,
 )
 
 _HOT_SAMPLES = 4096
@@ -40,6 +43,28 @@ def _sweep(draw: SweepChoices) -> Iterator[Workload]:
         for kind, (inner, depth, axis) in kinds.items():
             shape = draw.batched(dtype, *inner, growth=depth)
             yield one_hot(labelled(f"onehot-{kind}", dtype), shape, depth, axis, dtype)
+
+
+def _models(draw: SweepChoices) -> Iterator[Workload]:
+    near, one_of = draw.near, draw.one_of
+    yield one_hot("class-labels", (one_of(128, 256, 512),), 1000, -1, np.float32)
+    yield one_hot("expert-routing", (near(4096), 2), 8, -1, np.int64)
+    # The best few of each token's sorted experts.
+    experts, chosen = draw.choice(((60, 4), (64, 6), (128, 8)))
+    routing = one_hot("top-expert-routing", (near(8192), chosen), experts, -1, bfloat16)
+    yield routing.laid_out(0, sliced({1: (0, experts - chosen)}))
+    targets = one_hot(
+        "shifted-token-targets", (one_of(2, 4), near(256)), one_of(30522, 32000, 50257), -1, np.float16
+    )
+    yield targets.laid_out(0, sliced({1: (1, 0)}))
+    codes = one_hot("codebook-entries", (one_of(4, 8), near(750)), 1024, -1, np.float32)
+    yield codes.laid_out(0, permuted(1, 0))
+    yield one_hot("residue-types", (near(512), near(300)), one_of(21, 23), -1, bfloat16)
+    yield one_hot(
+        "segmentation-labels", (one_of(2, 4, 8), 512, one_of(512, 1024)), one_of(19, 21), 1, np.float16
+    )
+    side = one_of(96, 112, 128)
+    yield one_hot("organ-labels", (2, side, side, side), one_of(3, 4, 14), 1, np.float32)
 
 
 def _axis(workload: Workload, shape: Shape) -> int:
@@ -79,4 +104,5 @@ BENCHMARK = Benchmark(
     _sweep,
     _in_torch,
     _with_hot_positions,
+    models=_models,
 )

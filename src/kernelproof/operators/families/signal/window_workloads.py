@@ -16,6 +16,11 @@ _LARGE: dict[str, tuple[str, int, DTypeLike]] = {
     "HammingWindow": ("hamming-f64", 2**25, np.float64),
     "BlackmanWindow": ("blackman-f16", 2**26, np.float16),
 }
+_IN_MODELS: dict[str, tuple[str, tuple[int, ...], int]] = {
+    "HannWindow": ("stft-window", (400, 512, 1024, 2048), 1),
+    "HammingWindow": ("filter-bank-window", (200, 320, 400), 0),
+    "BlackmanWindow": ("music-stft-window", (2048, 4096, 8192), 1),
+}
 
 
 def _stem(op: str) -> str:
@@ -41,6 +46,12 @@ def benchmark(op: str) -> Benchmark:
             size = draw.odd(draw.batched(dtype)[0])
             yield window(labelled(f"{_stem(op)}-odd", dtype), op, size, dtype, periodic=0)
 
+    def models(draw: SweepChoices) -> Iterator[Workload]:
+        name, sizes, periodic = _IN_MODELS[op]
+        yield window(name, op, draw.choice(sizes), np.float32, periodic)
+
     name, size, dtype = _LARGE[op]
     small_call = window(f"{_stem(op)}_window", op, 400, np.float32)
-    return Benchmark([window(name, op, size, dtype)], small_call, sweep, _in_torch, group="Windows")
+    return Benchmark(
+        [window(name, op, size, dtype)], small_call, sweep, _in_torch, group="Windows", models=models
+    )

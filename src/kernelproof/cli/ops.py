@@ -4,12 +4,12 @@ from ..operators.registry import FAMILY_OF, OPERATORS
 from ..report.terminal import plain_table, table_text
 from ..run.scope import chosen_without_target
 from ..run.settings import BUILTIN, Settings
-from ..targets.catalogue import listed_operators
+from ..targets.catalogue import catalogue_of
 
 
 def ops(settings: Settings) -> int:
     names = chosen_without_target(settings, OPERATORS)
-    with_kernel = listed_operators(BUILTIN, names) or ()
+    with_kernel = catalogue_of(BUILTIN, names).operators or ()
     table = plain_table("operator", "family", "versions", "our kernel", left=4)
     for name in names:
         versions = ", ".join(map(str, OPERATORS[name].reference.versions))

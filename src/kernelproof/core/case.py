@@ -12,6 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import NodeProto, helper, numpy_helper
 
+from .layout import Layout, has_channels_to_move, has_strides
+
 Array = NDArray[Any]
 Attribute = int | float | str | list[int] | list[float] | list[str] | Array
 Tiles = tuple[int, ...]
@@ -35,8 +37,15 @@ class Placement:
     wide_indices: bool = False
     path: int = 0
     flaw: Flaw | None = None
-    """A breach of the launch contract. `strided_input` and `out_overlap` concern the first input, and
-    the others the first output."""
+    """A breach of the launch contract. `strided_input` and `out_overlap` need a first input, and the
+    others concern the first output."""
+
+    # For a target that says that it takes them.
+    layouts: tuple[Layout, ...] = ()
+    """Of the inputs that are not row-major."""
+    channels_last_out: bool = False
+    workspace: bool = False
+    """The call is lent as much scratch memory as it asks for."""
 
     # For a runtime that prepares a model.
     constant_inputs: tuple[int, ...] = ()
@@ -136,6 +145,22 @@ class Case:
         shapes = [() if array is None else array.shape for array in self.inputs]
         return list(map(tiled_shape, shapes, self.placement.tiles)) or shapes
 
+    @cached_property
+    def true_layouts(self) -> tuple[Layout, ...]:
+        """After an edit, a layout may fit its input no longer, or broadcast values that differ."""
+        found, shapes = [], self.input_shapes
+        for layout in self.placement.layouts:
+            array = self.input(layout.input)
+            if array is not None and array.ndim == len(layout.order) and has_strides(array.dtype):
+                steps = (step or int(not _repeats(array, axis)) for axis, step in enumerate(layout.steps))
+                found.append(replace(layout, steps=tuple(steps)))
+        return tuple(layout for layout in found if layout.moves(shapes[layout.input]))
+
+    @property
+    def strides(self) -> dict[int, tuple[int, ...]]:
+        """In elements, by position, of the inputs that are not row-major."""
+        return {one.input: one.strides(self.input_shapes[one.input]) for one in self.true_layouts}
+
     def written_out(self) -> Case:
         """With the tiles laid out in its inputs."""
         pairs = zip(self.inputs, self.placement.tiles, strict=False)
@@ -183,6 +208,15 @@ class Call:
         )
 
     @property
+    def channels_last_outputs(self) -> list[bool]:
+        """For each output, whether it is so and not row-major as well."""
+        is_asked = self.case.placement.channels_last_out and not self.shape_from_data
+        return [
+            is_asked and has_strides(spec.dtype) and has_channels_to_move(spec.shape)
+            for spec in self.full_outputs
+        ]
+
+    @property
     def tensors(self) -> list[OutputSpec]:
         """The inputs and the outputs, as the target sees them."""
         inputs = zip(self.case.inputs, self.case.input_shapes, strict=True)
@@ -205,6 +239,11 @@ def changed_fields(record: Placement | Case, *names: str) -> dict[str, Any]:
     """Those of the fields named, or of all, that differ from their defaults."""
     chosen = (item for item in fields(record) if item.name in names or not names)
     return {item.name: value for item in chosen if (value := getattr(record, item.name)) != item.default}
+
+
+def _repeats(array: Array, axis: int) -> bool:
+    """Whether all slices along the axis have the same bits."""
+    return not array.size or np.broadcast_to(array.take([0], axis), array.shape).tobytes() == array.tobytes()
 
 
 @cache

@@ -11,10 +11,13 @@ import numpy as np
 
 from .case import Array, Attribute, Case, Flaw, Placement, changed_fields
 from .dtypes import BY_NAME, STRING, dtype_name, is_float
+from .layout import Layout
 from .trial import Check, Trial
 
 _MOST_LISTED = 256
 _MOST_BYTES = 1 << 31
+_MOST_APART = 1 << 16
+"""The largest step or gap of a layout."""
 _OPTIONAL_KEYS = ("attributes", "placement", "outputs")
 
 
@@ -66,6 +69,10 @@ def placement_literal(placement: Placement) -> dict[str, Any]:
 
 
 def _nested(value: object, kind: type) -> Any:
+    if isinstance(value, Layout):
+        return {name: _nested(item, kind) for name, item in asdict(value).items()}
+    if isinstance(value, dict):
+        return Layout(**{name: _nested(item, kind) for name, item in value.items()})
     return kind(_nested(item, kind) for item in value) if isinstance(value, list | tuple) else value
 
 
@@ -76,11 +83,28 @@ def _are_counts(value: object, depth: int, least: int = 0) -> bool:
     return isinstance(value, int) and value >= least
 
 
+def _is_layout(table: object) -> bool:
+    fields = check_keys(table, ["input", "order", "steps", "gaps"], [])
+    order, steps, gaps = fields["order"], fields["steps"], fields["gaps"]
+    return (
+        _are_counts(fields["input"], 0)
+        and _are_counts(order, 1)
+        and _are_counts(steps, 1, least=-_MOST_APART)
+        and _are_counts(gaps, 1)
+        and sorted(order) == list(range(len(steps)))
+        and len(gaps) == len(steps)
+        and max([0, *steps, *gaps]) <= _MOST_APART
+    )
+
+
 def placement_from(table: object) -> Placement:
     fields = check_keys(table, [], asdict(Placement()))
     for name, value in fields.items():
         if name == "flaw":
             valid = value in get_args(Flaw)
+        elif name == "layouts":
+            valid = isinstance(value, list) and all(map(_is_layout, value))
+            valid = valid and len({one["input"] for one in value}) == len(value)
         elif name == "tiles":
             valid = _are_counts(value, 2, least=1)
         else:

@@ -79,9 +79,15 @@ def case_text(case: Case) -> str:
     lines = [f"{case.op}({', '.join(settings)})", *_abridged(inputs, "  ... {:,} more inputs")]
     if len(case.outputs) > 1:
         lines.append(f"  outputs: {asked_outputs(case)}")
-    if placement := placement_literal(replace(case.placement, tiles=())):
-        lines.append("  called with " + ", ".join(f"{name}={value}" for name, value in placement.items()))
+    if settings := [f"{name}={value}" for name, value in placement_facts(case).items() if name != "tiles"]:
+        lines.append("  called with " + ", ".join(settings))
     return "\n".join(lines)
+
+
+def placement_facts(case: Case) -> dict[str, object]:
+    """A layout is given as its strides, in elements."""
+    strides = {f"strides of {input_name(case, at)}": list(own) for at, own in case.strides.items()}
+    return strides | placement_literal(replace(case.placement, layouts=()))
 
 
 def _abridged(items: list[str], gap: str) -> list[str]:

@@ -1,7 +1,7 @@
 """A case, and the check that it is put to."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from .case import Case
@@ -21,6 +21,8 @@ class Trial:
     then: tuple[Case, ...] = ()
     """For a case that leaves damage behind: what the same process is given afterwards, until that shows.
     Only whether the process lives is judged of these. A case may stand here many times."""
+    drawn_id: str = field(default="", compare=False)
+    """Where layouts were added for one target: the id that it has for any other."""
 
     @property
     def id(self) -> str:

@@ -24,9 +24,10 @@ from ..devices.cache import cache_dir
 from ..operators.blame import line_of, mistake
 from ..operators.choices import Choices
 from ..operators.registry import OPERATORS
+from .layouts import arranged, arranged_like
 from .placements import in_session
 from .plan import Draws
-from .sweeps import Sweep, sweep_cases
+from .sweeps import Sweep, planned_trials
 
 _OWN_CONSTANTS: LRUCache[Any, Any] = LRUCache(1024)
 """Hypothesis's own may hold what a user's tests in this process have put there."""
@@ -74,12 +75,24 @@ def _settings(count: int) -> hypothesis.settings:
     )
 
 
+def _for_target(draws: Draws, trial: Trial, like: Trial | None = None) -> Trial:
+    """A rejection stays row-major: the check lays out its own tensors."""
+    if not draws.claims or trial.check == "rejection":
+        return trial
+    # A cell has only its one case, and a model fixes lengths and constants.
+    is_plain, keeps_data = draws.cell is not None, bool(draws.nodes)
+    if like:
+        return replace(trial, case=arranged_like(trial.case, like.case, draws.claims, keeps_data))
+    case = arranged(trial.case, draws.claims, plain=is_plain, keeps_data=keeps_data)
+    return replace(trial, case=case, drawn_id=trial.id)
+
+
 def generate(draws: Draws) -> Iterable[Trial]:
     if isinstance(draws.recipe, Sweep):
-        return (Trial("agreement", case) for _, case in sweep_cases(draws.op, draws.recipe, draws.seed))
+        return (trial for _, trial in planned_trials(draws.op, draws.recipe, draws.seed, draws.claims))
     trials: list[Trial] = []
     try:
-        _explore(draws, trials.append)
+        _explore(draws, lambda trial: trials.append(_for_target(draws, trial)))
     except hypothesis.errors.Flaky:
         raise _not_repeatable(draws) from None
     # Hypothesis starts from the same minimal case whatever the seed.
@@ -91,10 +104,14 @@ def shrink(draws: Draws, trial_id: str, fails: Callable[[Trial], bool]) -> Trial
     if isinstance(draws.recipe, Sweep):
         return redraw(draws, trial_id)  # All that a sweep draws is large, so only trimming helps.
     found: list[Trial] = []
+    """The latest failure, as the target got it and as it was drawn."""
 
-    def visit(trial: Trial) -> bool:
-        if is_failure := (trial.id == found[-1].id or fails(trial)) if found else trial.id == trial_id:
-            found[:] = [trial]
+    def visit(drawn: Trial) -> bool:
+        if found and drawn.id == found[1].id:
+            return True
+        trial = _for_target(draws, drawn, *found[:1])
+        if is_failure := fails(trial) if found else trial.id == trial_id:
+            found[:] = [trial, drawn]
         return is_failure
 
     with (

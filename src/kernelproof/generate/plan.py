@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from ..core.layout import LayoutClaims
 from ..core.signature import MAIN_ROLE
 from ..core.trial import Check, Trial
 from ..operators.choices import Choices
@@ -83,6 +84,8 @@ class Draws:
     """Its number among the runs of one recipe."""
     seeks_stand_ins: bool = True
     """Of a sweep: whether a case that the target refuses is followed by a search for one that it takes."""
+    claims: LayoutClaims = ()
+    """What the target takes besides row-major tensors."""
 
     @property
     def is_random(self) -> bool:

@@ -11,11 +11,14 @@ from itertools import permutations
 from typing import Literal
 
 from ..core.case import Case
+from ..core.layout import LayoutClaims
+from ..core.trial import Trial
 from ..operators.choices import Choices
 from ..operators.dimensions import Dimension, dimensions_of, shapes_of
 from ..operators.registry import operator_of
 from ..operators.solving import call_of, solve
 from ..operators.tensors import MOST_ELEMENTS
+from .layouts import with_twin
 from .placements import placed
 from .small_cases import SmallCases, ranks_of
 from .stretching import TILE, can_tile, largest, narrowed, predicted, resized, stretched
@@ -53,6 +56,15 @@ class Sweep:
     @property
     def text(self) -> str:
         return f"{'an axis' if self.of == 'axes' else 'an ' + self.of} past {self.past:,} elements"
+
+
+def planned_trials(
+    op: str, sweep: Sweep, seed: int, claims: LayoutClaims
+) -> Iterator[tuple[set[Goal], Trial]]:
+    """A twin with layouts meets no goal. Every whole tensor has one, and a quarter of the many axes."""
+    for goals, case in sweep_cases(op, sweep, seed):
+        for number, one in enumerate(with_twin(case, claims, 4 if sweep.of == "axes" else 1)):
+            yield set() if number else goals, Trial("agreement", one, drawn_id=case.id)
 
 
 def sweep_cases(

@@ -16,6 +16,7 @@ from ..operators.blame import blamed
 from ..operators.registry import operator_of
 from ..operators.solving import call_of, survives_edit
 from ..operators.tensors import counting
+from .layouts import settled, simpler_layouts, with_layouts_kept
 from .shortening import shortened
 
 
@@ -32,11 +33,18 @@ def trim(trial: Trial, fails: Callable[[Trial], bool]) -> Trial:
     tried = {best.id}
     while True:
         current = call_of(best)
-        for case in _simpler(best):
-            is_new = case.id not in tried
+        for case in (kept for edited in _simpler(best) for kept in with_layouts_kept(edited, best)):
+            if case.id in tried:
+                continue
             tried.add(case.id)
-            if is_new and survives_edit(case, current) and fails(with_case(case)):
-                best = case
+            if not survives_edit(case, current):
+                continue
+            # Settling may undo the edit, as it does for fresh values along a broadcast axis.
+            other = settled(case)
+            is_new = other.id == case.id or other.id not in tried
+            tried.add(other.id)
+            if is_new and fails(with_case(other)):
+                best = other
                 break
         else:
             return with_case(best)
@@ -47,6 +55,7 @@ def _simpler(case: Case) -> Iterator[Case]:
     for field in fields(Placement):
         if field.name != "sampled" or call_of(case).elements <= LARGEST_WHOLE:
             yield case.with_placement(**{field.name: field.default})
+    yield from simpler_layouts(case)
     with blamed(operator, "simpler", case):
         own = list(operator.simpler(case))
     yield from own

@@ -18,6 +18,8 @@ from ..operators.tensors import INT64, cast, counting
 
 
 def capture_script(case: Case) -> CaptureScript:
+    # Both sets of data have to fit one buffer.
+    case = case.with_placement(layouts=case.true_layouts) if case.placement.layouts else case
     operator, final = operator_of(case), call_of(case)
     given = [index for index, array in enumerate(case.inputs) if array is not None]
     shape_inputs = operator.given_shape_inputs(case)

@@ -4,6 +4,7 @@ import sys
 import threading
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from .. import references
@@ -113,7 +114,7 @@ class Campaign:
         by_id: dict[str, Launched] = {}
 
         def run(runs: list[Draws]) -> None:
-            work = batches(runs)
+            work = batches([replace(draws, claims=self._snapshot.claims[op]) for draws in runs])
             for done, batch in enumerate(self._pool.map("control", [(batch,) for batch in work]), 1):
                 for one in batch:
                     by_id.setdefault(one.trial.id, one)

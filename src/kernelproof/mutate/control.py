@@ -10,7 +10,7 @@ from ..core.text import case_text
 from ..core.trial import Trial
 from ..generate.draws import generate
 from ..generate.plan import Draws
-from ..generate.sweeps import Goal, Sweep, sweep_cases
+from ..generate.sweeps import Goal, Sweep, planned_trials, sweep_cases
 from ..judge.finding import Finding
 from ..judge.judge import Judge
 from ..judge.solved import SolvedTrial
@@ -41,9 +41,10 @@ class Control:
             return
         met: set[Goal] = set()
         refused = False
-        for goals, case in sweep_cases(draws.op, sweep, draws.seed):
-            launched, finding = self._run(Trial("agreement", case))
-            refused, met = refused or finding.is_refusal, met if finding.is_refusal else met | goals
+        for goals, trial in planned_trials(draws.op, sweep, draws.seed, draws.claims):
+            launched, finding = self._run(trial)
+            refused |= finding.is_refusal and bool(goals)
+            met |= set() if finding.is_refusal else goals
             yield launched
         for _, case in sweep_cases(draws.op, sweep, draws.seed, met, self._runs) if refused else ():
             yield self._run(Trial("agreement", case))[0]

@@ -47,6 +47,7 @@ class Snapshot:
         self.target = target
         self.taken = {op: own.taken for op, own in usage.items() if own.taken}
         """The versions and dtypes that launch rules name."""
+        self.claims = {op: own.claims for op, own in usage.items()}
         self.units = [
             Unit(op, program.label, program.entries, frozenset(own))
             for (op, program), own in zip(programs, files, strict=True)

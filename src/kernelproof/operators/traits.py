@@ -5,8 +5,8 @@ from collections.abc import Container
 
 import numpy as np
 
-from ..core.case import Case
-from ..core.dtypes import dtype_name
+from ..core.case import Call, Case
+from ..core.dtypes import DType, dtype_name
 from ..core.predicates import Traits
 from ..core.signature import signature_at
 from ..core.trial import Trial
@@ -46,18 +46,41 @@ def traits_of(trial: Trial) -> Traits:
         "forced_path": placement.path > 0,
         "constant_inputs": bool(placement.constant_inputs),
         "symbolic": placement.symbolic,
+        **_layout_traits(call),
     }
     smallness = {"one_element": all(math.prod(s) == 1 for s in shapes), "rank_0": not any(shapes)}
     return {**traits, **smallness, **own_traits(case, taken={"defect", *traits, *general}), **general}
 
 
-def dtype_traits(case: Case) -> dict[str, str]:
+def _layout_traits(call: Call) -> Traits:
+    """The stride of an axis of length 1 is never used."""
+    case = call.case
+    used = [
+        [stride for stride, length in zip(strides, case.input_shapes[position], strict=True) if length > 1]
+        for position, strides in case.strides.items()
+    ]
+    return {
+        "strided_input": bool(used),
+        "last_stride_not_1": any(strides[-1] != 1 for strides in used),
+        "zero_stride": any(0 in strides for strides in used),
+        "negative_stride": any(min(strides) < 0 for strides in used),
+        "channels_last_out": case.placement.channels_last_out and any(call.channels_last_outputs),
+        "workspace_given": case.placement.workspace,
+    }
+
+
+def variable_dtypes(case: Case) -> dict[str, DType]:
     """Of a valid case. A type variable that only absent inputs or outputs have is left out."""
     solution = solve(case)
     signature, types = solution.node.signature, dict(solution.node.types)
     for position, result in zip(case.output_positions, solution.results, strict=True):
         if port := signature.output(position):
             types[port.variable] = result.dtype
+    return types
+
+
+def dtype_traits(case: Case) -> dict[str, str]:
+    signature, types = solve(case).node.signature, variable_dtypes(case)
     return {
         role: dtype_name(types[port.variable])
         for role, port in signature.roles.items()

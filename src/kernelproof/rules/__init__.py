@@ -1,9 +1,9 @@
 """Launch rules: how the kernels in your own CUDA files compute an operator. See docs/cuda-files.md."""
 
-from .arguments import struct
-from .declaring import Decline, RuleCall, rule
+from .arguments import struct, view
+from .declaring import RuleCall, rule
 from .launches import Measurement, Plan, Source, blocks, copy, fill
-from .tensors import ANY_DTYPE, DeviceTensor, ctype, scratch, upload
+from .tensors import ANY_DTYPE, Decline, DeviceTensor, ctype, scratch, upload
 
 __all__ = [
     "ANY_DTYPE",
@@ -21,4 +21,5 @@ __all__ = [
     "scratch",
     "struct",
     "upload",
+    "view",
 ]

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..devices.plan import Address, Pointing
 from ..devices.tensor import to_storage
-from .tensors import DeviceTensor
+from .tensors import Decline, DeviceTensor
 
 
 def as_argument(given: object, position: int) -> Any:
@@ -41,6 +41,23 @@ def struct(**members: object) -> Any:
         record[name] = value
         pointers += [(layout.fields[name][1] + place, address) for place, address in own]  # type: ignore[index]
     return Pointing(record, tuple(pointers)) if pointers else record
+
+
+def view(tensor: DeviceTensor, rank: int) -> Any:
+    """A tensor with its layout, by value, for a parameter of this type:
+
+        struct View { T* data; long long shape[rank]; long long strides[rank]; };
+
+    A tensor of lower rank gets leading axes of length 1.
+    """
+    if not isinstance(tensor, DeviceTensor):
+        raise TypeError(f"view takes a tensor, such as an input or an output, not a {type(tensor).__name__}")
+    if rank < 1:
+        raise ValueError(f"the rank of a view should be at least 1, not {rank}")
+    if (more := rank - tensor.ndim) < 0:
+        raise Decline(f"{tensor.name} has more than {rank} axes")
+    shape, strides = (1,) * more + tensor.shape, (0,) * more + tensor.strides
+    return struct(data=tensor, shape=np.array(shape, np.int64), strides=np.array(strides, np.int64))
 
 
 def _member(name: str, value: object) -> tuple[Any, list[tuple[int, Address]]]:

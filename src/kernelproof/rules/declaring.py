@@ -17,10 +17,6 @@ from .tensors import DeviceTensor, as_dtype
 DTypes = DTypeLike | Iterable[DTypeLike]
 
 
-class Decline(Exception):
-    """The kernels do not take this call."""
-
-
 @dataclass(frozen=True)
 class RuleCall:
     op: str
@@ -45,6 +41,8 @@ class DeclaredRule:
     repeats: bool
     place: str
     """The `file:line` that declares it."""
+    strided: bool | str | Collection[str] = False
+    channels_last_out: bool = False
 
 
 _Function = TypeVar("_Function", bound=Callable[[RuleCall], Answer])
@@ -58,17 +56,22 @@ def rule(
     versions: int | Collection[int] | None = None,
     alignment: int = 1,
     repeats: bool = True,
+    strided: bool | str | Collection[str] = False,
+    channels_last_out: bool = False,
 ) -> Callable[[_Function], _Function]:
     """Declare a function as the launch rule of an operator, or of several.
 
     `dtypes` are those of the operator's data, or a mapping from the names of inputs and outputs to theirs.
     The kernels may assume that each pointer is a multiple of `alignment` bytes. Without `repeats`, they may
-    give other bits on each run, as atomic sums do.
+    give other bits on each run, as atomic sums do. `strided` names the inputs that may have any strides, or
+    is True for all. With `channels_last_out`, an output may have axis 1 innermost.
     """
     if not sources or not all(isinstance(source, Source) for source in sources):
         raise TypeError('after the operator, a rule names its files: Source("kernel.cu", entries), ...')
     if alignment not in [1 << power for power in range(9)]:
         raise ValueError(f"alignment should be a power of two from 1 to 256, not {alignment!r}")
+    if not isinstance(channels_last_out, bool):
+        raise TypeError(f"channels_last_out should be True or False, not {channels_last_out!r}")
     by_name = dtypes if isinstance(dtypes, Mapping) else {MAIN_ROLE: dtypes}
     taken = {name: frozenset(map(as_dtype, _several(given))) for name, given in by_name.items()}
     listed = (versions,) if isinstance(versions, int) else versions
@@ -79,7 +82,9 @@ def rule(
     def declare(plan: _Function) -> _Function:
         for found in _collections[-1:]:
             found += [
-                DeclaredRule(name, plan, sources, taken, listed, alignment, repeats, place)
+                DeclaredRule(
+                    name, plan, sources, taken, listed, alignment, repeats, place, strided, channels_last_out
+                )
                 for name in _several(op)
             ]
         return plan

@@ -119,6 +119,8 @@ def copy(target: DeviceTensor, source: DeviceTensor) -> SourceLaunch:
     """Copy all bytes, where host code would call `cudaMemcpyAsync` on the device."""
     if not isinstance(source, DeviceTensor):
         raise TypeError(f"copy takes a tensor, such as an input or an upload, not a {type(source).__name__}")
+    if not (source.contiguous and target.contiguous):
+        raise ValueError(f"copy takes row-major tensors: copy {source.name} to {target.name} with a kernel")
     if target.nbytes != source.nbytes:
         raise ValueError(
             f"cannot copy {source.name} ({source.nbytes:,} bytes) to {target.name} ({target.nbytes:,} bytes)"

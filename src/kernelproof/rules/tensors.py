@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from ..core.case import Array
 from ..core.dtypes import BY_NAME, CODES, STRING, DType, dtype_name
 from ..devices.plan import Address, Pointing, Scratch
-from ..devices.tensor import BITS, storage_bytes, to_storage
+from ..devices.tensor import BITS, dense_strides, storage_bytes, to_storage
 
 _CTYPES = {
     "bool": "bool",
@@ -36,6 +36,10 @@ ANY_DTYPE = tuple(name for name, dtype in BY_NAME.items() if dtype != STRING and
 """Those whose elements take whole bytes."""
 
 
+class Decline(Exception):
+    """The kernels do not take this call."""
+
+
 def as_dtype(given: DTypeLike) -> DType:
     """NumPy's own `float` is float64 and ONNX's is float32, so only names that give the width are taken."""
     if any(given is vague for vague in (float, int, None)) or (
@@ -55,7 +59,7 @@ def ctype(dtype: DTypeLike) -> str:
 
 @dataclass(frozen=True, eq=False)
 class DeviceTensor:
-    """An input, an output or scratch memory, row-major. As an argument, a pointer to its first element."""
+    """An input, an output or scratch memory. As an argument, a pointer to its first element."""
 
     name: str
     dtype: DType
@@ -64,6 +68,7 @@ class DeviceTensor:
     alignment: int = 16
     """The largest power of two, up to 256, that its address is known to be a multiple of."""
     _read: Callable[[], Array] | None = field(default=None, repr=False)
+    _strides: tuple[int, ...] | None = None
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -84,8 +89,13 @@ class DeviceTensor:
 
     @property
     def strides(self) -> tuple[int, ...]:
-        """In elements."""
-        return tuple(math.prod(self.shape[axis + 1 :]) for axis in range(self.ndim))
+        """In elements. They are row-major unless the rule says that it takes others."""
+        return self._strides or dense_strides(self.shape)
+
+    @property
+    def contiguous(self) -> bool:
+        """Whether it is row-major."""
+        return self._strides is None
 
     @property
     def nbytes(self) -> int:

@@ -1,5 +1,6 @@
 """Builds a target's kernels with NVRTC for each supported architecture. No GPU is needed."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from ..core.results import Fault, Reason, Section
@@ -63,8 +64,8 @@ def compile_section(op: str, results: list[Compiled], command: str) -> Section:
     section.counts = {
         verdict: counts[verdict] for verdict in ("passed", "failed", "not run") if counts[verdict]
     }
-    if skipped:
-        section.reasons.append(Reason("not run", skipped[0].not_run, len(skipped)))
+    reasons = Counter(result.not_run for result in skipped)
+    section.reasons += [Reason("not run", text, count) for text, count in sorted(reasons.items())]
     if broken:
         names = "\n".join(result.name for result in broken[:10])
         fault = Fault(

@@ -1,17 +1,20 @@
 """Puts one trial to the target, to the gate's base and to onnxruntime, each in a process of its own."""
 
 import contextlib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from ..core.errors import BuildError, SetupError
+from ..core.layout import LayoutClaims
 from ..core.predicates import Predicate, matches
 from ..core.text import case_text
 from ..core.trial import Trial
 from ..generate.plan import Draws
 from ..judge.evidence import completed
+from ..judge.finding import Finding
 from ..judge.judge import Judge
 from ..judge.oracle import Oracle
 from ..judge.solved import SolvedTrial
+from ..operators.claimed import layouts_in, within
 from ..operators.traits import traits_of
 from ..targets.spec import TargetSpec
 from .record import Record
@@ -30,12 +33,13 @@ class Examiner:
         device: str,
         has: Sequence[Collection[str] | None],
         on_cuda: Collection[TargetSpec] = (),
+        claims: Sequence[Mapping[str, LayoutClaims]] = ({}, {}),
     ) -> None:
-        """`has` gives the operators of the target, and then of the base.
+        """`has` gives the operators of the target, and then of the base, and `claims` the layouts likewise.
 
         The backends in `on_cuda` are asked for that device on the host too.
         """
-        self._settings = settings
+        self._settings, self._claims = settings, claims
         self.second_opinion = RemoteTarget(TargetSpec("ort"), "host", _ORACLE_SECONDS)
         self._oracle = Oracle(self.second_opinion)
         self.targets = [
@@ -70,15 +74,14 @@ class Examiner:
     def record(
         self, trial: Trial, origin: Draws | Trial, vote: bool = False, keep_oracle: bool = False
     ) -> Record:
-        solved, traits = SolvedTrial(trial), traits_of(trial)
-        finding, death = self._watches[0].put(solved)
+        solved = self._as_taken(SolvedTrial(trial), 0)
+        traits, (finding, death) = traits_of(solved.trial), self._watches[0].put(solved)
         record = Record(trial.id, traits, solved.call.elements, finding, origin=origin, death=death)
+        record.drawn_id, record.layouts = trial.drawn_id, layouts_in(solved.case)
         if record.verdict not in ("passed", "failed"):
             record.text = case_text(as_seen(trial, self._settings).case)
         if self._settings.base is not None:
-            with _building_base(solved.operator.name):
-                record.base, death = self._watches[1].put(solved)
-            record.base_died, record.has_house_bound = death is not None, solved.has_house_bound
+            self._add_base(record, solved)
         if any(op == solved.operator.name and matches(where, traits) for op, where in self._damaging):
             self.restart()
         if vote and trial.check == "agreement":
@@ -86,6 +89,21 @@ class Examiner:
             record.vote, oracle = self._oracle.vote(solved, traits, finding if is_own else None)
             record.oracle = oracle if keep_oracle or record.vote == "disagreed" else None
         return record
+
+    def _as_taken(self, solved: SolvedTrial, side: int) -> SolvedTrial:
+        """A stored case may have layouts that the target does not take, and any case those of another."""
+        trial = within(solved.trial, self._claims[side].get(solved.operator.name, ()))
+        return solved if trial is solved.trial else SolvedTrial(trial)
+
+    def _add_base(self, record: Record, solved: SolvedTrial) -> None:
+        plainer = self._as_taken(solved, 1)
+        with _building_base(solved.operator.name):
+            record.base, death = self._watches[1].put(plainer)
+        record.base_died, record.has_house_bound = death is not None, solved.has_house_bound
+        # To decline a layout that the base does not take either loses nothing.
+        is_lost = plainer is not solved and record.verdict != "failed" and record.finding.is_refusal
+        if is_lost and not self._watches[0].put(plainer)[0].is_refusal:
+            record.base = Finding("declined", message="the base does not take such layouts")
 
     def restart(self) -> None:
         for target in self.targets:

@@ -3,10 +3,11 @@
 import contextlib
 import ctypes
 import gc
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 
+from ..core.layout import LayoutClaims
 from ..core.predicates import Predicate
 from ..core.trial import Trial
 from ..generate.draws import generate
@@ -40,10 +41,14 @@ class Job:
         self._settings = settings
 
     def open(
-        self, device: str, has: Sequence[Collection[str] | None], on_cuda: Collection[TargetSpec]
+        self,
+        device: str,
+        has: Sequence[Collection[str] | None],
+        on_cuda: Collection[TargetSpec],
+        claims: Sequence[Mapping[str, LayoutClaims]],
     ) -> list[TargetInfo]:
         """Start the target, and after it the base if there is one."""
-        self._examiner = Examiner(self._settings, device, has, on_cuda)
+        self._examiner = Examiner(self._settings, device, has, on_cuda, claims)
         _favour_speed()
         versions = self._examiner.second_opinion.info().versions
         infos = self.infos()

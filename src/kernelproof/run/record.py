@@ -43,6 +43,10 @@ class Record:
     """The process died on this trial, and `finding` is that of a fresh one, which did not."""
     base_died: bool = False
     """Under the gate, the same of the base."""
+    drawn_id: str = ""
+    """The trial's, if it has one."""
+    layouts: tuple[str, ...] = ()
+    """Those that the target was given, in words."""
 
     @property
     def case_id(self) -> str:

@@ -70,7 +70,7 @@ class Runner:
             if settings.sanitize and settings.target.kind == "ort-plugin" and not self.on_stand_in:
                 raise SetupError("--sanitize checks a plugin only on the host device: add --device host")
             on_cuda = [spec for spec, own in zip(specs, has, strict=False) if self._runs_as_cuda(spec, own)]
-            found = self.pool.each("open", self.device, has, on_cuda)[0]
+            found = self.pool.each("open", self.device, has, on_cuda, (scope.claims, scope.base_claims))[0]
             in_force = self.known.in_force(found[0].device, settings.sanitize)
             in_force += self.known.in_force("host", settings.sanitize) if self.on_stand_in else []
             self.pool.each("avoid", [(entry.op, entry.where) for entry in in_force if entry.witness.then])
@@ -216,7 +216,8 @@ class Runner:
     def _judge_runs(
         self, op: str, check: Check, runs: list[Draws], records: dict[str, Record], extra: bool
     ) -> None:
-        work, failed = batches(runs), sum(record.verdict == "failed" for record in records.values())
+        work = batches([replace(draws, claims=self.scope.claims.get(op, ())) for draws in runs])
+        failed = sum(record.verdict == "failed" for record in records.values())
         for done, batch in enumerate(self.pool.map("run", [(batch, extra) for batch in work]), 1):
             self.triage.keep_deaths(batch)
             for record in batch:

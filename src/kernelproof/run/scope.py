@@ -9,6 +9,7 @@ from typing import Self
 
 from ..core.coverage import SkippedNodes
 from ..core.errors import SetupError
+from ..core.layout import LayoutClaims
 from ..core.results import Reason
 from ..core.shard import share_out
 from ..core.text import some_of
@@ -17,7 +18,7 @@ from ..generate.node_cases import is_always_empty, obstacle
 from ..operators.families import FIRST_SEVEN
 from ..operators.model_node import ModelNode
 from ..operators.registry import OPERATORS, load_plugins, named, operator_of
-from ..targets.catalogue import listed_operators, runs_users_code
+from ..targets.catalogue import Catalogue, catalogue_of, runs_users_code
 from ..targets.spec import TargetSpec
 from .outline import LACKED, NodeOutline, Outline
 from .settings import CHECK_NAMES, Settings
@@ -50,6 +51,9 @@ class Scope:
     """The models' nodes that are not among `nodes`, by operator."""
     usage: dict[str, Usage] = field(default_factory=dict)
     """Of a target with launch rules, which say what it takes."""
+    claims: dict[str, LayoutClaims] = field(default_factory=dict)
+    base_claims: dict[str, LayoutClaims] = field(default_factory=dict)
+    """By operator, what each takes besides row-major tensors."""
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
@@ -57,8 +61,8 @@ class Scope:
         if settings.min_passed and settings.checks and not {*settings.checks} & {*VALID_CHECKS}:
             raise SetupError("--min-passed counts valid cases, so it needs --check agreement or capture")
         demands = {word: named(word) for word in settings.ops}
-        has = _listed(settings.target, settings.device)
-        base_has = _listed(settings.base, settings.device) if settings.base else None
+        has, claims = _listed(settings.target, settings.device)
+        base_has, base_claims = _listed(settings.base, settings.device) if settings.base else (None, {})
         if settings.base and base_has is None and not demands:
             base_has = _unasked(settings.base)
         # An operator of the base's stays, so that losing it is a regression.
@@ -83,7 +87,9 @@ class Scope:
         left_out = _left_out(settings, has, lacking, usual)
         shards = _shards(in_order(ops), nodes, settings.shard.count if settings.shard else 1)
         usage = usage_of(settings.target, list(shards)) if settings.target.kind == "cuda" else {}
-        return cls(settings, shards, demands, has, base_has, nodes, left_out, others, usage)
+        return cls(
+            settings, shards, demands, has, base_has, nodes, left_out, others, usage, claims, base_claims
+        )
 
     @cached_property
     def ops(self) -> list[str]:
@@ -185,16 +191,16 @@ def chosen_without_target(settings: Settings, usual: Iterable[str]) -> list[str]
 
 class _Listing:
     def __init__(self, spec: TargetSpec, known: Sequence[str]) -> None:
-        self._listed = listed_operators(spec, known)
+        self._listed = catalogue_of(spec, known)
 
-    def get(self) -> list[str] | None:
+    def get(self) -> Catalogue:
         return self._listed
 
 
-def _listed(spec: TargetSpec, device: str) -> list[str] | None:
+def _listed(spec: TargetSpec, device: str) -> Catalogue:
     """Users' code runs in a worker, since it may crash or start CUDA."""
     if not runs_users_code(spec):
-        return listed_operators(spec, list(OPERATORS))
+        return catalogue_of(spec, list(OPERATORS))
     hearing = Hearing(built_stand_in(), sanitize=False) if gets_stand_in(spec, device) else None
     with contextlib.ExitStack() as stack:
         if hearing:
@@ -203,9 +209,9 @@ def _listed(spec: TargetSpec, device: str) -> list[str] | None:
         stack.callback(worker.close)
         if hearing:
             hearing.start(worker)
-        listed: list[str] | None = worker.call("get")
+        listed, claims = worker.call("get")
     # A module from before the name had a meaning may use it for other things.
-    return None if listed and not in_order(listed) else listed
+    return Catalogue(None if listed and not in_order(listed) else listed, claims)
 
 
 def _left_out(

@@ -13,6 +13,9 @@ from .cell_states import cells_of_records
 from .reasons import reasons_of
 from .record import Record
 
+_TOO_MANY_FOR_CHANCE = 20
+"""Fewer cases may all have been declined for their shapes or attributes."""
+
 
 def counted(verdicts: Iterable[Verdict]) -> dict[Verdict, int]:
     counts = Counter(verdicts)
@@ -20,7 +23,8 @@ def counted(verdicts: Iterable[Verdict]) -> dict[Verdict, int]:
 
 
 def summarise(op: str, check: str, records: list[Record], every_cell: bool = True) -> Section:
-    generated = sorted(record.id for record in records if isinstance(record.origin, Draws))
+    drawn = {(r.drawn_id or r.id, r.nodes) for r in records if isinstance(r.origin, Draws)}
+    generated = sorted(name for name, _ in drawn)
     section = Section(op, check, counted(record.verdict for record in records))
     section.cases_digest = hashlib.sha256(" ".join(generated).encode()).hexdigest()[:16]
     section.reasons, positions = reasons_of(op, records)
@@ -37,6 +41,7 @@ def summarise(op: str, check: str, records: list[Record], every_cell: bool = Tru
         section.loose_share = round(fmean(loose), 4)
     if check == "agreement":
         section.cells = cells_of_records(op, records, positions, every_cell)
+        _add_declined_layouts(section, records)
         if every_cell:
             _add_unjudged_versions(section)
     by_node = defaultdict(list)
@@ -49,6 +54,15 @@ def summarise(op: str, check: str, records: list[Record], every_cell: bool = Tru
 def _node_result(names: tuple[str, ...], records: list[Record]) -> NodeResult:
     judged = any(record.finding.graded and record.verdict in JUDGED for record in records)
     return NodeResult(list(names), counted(record.verdict for record in records), judged)
+
+
+def _add_declined_layouts(section: Section, records: list[Record]) -> None:
+    """Row-major cases that pass must not vouch for a layout that the target only says it takes."""
+    declined = Counter(part for record in records if record.verdict == "declined" for part in record.layouts)
+    ran = [r for r in records if r.verdict != "declined" and (r.finding.graded or r.verdict != "passed")]
+    for part in sorted(declined.keys() - {part for record in ran for part in record.layouts}) if ran else ():
+        text = f"{section.op} is said to take {part}, but all {declined[part]:,} such cases were declined"
+        (section.problems if declined[part] >= _TOO_MANY_FOR_CHANCE else section.warnings).append(text)
 
 
 def _add_unjudged_versions(section: Section) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ..core.case import Case
 from ..core.trial import Trial
 from ..generate.plan import Draws
-from ..generate.sweeps import Goal, Sweep, sweep_cases
+from ..generate.sweeps import Goal, Sweep, planned_trials, sweep_cases
 from ..judge.finding import Finding
 from .examiner import Examiner
 from .record import Record
@@ -15,10 +15,10 @@ def sweep_records(examiner: Examiner, draws: Draws, sweep: Sweep, vote: bool) ->
     """The planned cases, which every target gets, and then stand-ins for those that this one refused."""
     met: set[Goal] = set()
     refused = False
-    for goals, case in sweep_cases(draws.op, sweep, draws.seed):
-        yield (record := examiner.record(Trial("agreement", case), draws, vote))
+    for goals, planned in planned_trials(draws.op, sweep, draws.seed, draws.claims):
+        yield (record := examiner.record(planned, draws, vote))
         if record.finding.is_refusal:
-            refused = True
+            refused |= bool(goals)
         else:
             met |= goals
 

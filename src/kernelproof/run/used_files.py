@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..core.layout import LayoutClaims
 from ..devices import Program
 from ..devices.source import device_files
 from ..generate.kinds import Taken
@@ -38,6 +39,7 @@ class Usage:
     assumptions: dict[tuple[object, ...], Assumptions] = field(default_factory=dict)
     """By version and dtype."""
     taken: Taken = ()
+    claims: LayoutClaims = ()
 
     @property
     def files(self) -> set[Path]:
@@ -81,9 +83,18 @@ class _Loaded:
         kernels = self._kernels
         if not isinstance(kernels, FileKernels):
             files = package_files(kernels.package, list(filter(kernels.has, ops or ())))
-            return {op: Usage(own, kernels.programs(op)) for op, own in files.items()}
+            return {
+                op: Usage(own, kernels.programs(op), claims=kernels.layout_claims(op))
+                for op, own in files.items()
+            }
         return {
-            op: Usage(own, kernels.programs(op), _assumptions(kernels.claims[op]), _taken(kernels.claims[op]))
+            op: Usage(
+                own,
+                kernels.programs(op),
+                _assumptions(kernels.claims[op]),
+                _taken(kernels.claims[op]),
+                kernels.layout_claims(op),
+            )
             for op, own in rules_files_of(kernels, self._read).items()
             if ops is None or op in ops
         }

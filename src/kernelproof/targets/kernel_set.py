@@ -8,6 +8,8 @@ from typing import Any, Protocol
 from onnx import NodeProto
 
 from ..core.errors import SetupError
+from ..core.layout import LayoutClaim, LayoutClaims
+from ..core.signature import signatures
 from ..devices import Device, Program, open_device
 from ..devices.errors import DeviceUnavailable
 
@@ -37,6 +39,29 @@ class KernelSet:
             return bool(self.programs(op))
         except self.package.Unsupported:
             return False
+
+    def strided_inputs(self, op: str) -> tuple[int, ...] | None:
+        """Their positions. None for a package that takes no layouts, not even a channels-last `out`."""
+        declared = getattr(self.package, "strided_inputs", None)
+        return tuple(declared(op)) if declared else None
+
+    @cached_property
+    def takes_workspace(self) -> bool:
+        return hasattr(getattr(self.package, "Kernel", None), "workspace_bytes")
+
+    def layout_claims(self, op: str) -> LayoutClaims:
+        positions = self.strided_inputs(op)
+        if positions is None and not self.takes_workspace:
+            return ()
+        return tuple(
+            LayoutClaim(
+                signature.version,
+                frozenset(port.name for at, port in enumerate(signature.inputs) if at in (positions or ())),
+                channels_last_out=positions is not None,
+                workspace=self.takes_workspace,
+            )
+            for signature in signatures(op)
+        )
 
     def create(self, node: NodeProto, opset: int, tuning: Any = None) -> KernelObject:
         kernel: KernelObject = self.package.create(

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from onnx import ModelProto
@@ -44,6 +44,9 @@ class ModelTarget(Target):
     @abstractmethod
     def meaning_of(self, error: Exception) -> Refusal | Misbehaviour: ...
 
+    def feeds_for(self, case: Case) -> dict[str, Array]:
+        return feeds(case)
+
     def run(self, call: Call) -> Outcome:
         model = to_model(call)
         try:
@@ -65,7 +68,7 @@ class ModelTarget(Target):
 
     def _answer(self, prepared: Prepared, case: Case) -> Outcome:
         try:
-            outputs = prepared(feeds(case))
+            outputs = prepared(self.feeds_for(case))
         except Exception as error:
             return self.meaning_of(error)
         count = sum(case.outputs)
@@ -73,6 +76,7 @@ class ModelTarget(Target):
         if not is_list or not all(isinstance(output, np.ndarray | np.generic) for output in outputs):
             due = "one NumPy array" if count == 1 else f"{count} NumPy arrays"
             return Misbehaviour("wrong kind of answer", f"expected a list of {due}, got {outputs!r:.200}")
+        order: Literal["C", "K"] = "C" if case.placement.layouts else "K"  # The answer may be a view too.
         # A runtime may use an output's memory again in its next run.
-        arrays = (np.array(output, copy=case.placement.run_again or None) for output in outputs)
+        arrays = (np.array(output, copy=case.placement.run_again or None, order=order) for output in outputs)
         return Output(tuple(array.astype(STRING) if array.dtype.kind == "U" else array for array in arrays))

@@ -3,21 +3,25 @@
 import importlib
 import traceback
 import unittest
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
 from onnx import ModelProto
 
-from ..core.case import Array
+from ..core.case import Array, Case
 from ..core.errors import SetupError
+from ..core.layout import LayoutClaim, LayoutClaims
 from ..core.outcomes import Misbehaviour, Refusal
-from ..core.search_path import prefer_users_folders
-from ..core.user_code import raised_at
+from ..core.search_path import prefer_users_folders, search_path
+from ..core.user_code import NAMED_PLUGINS, raised_at
 from ..operators.record import Operator
+from ..operators.registry import OPERATORS, load_plugins
 from .base import TargetInfo
+from .declared_inputs import named_inputs
 from .device_faults import device_fault
 from .prepared import ModelTarget, Prepared
+from .views import strided_copy
 
 
 def _import(name: str) -> Any:
@@ -42,16 +46,41 @@ def listed_in(module: str) -> list[str] | None:
     return names if all(isinstance(name, str) for name in names) else None
 
 
+def claims_in(module: str) -> dict[str, LayoutClaims]:
+    """From a module's `STRIDED_INPUTS`."""
+    said = getattr(_import(module), "STRIDED_INPUTS", False) if module else False
+    if said is False:
+        return {}
+    load_plugins(list(NAMED_PLUGINS), search_path())
+    where, claims = f"STRIDED_INPUTS in {module!r}", {}
+    if said is not True and not isinstance(said, Mapping):
+        raise SetupError(f"{where} should be True, or a dict from operators to True or to inputs' names")
+    for op, inputs in (dict.fromkeys(OPERATORS, True) if said is True else said).items():
+        if op not in OPERATORS:
+            raise SetupError(f"{where} names {op!r}, which 'kernelproof ops' does not list")
+        names, signatures = named_inputs(OPERATORS[op], inputs, where), OPERATORS[op].reference.signatures
+        claims[op] = tuple(
+            LayoutClaim(one.version, names.intersection(port.name for port in one.inputs))
+            for one in signatures
+            if names
+        )
+    return claims
+
+
 def _is_refusal(error: Exception) -> bool:
     from_onnxruntime = type(error).__module__.startswith("onnxruntime.capi")
     return isinstance(error, ValueError) or from_onnxruntime
 
 
-def _copies(inputs: dict[str, Array]) -> dict[str, Array]:
-    return {name: array.copy() for name, array in inputs.items()}
-
-
 class _PythonTarget(ModelTarget):
+    def feeds_for(self, case: Case) -> dict[str, Array]:
+        """Copies, which the target may write to."""
+        strides = {case.input_names[position]: own for position, own in case.strides.items()}
+        return {
+            name: strided_copy(array, strides[name]) if name in strides else array.copy()
+            for name, array in super().feeds_for(case).items()
+        }
+
     def meaning_of(self, error: Exception) -> Refusal | Misbehaviour:
         name, trace = type(error).__name__, "".join(traceback.format_exception(error, limit=-3))
         if isinstance(error, MemoryError):
@@ -81,7 +110,7 @@ class FunctionTarget(_PythonTarget):
         return TargetInfo("external", "wherever the function computes")
 
     def prepare(self, model: ModelProto) -> Prepared:
-        return lambda inputs: self._function(model, _copies(inputs))
+        return lambda inputs: self._function(model, inputs)
 
 
 class BackendTarget(_PythonTarget):
@@ -105,4 +134,4 @@ class BackendTarget(_PythonTarget):
         if is_compatible and not is_compatible(model, self._device):
             raise NotImplementedError("is_compatible is false")
         prepared = self._backend.prepare(model, self._device)
-        return lambda inputs: prepared.run(list(_copies(inputs).values()))
+        return lambda inputs: prepared.run(list(inputs.values()))

@@ -13,6 +13,7 @@ from onnx import NodeProto
 from .. import kernels
 from ..core.case import Array
 from ..core.dtypes import BY_CODE, dtype_name
+from ..core.layout import LayoutClaims
 from ..core.onnx_form import attribute_value
 from ..devices import Device, Program
 from ..devices.plan import BoundPlan, InputAddress, KernelLaunch, LaunchPlan, Scratch, TensorSpec
@@ -32,6 +33,8 @@ class Operand(InputAddress):
     """Fetches its values."""
     pointer: int | None = None
     """None for a host value."""
+    strides: tuple[int, ...] | None = None
+    """In elements. None for row-major."""
 
     @property
     def size(self) -> int:
@@ -82,6 +85,8 @@ class WrongOutput(Exception):
 class PlannedKernel(ABC):
     """After one eager call, the same call can be captured: nothing is read or copied again."""
 
+    takes_strides = False
+
     def __init__(self, node: NodeProto, opset: int, device: Device) -> None:
         self._device, self._op = device, node.op_type
         attributes = {attribute.name: attribute_value(attribute) for attribute in node.attribute}
@@ -93,6 +98,7 @@ class PlannedKernel(ABC):
         addresses = [given.pointer if isinstance(given, Tensor) else 0 for given in inputs]
         signature, held = [_signature(given) for given in inputs], dict[Scratch, Tensor]()
         outs = [] if out is None else list(out) if isinstance(out, tuple) else [out]
+        signature += [one.strides for one in outs if one.strides]
         if not (self._plans and self._plans[-1][0] == signature and self._device.is_capturing()):
             try:
                 plan = self._plan(self._call([self._operand(*item) for item in enumerate(inputs)]), outs)
@@ -125,11 +131,10 @@ class PlannedKernel(ABC):
             return None
         if not isinstance(given, Tensor):
             return Operand(position, given.shape, ONNX_DTYPES[given.dtype], partial(np.asarray, given))
-        if not given.contiguous:
+        if not (given.contiguous or (given.strides and self.takes_strides)):
             raise Decline(f"input {position} is not contiguous")
-        return Operand(
-            position, given.shape, given.dtype, partial(self._device.download, given), given.pointer
-        )
+        read = partial(self._device.download, given)
+        return Operand(position, given.shape, given.dtype, read, given.pointer, given.strides)
 
     def _bind(self, plan: LaunchPlan, inputs: Sequence[Any]) -> BoundPlan:
         """An input that was given as a host value is copied to the device."""
@@ -156,12 +161,17 @@ class RuleKernel(PlannedKernel):
 class RuleKernels(KernelSet):
     """For each operator, a function that loads its program and its rule when they are first wanted."""
 
+    takes_workspace = False
+
     def __init__(self, rules: Mapping[str, Callable[[], tuple[Program, Rule]]], device_name: str) -> None:
         super().__init__(kernels, device_name)
         self._rules = rules
 
     def has(self, op: str) -> bool:
         return op in self._rules
+
+    def layout_claims(self, op: str) -> LayoutClaims:
+        return ()
 
     def create(self, node: NodeProto, opset: int, tuning: Any = None) -> RuleKernel:
         """`tuning` is ignored: the launch shape is the rule's."""
@@ -192,4 +202,4 @@ def _check_outputs(planned: Sequence[TensorSpec], outs: Sequence[Tensor]) -> Non
 def _signature(given: Any) -> object:
     if isinstance(given, np.ndarray | np.generic):
         return given.shape, given.dtype.name, given.tobytes()
-    return given and (given.shape, given.dtype)
+    return given and (given.shape, given.dtype, given.strides)

@@ -12,7 +12,7 @@ from kernelproof.core.errors import SetupError
 from kernelproof.core.outcomes import NotRun
 from kernelproof.devices.nvrtc import compile_entry, nvrtc_version
 from kernelproof.kernels import CompileError, DeviceUnavailable
-from kernelproof.targets.catalogue import listed_operators
+from kernelproof.targets.catalogue import catalogue_of
 from kernelproof.targets.guarded import open_guarded_target
 from kernelproof.targets.loading import load_kernel_set
 from kernelproof.targets.spec import TargetSpec
@@ -134,7 +134,7 @@ def test_missing_files(tmp_path):
     for folder, message in ((tmp_path / "absent", "is not a folder"), (tmp_path, r"holds any of .*pad\.rs")):
         with pytest.raises(SetupError, match=message):
             open_guarded_target(TargetSpec("upstream", str(folder)), "host")
-    assert listed_operators(crate(tmp_path), ["Pad", "HannWindow"]) == ["HannWindow"]
+    assert catalogue_of(crate(tmp_path), ["Pad", "HannWindow"]).operators == ["HannWindow"]
 
 
 @pytest.mark.parametrize("home", [".", "src/kernels"])

@@ -10,9 +10,8 @@ import numpy as np
 from markupsafe import Markup
 
 from ...core.case import Case
-from ...core.literal import placement_literal
 from ...core.results import Evidence, Fault
-from ...core.text import asked_outputs, attribute_text, clip, input_name
+from ...core.text import asked_outputs, attribute_text, clip, input_name, placement_facts
 from ...core.trial import Trial
 from ...operators.figures import Curves, Figure, SamplePoints
 from ...operators.registry import find
@@ -175,6 +174,6 @@ def _call(case: Case, listed: int) -> _Call:
             call.settings[name] = clip(value if isinstance(value, str) else attribute_text(value), 300)
     if not all(case.outputs):
         call.settings["outputs"] = asked_outputs(case)
-    for name, setting in placement_literal(case.placement).items():
+    for name, setting in placement_facts(case).items():
         call.settings[f"launch {name}"] = str(setting)
     return call

@@ -10,6 +10,7 @@ import numpy as np
 from ...core.case import Array, Case, Placement
 from ...core.coverage import SkippedNodes
 from ...core.dtypes import BY_NAME
+from ...core.layout import Layout
 from ...core.results import Cell, Evidence, Fault, Kinship, NodeResult, Reason, Section
 from ...core.trial import Trial
 from ..outline import NodeOutline, Outline
@@ -18,7 +19,7 @@ _CLASSES: dict[str, type] = {
     kind.__name__: kind
     for kind in (
         *(Section, Cell, NodeResult, Reason, Fault, Kinship, Evidence),
-        *(Trial, Case, Placement, Outline, NodeOutline, SkippedNodes),
+        *(Trial, Case, Placement, Layout, Outline, NodeOutline, SkippedNodes),
     )
 }
 _NAMES = {dtype: name for name, dtype in BY_NAME.items()}

@@ -5,10 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ...core.dtypes import STRING, DType, dtype_name
 from ...core.errors import SetupError
+from ...core.layout import LayoutClaim, LayoutClaims
 from ...core.signature import MAIN_ROLE, Port, Signature, port_at
 from ...operators.record import Operator
 from ...operators.registry import OPERATORS
-from ...rules.declaring import DeclaredRule, Decline
+from ...rules import Decline
+from ...rules.declaring import DeclaredRule
+from ..declared_inputs import named_inputs
 from .finding import RulesFile
 
 
@@ -20,6 +23,7 @@ class RuleClaim:
         self._check_names()
         self.dtypes = {signature.version: self._dtypes(signature) for signature in self.signatures}
         """For each version, by type variable. One that the rule does not name is missing."""
+        self.layouts = self._layouts()
         if self.overlap(self) is None:
             raise SetupError(f"{rule.place}: {self._why_it_takes_nothing()}")
 
@@ -42,6 +46,24 @@ class RuleClaim:
             if all(name in ours and ours[name].intersection(theirs.get(name, ())) for name in variables):
                 return signature.version
         return None
+
+    def _layouts(self) -> LayoutClaims:
+        rule = self.rule
+        names = named_inputs(self.operator, rule.strided, f"{rule.place}: strided")
+        return tuple(
+            LayoutClaim(
+                signature.version,
+                names.intersection(port.name for port in signature.inputs),
+                rule.channels_last_out,
+                # A type variable that the rule does not name has no dtype that it takes.
+                dtypes=dict.fromkeys(
+                    (port.variable for port in (*signature.inputs, *signature.outputs)), frozenset[DType]()
+                )
+                | self.dtypes[signature.version],
+            )
+            for signature in self.signatures
+            if names or rule.channels_last_out
+        )
 
     def _dtypes(self, signature: Signature) -> dict[str, frozenset[DType]]:
         found, given = {}, self.rule.dtypes

@@ -25,6 +25,8 @@ from .planning import Planning
 class FileKernel(PlannedKernel):
     """`execute` needs `out`, whose shapes are offered to the rule."""
 
+    takes_strides = True
+
     def __init__(
         self,
         claims: Sequence[RuleClaim],

@@ -10,6 +10,7 @@ from onnx import NodeProto
 from ... import kernels
 from ...core.case import Array
 from ...core.errors import SetupError
+from ...core.layout import LayoutClaims
 from ...core.search_path import search_path
 from ...core.user_code import NAMED_PLUGINS
 from ...devices import Program
@@ -26,6 +27,8 @@ _MEMORY_PROGRAM = Program("kernelproof_memory.cu", MEMORY.path.read_text("utf-8"
 
 
 class FileKernels(KernelSet):
+    takes_workspace = False
+
     def __init__(self, path: Path, device_name: str) -> None:
         super().__init__(kernels, device_name)
         load_plugins(list(NAMED_PLUGINS), search_path())
@@ -49,6 +52,9 @@ class FileKernels(KernelSet):
 
     def has(self, op: str) -> bool:
         return op in self.claims
+
+    def layout_claims(self, op: str) -> LayoutClaims:
+        return tuple(one for claim in self._claims_of(op) for one in claim.layouts)
 
     def create(self, node: NodeProto, opset: int, tuning: Any = None) -> FileKernel:
         """`tuning` is ignored: the launch shape is the rule's."""

@@ -28,6 +28,7 @@ class Offer:
     def __str__(self) -> str:
         inputs = [
             f"{self.input_name(position)}: {dtype_name(BY_CODE[one.dtype])}{list(one.shape)}"
+            + (f" with strides {list(one.strides)}" if one.strides else "")
             for position, one in enumerate(self.call.inputs)
             if one
         ]
@@ -57,7 +58,13 @@ class Offer:
                 None if claim.operator.shape_from_data else out.shape,
             )
             outputs[position] = DeviceTensor(
-                str(name), BY_CODE[out.dtype], shape, OutputAddress(index), _alignment(out.pointer)
+                str(name),
+                BY_CODE[out.dtype],
+                shape,
+                OutputAddress(index),
+                _alignment(out.pointer),
+                None,
+                out.strides,
             )
         return RuleCall(
             call.op,
@@ -80,7 +87,9 @@ class Offer:
             BY_CODE[given.dtype],
             _alignment(given.pointer),
         )
-        return DeviceTensor(name, dtype, given.shape, address, alignment, partial(self._values, given))
+        return DeviceTensor(
+            name, dtype, given.shape, address, alignment, partial(self._values, given), given.strides
+        )
 
     def _values(self, given: Operand) -> Array:
         self.read.add(given.position)

@@ -7,7 +7,7 @@ import numpy as np
 from onnx import TensorProto
 
 from ...core.case import Array
-from ...devices.tensor import BITS, ONNX_DTYPES, storage_bytes, to_storage
+from ...devices.tensor import BITS, ONNX_DTYPES, to_storage
 from .failure import CheckFailed
 from .regions import Bytes, Flush, Region
 
@@ -36,11 +36,6 @@ def onnx_dtype(dtype: np.dtype[Any]) -> int:
 
 def element_bytes(dtype: int) -> int:
     return BITS[dtype] // 8 or 1
-
-
-def stored_bytes(shape: tuple[int, ...], dtype: int) -> int:
-    """Strings have no form on a device."""
-    return 0 if dtype == TensorProto.STRING else storage_bytes(shape, dtype)
 
 
 def stored_form(array: Array) -> Bytes:

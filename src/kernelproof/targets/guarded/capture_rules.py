@@ -11,6 +11,7 @@ from .failure import CheckFailed, require
 from .memory import Binding
 from .outputs import Run
 from .replay import ReplayTest
+from .unclaimed import of_unknown_layout
 
 
 class CaptureRules(ReplayTest):
@@ -101,7 +102,7 @@ class CaptureRules(ReplayTest):
 
     def _fail_eagerly(self, kernel: Any, binding: Binding) -> None:
         """The flaw is one that is noticed late, after the signature is known to be good."""
-        strided = replace(binding, outs=[replace(out, contiguous=False) for out in binding.outs])
+        strided = replace(binding, outs=list(map(of_unknown_layout, binding.outs)))
         with suppress(*self._guarded.refusals):
             self._guarded.execute(kernel, strided)
             raise CheckFailed("accepted strided out", "a call with a non-contiguous out was not refused")

@@ -68,6 +68,13 @@ class GuardedDevice:
                 self.device.schedule, order=order, seed=seed, shared_poison=setting.input_poison
             )
 
+    def lend_workspace(self, kernel: Any, binding: Binding) -> None:
+        """Exactly as much as the call asks for, if its case has one."""
+        if binding.call.case.placement.workspace:
+            self.launched = []
+            nbytes = kernel.workspace_bytes(list(binding.inputs), _out_of(binding))
+            binding.workspace = self.memory.scratch("the workspace", nbytes, binding.setting)
+
     def execute(self, kernel: Any, binding: Binding, with_out: bool = True) -> list[Tensor]:
         self.launched = []
         strays, numbers = [], itertools.count()
@@ -77,11 +84,16 @@ class GuardedDevice:
             if self._current_stream() != self._stream_identity:
                 strays.append(entry)
 
-        out = None if not with_out else binding.outs[0] if len(binding.outs) == 1 else tuple(binding.outs)
-        self.device.on_launch = on_launch
-        self.device.lend_scratch = lambda nbytes: self.memory.scratch(next(numbers), nbytes, binding.setting)
+        def lend_scratch(nbytes: int) -> Tensor:
+            message = f"a call with out allocated {nbytes:,} bytes, where only a workspace may serve"
+            require(not (with_out and self.kernels.takes_workspace), "allocation with out", message)
+            return self.memory.scratch(f"scratch {next(numbers)}", nbytes, binding.setting)
+
+        out = _out_of(binding) if with_out else None
+        more = {"workspace": binding.workspace} if with_out and binding.workspace else {}
+        self.device.on_launch, self.device.lend_scratch = on_launch, lend_scratch
         try:
-            result = kernel.execute(list(binding.inputs), out)
+            result = kernel.execute(list(binding.inputs), out, **more)
         finally:
             self.device.on_launch = self.device.lend_scratch = None
         if strays:
@@ -112,3 +124,7 @@ class GuardedDevice:
 
     def _current_stream(self) -> object:
         return self.device.current_stream if self._on_host else self.device.cupy.cuda.get_current_stream().ptr
+
+
+def _out_of(binding: Binding) -> Tensor | tuple[Tensor, ...]:
+    return binding.outs[0] if len(binding.outs) == 1 else tuple(binding.outs)

@@ -1,17 +1,21 @@
 """A call's inputs, outputs and scratch memory, each in a guarded buffer."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from onnx import TensorProto
 
-from ...core.case import Call, Case
+from ...core.case import Array, Call, Case
 from ...devices import Device
-from ...devices.tensor import Tensor
-from .buffers import FIRST, SECOND, Buffer, Setting, element_bytes, onnx_dtype, stored_bytes, stored_form
+from ...devices.tensor import NUMPY_DTYPES, Tensor, dense_strides, to_storage
+from ..views import spread, view_of
+from .buffers import FIRST, SECOND, Buffer, Setting, element_bytes, onnx_dtype, stored_form
 from .failure import require
 from .regions import Bytes, HostRegion, Regions
+
+Strides = tuple[int, ...] | None
+"""In elements. None for row-major."""
 
 
 @dataclass
@@ -28,6 +32,14 @@ class Binding:
     scratch: Collection[Buffer]
     constants: Collection[Buffer]
     """Each holds all that has been lent so far."""
+    workspace: Tensor | None = None
+
+    def with_input(self, position: int, tensor: Tensor, buffer: Buffer) -> "Binding":
+        inputs = [tensor if at == position else given for at, given in enumerate(self.inputs)]
+        return replace(self, inputs=inputs, buffers=self.buffers | {position: buffer})
+
+    def with_first_out(self, out: Tensor, buffer: Buffer) -> "Binding":
+        return replace(self, outs=[out, *self.outs[1:]], out_buffers=[buffer, *self.out_buffers[1:]])
 
     def poison_outputs(self, setting: Setting) -> None:
         """And the scratch memory, which holds nothing from one call to the next."""
@@ -37,10 +49,14 @@ class Binding:
     def load(self, case: Case) -> None:
         """Put another case's data, of the same shapes, into the same buffers."""
         for position, buffer in self.buffers.items():
-            buffer.fill(self.setting.input_poison, stored_form(case.given(position)))
+            poison = self.setting.input_poison
+            buffer.fill(poison, payload_of(case.given(position), self.inputs[position].strides, poison))
 
     def results(self) -> list[Bytes]:
-        raws = [buffer.read() for buffer in self.out_buffers]
+        """Row-major, whatever the outputs' layout."""
+        raws = [
+            _row_major(buffer.read(), out) for buffer, out in zip(self.out_buffers, self.outs, strict=True)
+        ]
         for buffer in self.scratch:
             buffer.read()  # For its guard bands.
         self._check_inputs()
@@ -57,7 +73,8 @@ class Binding:
                 unchanged = buffer.is_unchanged()
             else:
                 unchanged = given is None or given.tobytes() == self.call.case.given(position).tobytes()
-            require(unchanged, "input modified", f"input {position} changed during the call")
+            where = ", or the gaps between its elements," * bool(buffer and given.strides)
+            require(unchanged, "input modified", f"input {position}{where} changed during the call")
         for buffer in self.constants:
             require(
                 buffer.is_unchanged(), "input modified", f"{buffer.name} changed: only scratch memory may"
@@ -76,7 +93,7 @@ class GuardedMemory:
         """Outputs and scratch memory end exactly at a guard page too, and so are aligned otherwise."""
         self._buffers: list[Buffer] = []
         self._constants: list[Buffer] = []
-        self._scratch: dict[tuple[int, int, Setting], Buffer] = {}
+        self._scratch: dict[tuple[str, int, Setting], Buffer] = {}
 
     def release(self) -> None:
         self._scratch.clear()
@@ -85,55 +102,79 @@ class GuardedMemory:
             self._buffers.pop().region.release()
 
     def bind(self, call: Call, setting: Setting, on_host: Collection[int]) -> Binding:
-        placement, inputs, buffers = call.case.placement, list[Any](), {}
+        placement, strides, inputs, buffers = call.case.placement, call.case.strides, list[Any](), {}
         for position, array in enumerate(call.case.inputs):
             if array is None or position in on_host:
                 inputs.append(None if array is None else array.copy())
                 continue
-            dtype, payload = onnx_dtype(array.dtype), stored_form(array)
-            offset = placement.input_offset * element_bytes(dtype)
-            buffer = buffers[position] = self.buffer(f"input {position}", payload.size, offset, setting, True)
-            buffer.fill(setting.input_poison, payload)
-            inputs.append(self._tensor(buffer, array.shape, dtype))
+            tensor, buffers[position] = self.input(
+                position, array, strides.get(position), placement.input_offset, setting
+            )
+            inputs.append(tensor)
         names = ["out"] if len(call.outputs) == 1 else [f"output {n}" for n in call.case.output_positions]
-        outputs = [
-            self.output(spec.shape, onnx_dtype(spec.dtype), placement.out_offset, setting, name)
-            for spec, name in zip(call.outputs, names, strict=True)
-        ]
+        outputs = []
+        for spec, name, is_moved in zip(call.outputs, names, call.channels_last_outputs, strict=True):
+            own = dense_strides(spec.shape, channels_last=True) if is_moved else None
+            outputs.append(
+                self.output(spec.shape, onnx_dtype(spec.dtype), placement.out_offset, setting, name, own)
+            )
         outs, out_buffers = [out for out, _ in outputs], [buffer for _, buffer in outputs]
         return Binding(
             call, setting, inputs, buffers, outs, out_buffers, self._scratch.values(), self._constants
         )
 
-    def output(
-        self, shape: tuple[int, ...], dtype: int, offset: int = 0, setting: Setting = FIRST, name: str = "out"
+    def input(
+        self, position: int, array: Array, strides: Strides, offset: int = 0, setting: Setting = FIRST
     ) -> tuple[Tensor, Buffer]:
-        buffer = self.buffer(name, stored_bytes(shape, dtype), offset * element_bytes(dtype), setting)
-        buffer.fill(setting.output_poison)
-        return self._tensor(buffer, shape, dtype), buffer
+        form = Tensor(self._device, 0, array.shape, onnx_dtype(array.dtype), strides=strides)
+        tensor, buffer = self._placed(f"input {position}", form, offset, setting, exactly_flush=True)
+        buffer.fill(setting.input_poison, payload_of(array, strides, setting.input_poison))
+        return tensor, buffer
 
-    def scratch(self, number: int, nbytes: int, setting: Setting) -> Tensor:
+    def output(
+        self,
+        shape: tuple[int, ...],
+        dtype: int,
+        offset: int = 0,
+        setting: Setting = FIRST,
+        name: str = "out",
+        strides: Strides = None,
+    ) -> tuple[Tensor, Buffer]:
+        form = Tensor(self._device, 0, shape, dtype, strides=strides)
+        tensor, buffer = self._placed(name, form, offset, setting)
+        buffer.fill(setting.output_poison)
+        return tensor, buffer
+
+    def scratch(self, name: str, nbytes: int, setting: Setting) -> Tensor:
         """A captured call gets the buffer of the eager one before it, as nothing can be copied in capture."""
-        key = number, nbytes, setting
+        key = name, nbytes, setting
         if key not in self._scratch:
-            buffer = self.buffer(f"scratch {number}", nbytes, 0, setting)
+            buffer = self.buffer(name, nbytes, 0, setting)
             buffer.fill(setting.output_poison)
             self._scratch[key] = buffer
-        return self._tensor(self._scratch[key], (nbytes,), TensorProto.UINT8)
+        return Tensor(self._device, self._scratch[key].pointer, (nbytes,), TensorProto.UINT8)
 
     def constant(self, raw: Bytes) -> Tensor:
         """A plan's own array. It is kept from run to run, so its guard page is always the one after it."""
         buffer = self.buffer("an uploaded array", raw.size, 0, SECOND)
         buffer.fill(SECOND.input_poison, raw)
         self._constants.append(buffer)
-        return self._tensor(buffer, raw.shape, TensorProto.UINT8)
+        return Tensor(self._device, buffer.pointer, raw.shape, TensorProto.UINT8)
 
     def buffer(
-        self, name: str, nbytes: int, offset: int, setting: Setting, exactly_flush: bool = False
+        self,
+        name: str,
+        nbytes: int,
+        offset: int,
+        setting: Setting,
+        exactly_flush: bool = False,
+        before: int = 0,
     ) -> Buffer:
+        """What is aligned lies `before` bytes into it."""
+        offset += -before % self.alignment
         region = self._regions.take(nbytes + offset)
         start = region.start_for(nbytes, offset, setting.flush, exactly_flush or self.all_flush)
-        buffer = Buffer(name, region, start - start % self.alignment, nbytes)
+        buffer = Buffer(name, region, start - (start + before) % self.alignment, nbytes)
         self._buffers.append(buffer)
         return buffer
 
@@ -144,5 +185,24 @@ class GuardedMemory:
         )
         return next((buffer.describe(address) for buffer in near), "")
 
-    def _tensor(self, buffer: Buffer, shape: tuple[int, ...], dtype: int) -> Tensor:
-        return Tensor(self._device, 0 if dtype == TensorProto.STRING else buffer.pointer, shape, dtype)
+    def _placed(
+        self, name: str, form: Tensor, offset: int, setting: Setting, exactly_flush: bool = False
+    ) -> tuple[Tensor, Buffer]:
+        """The buffer is the tensor's whole span. Strings have no form on a device."""
+        is_string = form.dtype == TensorProto.STRING
+        before, nbytes = (0, 0) if is_string else form.span
+        buffer = self.buffer(name, nbytes, offset * element_bytes(form.dtype), setting, exactly_flush, before)
+        form.pointer = 0 if is_string else buffer.pointer + before
+        return form, buffer
+
+
+def payload_of(array: Array, strides: Strides, poison: int) -> Bytes:
+    return stored_form(array) if strides is None else spread(array, strides, poison)
+
+
+def _row_major(raw: Bytes, out: Tensor) -> Bytes:
+    return (
+        raw
+        if out.strides is None
+        else to_storage(view_of(raw, out.shape, NUMPY_DTYPES[out.dtype], out.strides))
+    )

@@ -8,13 +8,15 @@ import numpy as np
 from onnx import TensorProto
 
 from ...core.case import Array, Call
+from ...core.layout import has_strides
 from ...core.outcomes import NotRun, Outcome, Output, Refusal
-from ...devices.tensor import BITS, Tensor
-from .buffers import FIRST, Buffer, element_bytes, stored_form
+from ...devices.tensor import BITS, Tensor, dense_strides
+from .buffers import FIRST, element_bytes
 from .device import GuardedDevice
 from .failure import require
-from .memory import Binding
+from .memory import Binding, payload_of
 from .refusals import check_claim, check_refused_cleanly, refusal_of
+from .unclaimed import unclaimed_outs, with_unclaimed_inputs
 
 _NEEDS_OUT = ("strided_out", "out_shape", "out_dtype", "out_overlap")
 
@@ -77,9 +79,9 @@ def _with_flaw(guarded: GuardedDevice, binding: Binding) -> Iterator[Binding]:
     if flaw is None:
         yield binding
     elif flaw == "strided_input":
-        yield replace(binding, inputs=[replace(binding.inputs[0], contiguous=False), *binding.inputs[1:]])
+        yield from with_unclaimed_inputs(guarded, binding)
     elif flaw == "strided_out":
-        yield _with_first_out(binding, replace(binding.outs[0], contiguous=False), binding.out_buffers[0])
+        yield from (binding.with_first_out(*out) for out in unclaimed_outs(guarded, binding))
     elif flaw == "out_overlap":
         yield from _overlapping(guarded, binding)
     else:
@@ -87,11 +89,7 @@ def _with_flaw(guarded: GuardedDevice, binding: Binding) -> Iterator[Binding]:
         for form in (
             wrong_shapes if flaw == "out_shape" else [(shape, other) for other in _other_dtypes(dtype)]
         ):
-            yield _with_first_out(binding, *guarded.memory.output(*form))
-
-
-def _with_first_out(binding: Binding, out: Tensor, buffer: Buffer) -> Binding:
-    return replace(binding, outs=[out, *binding.outs[1:]], out_buffers=[buffer, *binding.out_buffers[1:]])
+            yield binding.with_first_out(*guarded.memory.output(*form))
 
 
 def _other_shapes(shape: tuple[int, ...]) -> list[tuple[int, ...]]:
@@ -112,18 +110,31 @@ def _other_dtypes(dtype: int) -> list[int]:
 
 
 def _overlapping(guarded: GuardedDevice, binding: Binding) -> Iterator[Binding]:
+    """With the first input, and with each that may be strided, spread over three times its size each way."""
+    case = binding.call.case
+    yield from _overlapping_input(guarded, binding, 0, binding.inputs[0])
+    for position in binding.buffers.keys() & (guarded.kernels.strided_inputs(case.op) or ()):
+        given = binding.inputs[position]
+        for step in (3, -3) if has_strides(case.given(position).dtype) and given.size > 1 else ():
+            strides = tuple(step * stride for stride in dense_strides(given.shape))
+            yield from _overlapping_input(guarded, binding, position, replace(given, strides=strides))
+
+
+def _overlapping_input(
+    guarded: GuardedDevice, binding: Binding, position: int, given: Tensor
+) -> Iterator[Binding]:
     """The two start together; out starts in the input's last element; the input starts in out's last."""
-    first, payload = binding.inputs[0], stored_form(binding.call.case.given(0))
+    payload = payload_of(binding.call.case.given(position), given.strides, FIRST.input_poison)
     out, out_bytes = binding.outs[0], binding.out_buffers[0].nbytes
     if not (payload.size and out_bytes):
         return
-    step = max(element_bytes(first.dtype), element_bytes(out.dtype))
+    step = max(element_bytes(given.dtype), element_bytes(out.dtype))
     starts = [(0, 0), (0, (payload.size - 1) // step * step), ((out_bytes - 1) // step * step, 0)]
     for input_start, out_start in dict.fromkeys(starts):
         both = np.full(max(input_start + payload.size, out_start + out_bytes), FIRST.output_poison, np.uint8)
         both[input_start : input_start + payload.size] = payload
-        buffer = guarded.memory.buffer("input 0 and out", both.size, 0, FIRST)
+        buffer = guarded.memory.buffer(f"input {position} and out", both.size, 0, FIRST)
         buffer.fill(FIRST.input_poison, both)
-        inputs = [replace(first, pointer=buffer.pointer + input_start), *binding.inputs[1:]]
+        moved = replace(given, pointer=buffer.pointer + input_start + given.span[0])
         overlapping = replace(out, pointer=buffer.pointer + out_start)
-        yield _with_first_out(replace(binding, inputs=inputs), overlapping, buffer)
+        yield binding.with_input(position, moved, buffer).with_first_out(overlapping, buffer)

@@ -8,7 +8,7 @@ import numpy as np
 from ...core.case import Call
 from ...core.outcomes import CaptureScript, NotRun, Outcome, Output
 from ...devices.errors import CaptureError
-from .buffers import FIRST, SECOND
+from .buffers import FIRST, SECOND, stored_form
 from .device import GuardedDevice
 from .failure import CheckFailed, require
 from .memory import Binding
@@ -109,7 +109,12 @@ class ReplayTest:
         self._allocated_sizes.update(sizes)
         got, due = ([(tuple(one.shape), one.dtype) for one in outs] for outs in (made, binding.outs))
         require(got == due, "wrong allocated output", f"without out, shapes and dtypes are {got}, not {due}")
-        without_out = [guarded.device.read(one.pointer, one.nbytes) for one in made]
+        without_out = [
+            stored_form(guarded.device.download(one))
+            if one.strides
+            else guarded.device.read(one.pointer, one.nbytes)
+            for one in made
+        ]
         self._runs.alike(binding.call, without_out, result, "runs differ", "with and without out")
 
     def _eager(self, kernel: Any, binding: Binding) -> Run:
@@ -125,4 +130,7 @@ class ReplayTest:
         return [self._guarded.device.upload(np.full(size, _CHURN_BYTE, np.uint8)) for size in sizes]
 
     def _bind(self, call: Call, on_host: set[int]) -> Binding:
-        return self._guarded.memory.bind(call, FIRST, on_host)
+        binding = self._guarded.memory.bind(call, FIRST, on_host)
+        if call.case.placement.workspace:  # A kernel of its own is asked, so that a cold one stays cold.
+            self._guarded.lend_workspace(self._guarded.create(self._case), binding)
+        return binding

@@ -15,6 +15,7 @@ def run_twice(guarded: GuardedDevice, call: Call, house_rules: bool) -> Outcome:
         kernel = guarded.create(case)
         for setting in (SECOND, FIRST) if call.is_costly else (FIRST, SECOND):
             binding = guarded.memory.bind(call, setting, case.placement.host_inputs)
+            guarded.lend_workspace(kernel, binding)
             guarded.schedule(setting, call)
             guarded.execute(kernel, binding)
             results.append(binding.results())

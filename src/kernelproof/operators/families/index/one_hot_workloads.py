@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from ml_dtypes import bfloat16
 from numpy.typing import DTypeLike
 
 from ....core.case import Array
@@ -51,7 +50,7 @@ def _models(draw: SweepChoices) -> Iterator[Workload]:
     yield one_hot("expert-routing", (near(4096), 2), 8, -1, np.int64)
     # The best few of each token's sorted experts.
     experts, chosen = draw.choice(((60, 4), (64, 6), (128, 8)))
-    routing = one_hot("top-expert-routing", (near(8192), chosen), experts, -1, bfloat16)
+    routing = one_hot("top-expert-routing", (near(8192), chosen), experts, -1, np.float16)
     yield routing.laid_out(0, sliced({1: (0, experts - chosen)}))
     targets = one_hot(
         "shifted-token-targets", (one_of(2, 4), near(256)), one_of(30522, 32000, 50257), -1, np.float16
@@ -59,7 +58,7 @@ def _models(draw: SweepChoices) -> Iterator[Workload]:
     yield targets.laid_out(0, sliced({1: (1, 0)}))
     codes = one_hot("codebook-entries", (one_of(4, 8), near(750)), 1024, -1, np.float32)
     yield codes.laid_out(0, permuted(1, 0))
-    yield one_hot("residue-types", (near(512), near(300)), one_of(21, 23), -1, bfloat16)
+    yield one_hot("residue-types", (near(512), near(300)), one_of(21, 23), -1, np.float32)
     yield one_hot(
         "segmentation-labels", (one_of(2, 4, 8), 512, one_of(512, 1024)), one_of(19, 21), 1, np.float16
     )

@@ -1,5 +1,6 @@
-"""The two devices that run the same CUDA source."""
+"""The two kinds of device that run the same CUDA source."""
 
+import re
 from functools import cache
 
 from .base import Device, Program
@@ -7,15 +8,22 @@ from .base import Device, Program
 __all__ = ["Device", "Program", "open_device"]
 
 
-@cache
 def open_device(name: str) -> Device:
-    """This process's `cuda` or `host` device. Raises `DeviceUnavailable` with the remedy."""
-    if name == "cuda":
-        from .cuda import CudaDevice
+    """This process's `host` device, a GPU such as `cuda:1`, or the current GPU for `cuda`.
 
-        return CudaDevice()
+    Raises `DeviceUnavailable` with the remedy.
+    """
     if name == "host":
-        from .host import HostDevice
+        return _host()
+    if named := re.fullmatch(r"cuda(?::([0-9]+))?", str(name)):
+        from .cuda import open_gpu
 
-        return HostDevice()
-    raise ValueError(f"unknown device {name!r}: expected 'cuda' or 'host'")
+        return open_gpu(int(named[1]) if named[1] else None)
+    raise ValueError(f"unknown device {name!r}: expected 'cuda' or 'host', or a GPU such as 'cuda:1'")
+
+
+@cache
+def _host() -> Device:
+    from .host import HostDevice
+
+    return HostDevice()

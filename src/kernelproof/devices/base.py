@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -60,9 +60,16 @@ class Graph(Protocol):
         """Launch what was captured on the current stream, once the capture has ended."""
 
 
+class BoundLaunch(Protocol):
+    def __call__(self, addresses: Sequence[int], stream: int | None = None) -> None:
+        """Launch on the current stream, or on one that `lone_stream` or `ordered` gave."""
+
+
 class Device(ABC):
     name: str
     """`cuda` or `host`."""
+    index: int = 0
+    """Which GPU it is."""
     multiprocessors: int = 1
     max_shared_bytes: int = PORTABLE_SHARED_BYTES
     """What launchers plan for."""
@@ -76,6 +83,8 @@ class Device(ABC):
         """Told the entry of every launch, recorded ones included."""
         self.lend_scratch: Callable[[int], Tensor] | None = None
         """Gives memory of so many bytes that outlives the call, in place of an allocation."""
+        self.lone_stream: Callable[[bool, bool], int | None] = lambda *_: 0
+        """The stream that `ordered` would give, or None if that has streams to join. It is much quicker."""
 
     @abstractmethod
     def describe(self) -> str:
@@ -83,7 +92,10 @@ class Device(ABC):
 
     @abstractmethod
     def allocate(self, nbytes: int) -> Tensor:
-        """Uninitialised, 256-byte aligned uint8 memory, or a quick `MemoryError`."""
+        """Uninitialised, 256-byte aligned uint8 memory, or a quick `MemoryError`.
+
+        What is allocated during capture lasts for as long as the graph.
+        """
 
     @abstractmethod
     def write(self, pointer: int, raw: NDArray[np.uint8]) -> None:
@@ -127,13 +139,25 @@ class Device(ABC):
         pointers: int,
         args: tuple[Argument, ...],
         shared_bytes: int,
-    ) -> Callable[[list[int]], None]:
+        waits_itself: bool = False,
+    ) -> BoundLaunch:
         """A launch that lacks only the `pointers` addresses that precede `args`. It may be cheaper."""
 
-        def launch(addresses: list[int]) -> None:
+        def launch(addresses: Sequence[int], stream: int | None = None) -> None:
             self.launch(function, grid, block, (*map(np.uint64, addresses), *args), shared_bytes)
 
         return launch
+
+    def ordered(self, has_own_arrays: bool, has_torch_tensors: bool) -> AbstractContextManager[int]:
+        """The stream for a call with such arguments, which is current inside the block.
+
+        What is launched there is in order with the work of every library that takes part.
+        """
+        return nullcontext(0)
+
+    def using_stream(self, stream: int | None) -> AbstractContextManager[object]:
+        """Makes current a stream that `lone_stream` gave."""
+        return nullcontext()
 
     def beyond_limits(self, grid: Dim3, block: Dim3, shared_bytes: int) -> str:
         """Why it would refuse a launch, where a GPU says only that an argument is invalid."""

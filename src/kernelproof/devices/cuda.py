@@ -1,22 +1,28 @@
-"""The GPU, through CuPy."""
+"""A GPU, through CuPy."""
 
-import ctypes
-import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from onnx import TensorProto
 
-from .base import Argument, Device, Dim3, Function, Graph, Parameter, Program
+from .base import Argument, BoundLaunch, Device, Dim3, Function, Graph, Parameter, Program
 from .cache import needing_disk
+from .cuda_capture import GraphKeeper, beside_capture
+from .cuda_launch import packed_launch
+from .cuda_streams import CurrentStreams
 from .errors import CaptureError, DeviceUnavailable
-from .nvrtc import INSTALL_HINT, compile_entry, nvrtc_version
+from .nvrtc import INSTALL_HINT, compile_entry, nvrtc_version, require_architecture
 from .tensor import Tensor
+
+_EARLY_START_ARCHITECTURE = 90
+_EARLY_START_DRIVER = 12030
+"""Older drivers cannot capture a launch that starts early."""
 
 
 @dataclass
@@ -26,32 +32,30 @@ class _CudaFunction:
     kernel: Any
 
 
-class _PackedArguments:
-    """The driver's `void**` of arguments. It copies them during the launch, so they can be used again."""
-
-    def __init__(self, pointers: int, args: tuple[Argument, ...]) -> None:
-        self.lock = threading.Lock()
-        self.addresses: Any = (ctypes.c_uint64 * pointers)()
-        self._values = [ctypes.create_string_buffer(argument.tobytes()) for argument in args]
-        places = [ctypes.addressof(self.addresses) + 8 * position for position in range(pointers)]
-        places += map(ctypes.addressof, self._values)
-        self._table = (ctypes.c_void_p * len(places))(*places)
-        self.table_address = ctypes.addressof(self._table)
-
-
+@dataclass
 class _CudaGraph:
+    gpu: Any
     recorded: Any = None
 
     def replay(self) -> None:
-        self.recorded.launch()
+        with self.gpu:
+            self.recorded.launch()
 
 
-@lru_cache(maxsize=256)
-def _stream_handle(pointer: int) -> object:
-    """The bindings take an int too, but convert it slowly."""
-    from cuda.bindings.driver import CUstream
+@dataclass
+class _StreamElsewhere:
+    """CuPy lets a stream be current only while its GPU is."""
 
-    return CUstream(pointer)
+    gpu: Any
+    stream: Any
+
+    def __enter__(self) -> Any:
+        self.gpu.__enter__()
+        return self.stream.__enter__()
+
+    def __exit__(self, *error: object) -> None:
+        self.stream.__exit__(*error)
+        self.gpu.__exit__(*error)
 
 
 def _import_cupy() -> Any:
@@ -75,39 +79,91 @@ def _import_cupy() -> Any:
     return cupy
 
 
+_opened: dict[int, "CudaDevice"] = {}
+
+
+def open_gpu(index: int | None = None) -> "CudaDevice":
+    """The current GPU, unless one is named. Each has one device in a process."""
+    if index is None:
+        index = _cupy().cuda.runtime.getDevice()
+    return _opened.get(index) or _opened.setdefault(index, CudaDevice(index))
+
+
+def current_gpu() -> int | None:
+    """None while no GPU is open, since to ask would start CUDA."""
+    return _cupy().cuda.runtime.getDevice() if _opened else None
+
+
+_cupy = cache(_import_cupy)
+
+
 class CudaDevice(Device):
-    """Works on CuPy's current GPU and stream."""
+    """One GPU, whichever is current. It works on CuPy's current stream for that GPU."""
 
     name = "cuda"
 
-    def __init__(self) -> None:
+    def __init__(self, index: int | None = None) -> None:
         super().__init__()
         self.cupy = _import_cupy()
         self._nvrtc_version = nvrtc_version()
         self._runtime = self.cupy.cuda.runtime
-        self._stream = self.cupy.cuda.get_current_stream
-        self._functions: dict[tuple[Program, str, int], _CudaFunction] = {}
-        limits = self.cupy.cuda.Device().attributes
+        self.index = self._runtime.getDevice() if index is None else index
+        count = self._runtime.getDeviceCount()
+        if not 0 <= self.index < count:
+            raise DeviceUnavailable(
+                f"there is no GPU {self.index}: this process sees {count}, numbered from 0. "
+                "Check nvidia-smi and CUDA_VISIBLE_DEVICES"
+            )
+        self._has_siblings = count > 1
+        self._gpu = self.cupy.cuda.Device(self.index)
+        self.architecture = int(self._gpu.compute_capability)
+        require_architecture(self.architecture, f"GPU {self.index} cannot be used")
+        limits = self._gpu.attributes
         self.multiprocessors = limits["MultiProcessorCount"]
         self.max_shared_bytes = self.shared_limit = limits["MaxSharedMemoryPerBlockOptin"]
-
-    @property
-    def architecture(self) -> int:
-        return int(self.cupy.cuda.Device().compute_capability)
+        self._can_start_early = (
+            self.architecture >= _EARLY_START_ARCHITECTURE
+            and self._runtime.driverGetVersion() >= _EARLY_START_DRIVER
+        )
+        self.streams = CurrentStreams(self.cupy, self.index)
+        self.lone_stream = self.streams.lone
+        self._functions: dict[tuple[Program, str], _CudaFunction] = {}
+        self._graphs = GraphKeeper()
+        self._side_streams: list[Any] = []
+        self._waiter = ThreadPoolExecutor(1, "kernelproof", self._runtime.setDevice, (self.index,))
 
     def describe(self) -> str:
-        card = self._runtime.getDeviceProperties(self._runtime.getDevice())["name"].decode()
+        card = self._runtime.getDeviceProperties(self.index)["name"].decode()
         major, minor = divmod(self._runtime.driverGetVersion() // 10, 100)
         return f"{card} (sm_{self.architecture}), CUDA driver {major}.{minor}, NVRTC {self._nvrtc_version}"
 
     def allocate(self, nbytes: int) -> Tensor:
+        memory = self.cupy_memory(nbytes, self.streams.leading())
+        return Tensor(self, memory.ptr, (nbytes,), TensorProto.UINT8, owner=memory)
+
+    def cupy_memory(self, nbytes: int, stream: int) -> Any:
+        """A `MemoryPointer`, for a launch on `stream`. If that is being captured, the graph owns it too."""
+        if self._has_siblings and self._runtime.getDevice() != self.index:
+            with self._gpu:
+                return self.cupy_memory(nbytes, stream)
         try:
-            memory = self.cupy.cuda.alloc(nbytes)
+            if stream and self.streams.is_captured(stream):
+                return self._graph_memory(nbytes, stream)
+            return self.cupy.cuda.alloc(nbytes)
         except (MemoryError, OverflowError, self._runtime.CUDARuntimeError) as error:
             if isinstance(error, RuntimeError) and "MemoryAllocation" not in str(error):
                 raise
-            raise MemoryError(f"{nbytes:,} bytes do not fit in the GPU's free memory") from error
-        return Tensor(self, memory.ptr, (nbytes,), TensorProto.UINT8, owner=memory)
+            if not self._graphs.release():
+                raise MemoryError(f"{nbytes:,} bytes do not fit in the GPU's free memory") from error
+        return self.cupy_memory(nbytes, stream)
+
+    def _graph_memory(self, nbytes: int, stream: int) -> Any:
+        with beside_capture():
+            self._graphs.release()
+            # The current allocator may be one whose calls would be captured.
+            memory = self.cupy.get_default_memory_pool().malloc(nbytes)
+        self._graphs.keep(stream, memory)
+        return memory
 
     def write(self, pointer: int, raw: NDArray[np.uint8]) -> None:
         raw = np.ascontiguousarray(raw)
@@ -121,32 +177,66 @@ class CudaDevice(Device):
     def _copy(self, target: int, source: int, nbytes: int, direction: int) -> None:
         if self.is_capturing():
             raise CaptureError("memory cannot be copied between host and device during capture")
-        stream = self._stream()
         if nbytes:
-            self._runtime.memcpyAsync(target, source, nbytes, direction, stream.ptr)
-        stream.synchronize()
+            with self._gpu:
+                self._runtime.memcpyAsync(target, source, nbytes, direction, self.streams.of_cupy())
+        self.synchronize()
 
     def synchronize(self) -> None:
-        self._stream().synchronize()
+        with self._gpu:
+            self._runtime.streamSynchronize(self.streams.of_cupy())
+
+    def from_dlpack(self, array: Any) -> Any:
+        """A CuPy view that is ready on the stream that a call launches on. See `keep_until_done`."""
+        stream = self.streams.leading()
+        with self._gpu:
+            if not self.streams.is_captured(stream):
+                with self.streams.using(stream):
+                    return self.cupy.from_dlpack(array)
+            # A graph cannot wait for the producer's work, so the host does.
+            with beside_capture():
+                side = self.cupy.cuda.Stream(non_blocking=True)
+                with self.streams.using(side.ptr):
+                    view = self.cupy.from_dlpack(array)
+                if self.streams.is_captured(side.ptr):
+                    self._side_streams.append(side)  # The producer drew it into the capture.
+                    self.streams.make_wait(stream, side.ptr)
+                else:
+                    side.synchronize()
+            return view
+
+    def keep_until_done(self, views: object) -> None:
+        """Holds memory past the launches so far. Its owner, such as JAX, would reuse it on another stream."""
+        stream = self.streams.leading()
+        with self._gpu:
+            if self.streams.is_captured(stream):
+                self._graphs.keep(stream, views)
+                return
+            done = self.cupy.cuda.Event(block=True, disable_timing=True)
+            self._runtime.eventRecord(done.ptr, stream)
+        try:
+            self._waiter.submit(_outlast, done, [views])
+        except RuntimeError:  # Python is shutting down, and starts no more work.
+            _outlast(done, [views])
 
     def function(self, program: Program, entry: str) -> Function:
-        key = (program, entry, self._runtime.getDevice())
+        key = (program, entry)
         if key not in self._functions:
             with self.while_building(), needing_disk():
                 cubin = compile_entry(program, entry, self.architecture)
-            module = self.cupy.RawModule(path=str(cubin.path))
-            self._functions[key] = _CudaFunction(
-                entry, cubin.parameters, module.get_function(cubin.lowered_name)
-            )
+            with self._gpu, beside_capture():
+                kernel = self.cupy.RawModule(path=str(cubin.path)).get_function(cubin.lowered_name)
+            self._functions.setdefault(key, _CudaFunction(entry, cubin.parameters, kernel))
         return self._functions[key]
 
     def launch(
         self, function: Function, grid: Dim3, block: Dim3, args: tuple[Argument, ...], shared_bytes: int = 0
     ) -> None:
-        kernel = self._ready(function, shared_bytes)
-        if self.on_launch:
-            self.on_launch(function.entry)
-        kernel(grid, block, args, shared_mem=shared_bytes)
+        with self._gpu:
+            kernel = self._ready(function, shared_bytes)
+            if self.on_launch:
+                self.on_launch(function.entry)
+            kernel(grid, block, args, shared_mem=shared_bytes)
 
     def bind(
         self,
@@ -156,25 +246,27 @@ class CudaDevice(Device):
         pointers: int,
         args: tuple[Argument, ...],
         shared_bytes: int,
-    ) -> Callable[[list[int]], None]:
-        """Packs the arguments once and calls the driver. CuPy would convert each on every launch."""
-        from cuda.bindings.driver import CUfunction, cuLaunchKernel
+        waits_itself: bool = False,
+    ) -> BoundLaunch:
+        with self._gpu, beside_capture():
+            kernel = self._ready(function, shared_bytes)
+            handle = kernel.kernel.ptr
+        early = waits_itself and self._can_start_early
+        packed = packed_launch(handle, grid, block, pointers, args, shared_bytes, early)
 
-        kernel = self._ready(function, shared_bytes)
-        configuration = (CUfunction(kernel.kernel.ptr), *grid, *block, shared_bytes)
-        packed, current_stream = _PackedArguments(pointers, args), self._stream
-
-        def launch(addresses: list[int]) -> None:
+        def launch(addresses: Sequence[int], stream: int | None = None) -> None:
+            if self._has_siblings and self._runtime.getDevice() != self.index:
+                with self._gpu:
+                    return launch(addresses, stream)
+            if stream is None:
+                stream = self.streams.of_cupy()
             if self.on_launch:
                 self.on_launch(function.entry)
-            with packed.lock:
-                packed.addresses[:] = addresses
-                (failure,) = cuLaunchKernel(
-                    *configuration, _stream_handle(current_stream().ptr), packed.table_address, 0
-                )
-            if failure:
+            if packed(addresses, stream):
                 # CuPy gives a new thread the context that it lacks, and raises for any other cause.
-                kernel(grid, block, (*map(np.uint64, addresses), *args), shared_mem=shared_bytes)
+                with self.using_stream(stream), beside_capture():
+                    kernel(grid, block, (*map(np.uint64, addresses), *args), shared_mem=shared_bytes)
+            return None
 
         return launch
 
@@ -186,22 +278,40 @@ class CudaDevice(Device):
             kernel.max_dynamic_shared_size_bytes = self.max_shared_bytes - kernel.shared_size_bytes
         return kernel
 
+    @contextmanager
+    def ordered(self, has_own_arrays: bool, has_torch_tensors: bool) -> Iterator[int]:
+        with self._gpu, self.streams.ordered(has_own_arrays, has_torch_tensors) as stream:
+            yield stream
+
+    @contextmanager
+    def using_stream(self, stream: int | None) -> Iterator[None]:
+        with self._gpu, self.streams.using(self.streams.of_cupy() if stream is None else stream):
+            yield
+
     def new_stream(self) -> AbstractContextManager[object]:
-        stream: AbstractContextManager[object] = self.cupy.cuda.Stream(non_blocking=True)
-        return stream
+        with self._gpu:
+            stream: AbstractContextManager[object] = self.cupy.cuda.Stream(non_blocking=True)
+        return stream if self._runtime.getDevice() == self.index else _StreamElsewhere(self._gpu, stream)
 
     @contextmanager
     def capture(self) -> Iterator[Graph]:
-        stream, graph = self._stream(), _CudaGraph()
-        stream.begin_capture()
-        try:
-            yield graph
-        except BaseException:
-            with suppress(RuntimeError):  # An invalidated capture must not hide what invalidated it.
-                stream.end_capture()
-            raise
-        graph.recorded = stream.end_capture()
+        stream, graph = self.cupy.cuda.get_current_stream(self.index), _CudaGraph(self._gpu)
+        with self._gpu:
+            stream.begin_capture()
+            try:
+                yield graph
+            except BaseException:
+                with suppress(RuntimeError):  # An invalidated capture must not hide what invalidated it.
+                    stream.end_capture()
+                raise
+            graph.recorded = stream.end_capture()
 
     def is_capturing(self) -> bool:
-        stream = self._stream()
-        return bool(stream.ptr and stream.is_capturing())
+        """PyTorch's current stream counts too."""
+        return self.streams.is_captured(self.streams.leading())
+
+
+def _outlast(event: Any, kept: list[object]) -> None:
+    with beside_capture():
+        event.synchronize()
+        kept.clear()

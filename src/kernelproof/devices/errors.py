@@ -6,7 +6,7 @@ class CaptureError(RuntimeError):
 
 
 class DeviceUnavailable(RuntimeError):
-    """A compiler, CuPy or the driver is missing. The message says what to do."""
+    """A compiler, CuPy, the driver or a GPU is missing. The message says what to do."""
 
 
 class CompileError(RuntimeError):

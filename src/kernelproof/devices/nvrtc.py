@@ -19,9 +19,10 @@ from .source.signatures import address_of
 
 INSTALL_HINT = "pip install 'kernelproof[cuda12]' (or 'kernelproof[cuda13]' for CUDA 13)"
 
-# NVRTC's own cache would skip ptxas, and with it the register counts.
 # Without -default-device it takes a generic lambda for host code.
-_OPTIONS = ("--std=c++17", "--ftz=false", "-lineinfo", "--ptxas-options=-v", "--no-cache", "-default-device")
+_OPTIONS = ("--std=c++17", "--ftz=false", "-lineinfo", "--ptxas-options=-v", "-default-device")
+_FIRST_WITH_CACHE = (12, 9)
+"""NVRTC's own cache would skip ptxas, and with it the register counts. Older ones refuse `--no-cache`."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,8 @@ class Cubin:
 class _Toolchain:
     nvrtc: Any
     version: str
+    options: tuple[str, ...]
+    architectures: tuple[int, ...]
     folders: tuple[str, ...]
     """Of CUDA's headers. The runtime's come first, and only they are required."""
     headers_digest: str
@@ -56,19 +59,32 @@ def _toolchain() -> _Toolchain:
     if headers is None:
         raise DeviceUnavailable(f"the CUDA runtime's headers are not installed: {INSTALL_HINT}")
     digest = hashlib.sha256(Path(headers, "cuda_runtime_api.h").read_bytes()).hexdigest()
-    return _Toolchain(
-        nvrtc, f"{major}.{minor}", tuple(dict.fromkeys(filter(None, (headers, *others)))), digest
-    )
+    options = _OPTIONS + ("--no-cache",) * ((major, minor) >= _FIRST_WITH_CACHE)
+    _, architectures = nvrtc.nvrtcGetSupportedArchs()
+    folders = tuple(dict.fromkeys(filter(None, (headers, *others))))
+    return _Toolchain(nvrtc, f"{major}.{minor}", options, tuple(architectures), folders, digest)
 
 
 def nvrtc_version() -> str:
     return _toolchain().version
 
 
+def require_architecture(architecture: int, consequence: str) -> None:
+    """Raises `DeviceUnavailable` for one that the installed NVRTC lacks."""
+    toolchain = _toolchain()
+    if architecture not in toolchain.architectures:
+        remedy = "an older" if architecture < min(toolchain.architectures) else "a newer"
+        raise DeviceUnavailable(
+            f"NVRTC {toolchain.version} cannot build for sm_{architecture}, so {consequence}: "
+            f"install {remedy} one"
+        )
+
+
 def compile_entry(program: Program, entry: str, architecture: int) -> Cubin:
     """Build one entry point for `sm_<architecture>`, or find it in the cache."""
-    options = [*_OPTIONS, f"--gpu-architecture=sm_{architecture}"]
+    require_architecture(architecture, "that architecture is left out")
     files, toolchain = device_files(program), _toolchain()
+    options = [*toolchain.options, f"--gpu-architecture=sm_{architecture}"]
     if program.has_host_code:
         options += [f"--pre-include={PRELUDE}", *prelude_defines(files.values())]
     ingredients = [toolchain.version, toolchain.headers_digest, len(toolchain.folders), _own_headers()]

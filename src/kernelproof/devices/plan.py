@@ -5,11 +5,12 @@ Nothing in a plan depends on an address, so it can be kept and run on any buffer
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .base import Argument, Device, Dim3, Program
+from .base import Argument, BoundLaunch, Device, Dim3, Program
 from .parameters import ADDRESS, fitted
 from .tensor import Tensor
 
@@ -64,6 +65,8 @@ class KernelLaunch:
     arguments: tuple[Address | Pointing | Argument | float | None, ...]
     """Python's numbers get the types of their parameters, and None is a null pointer."""
     shared_bytes: int = 0
+    waits_itself: bool = False
+    """The kernel's first act is `griddepcontrol.wait`, so it may start while the one before it drains."""
 
 
 @dataclass(frozen=True)
@@ -85,18 +88,18 @@ class BoundPlan:
         self._uploaded = [device.upload(np.frombuffer(raw, np.uint8)) for raw in constants]
         self._fixed = [0, *(tensor.pointer for tensor in self._uploaded)]
 
-        # `run` makes a table of addresses in this order.
-        table: list[object] = [*map(InputAddress, range(input_count))]
-        table += [*map(OutputAddress, range(len(plan.outputs))), *self.scratch, None, *constants]
+        # `launch` makes a table of addresses in this order.
+        table: list[object] = [None, *constants, *map(InputAddress, range(input_count))]
+        table += [*map(OutputAddress, range(len(plan.outputs))), *self.scratch]
         slots = {address: slot for slot, address in enumerate(table)}
 
         def slot_of(address: Any) -> int:
             if isinstance(address, InputAddress):
-                return address.position if address.position < input_count else slots[None]
+                return slots[InputAddress(address.position) if address.position < input_count else None]
             return slots[address]
 
         self._steps = [
-            (self._bind(launch), list(map(slot_of, _addresses(launch)))) for launch in plan.launches
+            (self._bind(launch), _picker(*map(slot_of, _addresses(launch)))) for launch in plan.launches
         ]
 
     def run(self, addresses: list[int], held: dict[Scratch, Tensor] | None = None) -> None:
@@ -105,13 +108,13 @@ class BoundPlan:
         held |= {one: self._device.scratch(one.nbytes) for one in self.scratch if one not in held}
         self.launch(addresses + [held[one].pointer for one in self.scratch])
 
-    def launch(self, addresses: list[int]) -> None:
-        """`addresses` are the inputs', the outputs' and then those of `scratch`."""
-        table = addresses + self._fixed
-        for launch, slots in self._steps:
-            launch([table[slot] for slot in slots])
+    def launch(self, addresses: list[int], stream: int | None = None) -> None:
+        """`addresses` are the inputs', the outputs' and then those of `scratch`. Any more are ignored."""
+        table = self._fixed + addresses
+        for launch, pick in self._steps:
+            launch(pick(table), stream)
 
-    def _bind(self, launch: KernelLaunch) -> Callable[[list[int]], None]:
+    def _bind(self, launch: KernelLaunch) -> BoundLaunch:
         device, function = self._device, self._device.function(launch.program, launch.entry)
         given = [ADDRESS if isinstance(one, Address) else one for one in launch.arguments]
         plain = [one.value if isinstance(one, Pointing) else one for one in given]
@@ -119,14 +122,24 @@ class BoundPlan:
         count = len(_addresses(launch))
         if count <= len(given) and all(one is ADDRESS for one in given[:count]):
             rest = tuple(values[count:])
-            return device.bind(function, launch.grid, launch.block, count, rest, launch.shared_bytes)
+            return device.bind(
+                function, launch.grid, launch.block, count, rest, launch.shared_bytes, launch.waits_itself
+            )
 
-        def launch_at(addresses: list[int]) -> None:
+        def launch_at(addresses: Sequence[int], stream: int | None = None) -> None:
             due = iter(addresses)
             arguments = tuple(_completed(*pair, due) for pair in zip(given, values, strict=True))
-            device.launch(function, launch.grid, launch.block, arguments, launch.shared_bytes)
+            with device.using_stream(stream):
+                device.launch(function, launch.grid, launch.block, arguments, launch.shared_bytes)
 
         return launch_at
+
+
+def _picker(*slots: int) -> Callable[[list[int]], Sequence[int]]:
+    if len(slots) > 1:
+        return itemgetter(*slots)
+    # For one index, itemgetter would not give a sequence.
+    return itemgetter(slice(slots[0], slots[0] + 1) if slots else slice(0))
 
 
 def _addresses(launch: KernelLaunch) -> list[Address]:

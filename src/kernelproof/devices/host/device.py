@@ -38,11 +38,12 @@ _Launch = tuple[HostFunction, Dim3, Dim3, int, bytes]
 
 
 class _Graph:
-    """Holds arguments by value and keeps no memory alive, like a CUDA graph."""
+    """Holds arguments by value, like a CUDA graph, and keeps alive only what was allocated during capture."""
 
     def __init__(self, device: "HostDevice") -> None:
         self.device = device
         self.launches: list[_Launch] = []
+        self.allocations: list[Allocation] = []
         self.ended = False
         self.invalidated = False
 
@@ -101,6 +102,8 @@ class HostDevice(Device):
 
     def allocate(self, nbytes: int) -> Tensor:
         memory = Allocation(nbytes, pooled=not self.sanitize)
+        if graph := self._recording():
+            graph.allocations.append(memory)
         return Tensor(self, memory.pointer, (nbytes,), TensorProto.UINT8, owner=memory)
 
     def write(self, pointer: int, raw: NDArray[np.uint8]) -> None:

@@ -11,28 +11,56 @@ from numpy.typing import NDArray
 from onnx import TensorProto
 
 from kernelproof.devices import Device
+from kernelproof.devices.cuda import open_gpu
 from kernelproof.devices.tensor import BITS, NUMPY_DTYPES, ONNX_DTYPES, Tensor
 
 from .errors import InvalidInput
-from .fingerprint import NUMPY_VALUES, PYTHON_VALUES, is_lazy, is_torch_gpu_tensor
+from .fingerprint import CUPY, NUMPY_VALUES, PYTHON_VALUES, gpu_of, is_torch_gpu_tensor, kind_of
 from .launchers.base import Launcher
 from .schema import Node, dtype_name
 
 Input = Tensor | NDArray[Any] | None
 
-_CUPY_DTYPES = {code for code, dtype in NUMPY_DTYPES.items() if dtype.isbuiltin == 1} | {TensorProto.BFLOAT16}
+_DLPACK_HOST = (1, 3)
+"""DLPack's device types for plain and pinned host memory."""
+_DLPACK_CUDA = (2, 13)
+"""And for plain and managed memory of a GPU."""
+CUPY_DTYPES = {code for code, dtype in NUMPY_DTYPES.items() if dtype.isbuiltin == 1} | {TensorProto.BFLOAT16}
 
 
-class Arguments(NamedTuple):
+class CallArguments(NamedTuple):
     inputs: list[Input]
     out: Tensor | None
     workspace: Tensor | None
 
 
-def convert_arguments(
-    device: Device, launcher: Launcher, inputs: Sequence[Any], out: Any, workspace: Any
-) -> Arguments:
-    node = launcher.node
+def dlpack_views(node: Node, arguments: Sequence[Any]) -> tuple[list[Any], list[Any]]:
+    """The arguments with NumPy or CuPy views in place of DLPack arrays, and the CuPy views alone."""
+    node.check_input_count(len(arguments) - 2)
+    views, borrowed = list(arguments), []
+    for position, (name, given) in enumerate(zip(names_of(node, len(arguments) - 2), arguments, strict=True)):
+        is_known = kind_of(given) == CUPY or is_torch_gpu_tensor(given) or isinstance(given, np.ndarray)
+        if is_known or not hasattr(given, "__dlpack_device__"):
+            continue
+        try:
+            place, gpu = given.__dlpack_device__()
+            if place in _DLPACK_HOST:
+                views[position] = np.from_dlpack(given)
+            elif place in _DLPACK_CUDA:
+                views[position] = open_gpu(gpu).from_dlpack(given)
+                borrowed.append(views[position])
+        except (BufferError, TypeError, ValueError) as error:
+            raise node.invalid(f"{name} must be an array that DLPack can hand over ({error})") from error
+    return views, borrowed
+
+
+def names_of(node: Node, input_count: int) -> list[str]:
+    return [*node.input_names[:input_count], "out", "workspace"]
+
+
+def convert_arguments(device: Device, launcher: Launcher, arguments: Sequence[Any]) -> CallArguments:
+    """`arguments` are the inputs, `out` and the workspace."""
+    node, (*inputs, out, workspace) = launcher.node, arguments
     node.check_input_count(len(inputs))
     target = _on_device(device, node, "out", out)
     converted: list[Input] = []
@@ -44,7 +72,7 @@ def convert_arguments(
         data_on_host = isinstance(converted[-1], np.ndarray) and position in launcher.data_inputs
         if data_on_host and position != launcher.literal_input:
             raise node.invalid(f"{name} must be an array on the device, not a host value")
-    return Arguments(converted, target, _on_device(device, node, "workspace", workspace))
+    return CallArguments(converted, target, _on_device(device, node, "workspace", workspace))
 
 
 def _on_device(device: Device, node: Node, name: str, given: Any) -> Tensor | None:
@@ -57,27 +85,35 @@ def _on_device(device: Device, node: Node, name: str, given: Any) -> Tensor | No
 def _convert(device: Device, node: Node, name: str, given: Any) -> Input:
     if given is None:
         return None
+    if isinstance(given, NUMPY_VALUES + PYTHON_VALUES):
+        return _host_value(node, name, given)
+    gpu = gpu_of(given)
     if isinstance(given, Tensor):
         if given.device.name != device.name:
             raise node.invalid(f"{name} must be on the {device.name} device, not {given.device.name}")
-        return given
-    if isinstance(given, NUMPY_VALUES + PYTHON_VALUES):
-        return _host_value(node, name, given)
-    cupy = getattr(device, "cupy", None)
-    if cupy and isinstance(given, cupy.ndarray):
-        gpu, pointer, strides = given.data.device_id, given.data.ptr, _in_elements(node, name, given)
-    elif cupy and is_torch_gpu_tensor(given):
-        if is_lazy(given):
-            raise node.unsupported(f"{name} must not be a lazy conjugate or negation: resolve it first")
-        gpu, pointer, strides = given.get_device(), given.data_ptr(), given.stride()
-    else:
+    elif device.name != "cuda" or not (kind_of(given) == CUPY or is_torch_gpu_tensor(given)):
         raise node.invalid(
             f"{name} must be numbers or an array of the {device.name} device, not {type(given)}"
         )
-    if gpu >= 0 and gpu != (current := cupy.cuda.runtime.getDevice()):
-        raise node.invalid(f"{name} must be on the current GPU, {current}, not on GPU {gpu}")
-    dtype = _onnx_dtype(node, name, given)
-    return Tensor(device, pointer, tuple(given.shape), dtype, owner=given, strides=strides)
+    if gpu not in (None, device.index):
+        raise node.invalid(f"{name} must be on GPU {device.index}, where this call runs, not on GPU {gpu}")
+    return given if isinstance(given, Tensor) else _as_tensor(device, node, name, given)
+
+
+def _as_tensor(device: Device, node: Node, name: str, array: Any) -> Tensor:
+    dtype = _required_dtype(node, name, array)
+    if kind_of(array) == CUPY:
+        pointer, strides = array.data.ptr, _in_elements(node, name, array)
+    elif str(array.layout) != "torch.strided" or array.is_nested:
+        raise node.unsupported(f"{name} must be a dense tensor, not a sparse or nested one")
+    elif array.is_conj() or array.is_neg():
+        raise node.unsupported(
+            f"{name} must not be a lazy conjugate or negation, whose memory holds other values: "
+            "make a contiguous copy with clone()"
+        )
+    else:
+        pointer, strides = array.data_ptr(), array.stride()
+    return Tensor(device, pointer, tuple(array.shape), dtype, owner=array, strides=strides)
 
 
 def _in_elements(node: Node, name: str, array: Any) -> tuple[int, ...]:
@@ -101,11 +137,11 @@ def _host_value(node: Node, name: str, given: Any) -> NDArray[Any]:
         raise node.invalid(f"{name} must be numbers that fit 64 bits, not {given!r}")
     if array.dtype.kind in "US":
         return array.astype(object)
-    _onnx_dtype(node, name, array)
+    _required_dtype(node, name, array)
     return array
 
 
-def _onnx_dtype(node: Node, name: str, array: Any) -> int:
+def _required_dtype(node: Node, name: str, array: Any) -> int:
     if (dtype := dtype_of(array)) is None:
         raise node.invalid(f"{name} must have a dtype that ONNX has, not {array.dtype}")
     return dtype
@@ -125,8 +161,11 @@ def dtype_of(array: Any) -> int | None:
     if isinstance(array, Tensor):
         return array.dtype
     dtype = getattr(array, "dtype", None)
-    if dtype is None:
-        return None
+    return None if dtype is None else onnx_dtype(dtype)
+
+
+def onnx_dtype(dtype: Any) -> int | None:
+    """Of a NumPy or PyTorch dtype."""
     return ONNX_DTYPES.get(dtype if isinstance(dtype, np.dtype) else _torch_dtype(dtype))
 
 
@@ -152,11 +191,3 @@ def typed_value(op: str, name: str, numbers: Any, dtype: int | None) -> NDArray[
         pass
     holder = dtype_name(dtype) if dtype else "ONNX"
     raise InvalidInput(f"{op}: {name} must be numbers that {holder} can hold, not {numbers!r}")
-
-
-def to_cupy(tensor: Tensor) -> Any:
-    """A CuPy array over a freshly allocated tensor, or the tensor itself where CuPy lacks its dtype."""
-    cupy = getattr(tensor.device, "cupy", None)
-    if not cupy or tensor.dtype not in _CUPY_DTYPES:
-        return tensor
-    return cupy.ndarray(tensor.shape, NUMPY_DTYPES[tensor.dtype], tensor.owner)

@@ -1,112 +1,89 @@
 """The quick look that a warm call takes at its arguments.
 
-A call whose key was seen before needs no checks but those on its addresses. Whatever is not recognised here
-gets a key that equals nothing, and `arrays.py` then says what is wrong with it.
+A call whose key was seen before needs no checks but those on its addresses. One with an argument that is not
+recognised here has no key: `arrays.py` then makes a view of that, or says what is wrong with it.
 """
 
 import pickle
 import sys
-from collections.abc import Hashable
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any, cast
+from collections.abc import Hashable, Sequence
+from typing import Any
 
 import numpy as np
 
+from kernelproof.devices import Device
+from kernelproof.devices.cuda import current_gpu
 from kernelproof.devices.tensor import Tensor
 
 PYTHON_VALUES = (int, float, complex, list, tuple, range)
 NUMPY_VALUES = (np.ndarray, np.generic)
-_OWN_KEYS = frozenset({type(None), int, str, type})
-_COMMON_HOST_VALUES = frozenset({list, tuple, float, np.ndarray})
-_DLPACK_CPU = 1
-
-Stream = AbstractContextManager[object]
+_ITSELF, CUPY, TORCH, _PYTHON, _TENSOR, _NUMPY, _OTHER = range(1, 8)
+_KINDS: dict[type, int] = dict.fromkeys((type(None), int, str), _ITSELF)
 
 
-def fingerprint(arguments: list[Any], cupy: Any) -> tuple[Hashable, list[int], Stream | None]:
-    """All that a plan depends on, each argument's device address or 0, and a stream to switch to.
+def fingerprint(arguments: Sequence[Any], follows_gpu: bool = False) -> tuple[Hashable, list[int]]:
+    """All that a plan depends on, or None, and each argument's device address or 0.
 
-    DLPack arrays are replaced, in `arguments`, by CuPy or NumPy views.
+    With `follows_gpu`, a call without arrays depends on which GPU is current.
     """
-    key: list[Hashable] = [cupy and cupy.cuda.runtime.getDevice()]
-    addresses = [0] * len(arguments)
-    array_type, stream = cupy and cupy.ndarray, None
+    key = list(arguments)
+    addresses, is_recognised = [0] * len(key), True
     for position, given in enumerate(arguments):
-        kind = type(given)
-        if kind is array_type:
-            memory = given.data
-            addresses[position] = memory.ptr
-            key.append((given.shape, given.strides, given.dtype, memory.device_id))
-        elif kind in _OWN_KEYS:
-            key.append(given)
-        elif kind in _COMMON_HOST_VALUES:
-            key.append(value_key(given))
-        elif isinstance(given, Tensor):
-            addresses[position] = given.pointer
-            key.append((given.shape, given.strides, given.dtype, given.contiguous, given.device))
-        elif cupy and is_torch_gpu_tensor(given):
-            addresses[position], gpu = given.data_ptr(), given.get_device()
-            key.append((given.shape, given.stride(), given.dtype, is_lazy(given), gpu))
-            stream = stream or _torch_stream(gpu, cupy)
-        elif (view := _dlpack_view(given, cupy)) is not None:
-            arguments[position] = view
-            return fingerprint(arguments, cupy)
-        else:
-            key.append(value_key(given))
-    return tuple(key), addresses, stream
-
-
-def value_key(value: Any) -> Hashable:
-    """Tells apart what `==` would not: 1, 1.0 and True, or 0.0 and -0.0."""
-    kind = type(value)
-    if kind in _OWN_KEYS or isinstance(value, np.dtype):
-        return cast(Hashable, value)
-    if isinstance(value, NUMPY_VALUES):
-        return value.dtype, value.shape, value.tobytes()
-    if isinstance(value, PYTHON_VALUES):
+        kind = _KINDS.get(type(given)) or kind_of(given)
+        if kind == _ITSELF:
+            continue
         try:
-            return pickle.dumps(value)
-        except (pickle.PicklingError, TypeError, AttributeError):
-            pass
-    return object()
+            if kind == CUPY:
+                memory = given.data
+                addresses[position] = memory.ptr
+                key[position] = given.shape, given.strides, given.dtype, memory.device_id
+            elif kind == _PYTHON:
+                # This tells apart what `==` would not: 1, 1.0 and True, or 0.0 and -0.0.
+                key[position] = pickle.dumps(given)
+            elif kind == TORCH and given.is_cuda:
+                addresses[position] = given.data_ptr()
+                is_lazy = given.is_conj() or given.is_neg()
+                key[position] = given.shape, given.stride(), given.dtype, given.get_device(), is_lazy
+            elif kind == _TENSOR:
+                addresses[position] = given.pointer
+                key[position] = given.shape, given.strides, given.dtype, given.device, given.contiguous
+            elif kind == _NUMPY:
+                key[position] = given.dtype, given.shape, given.tobytes()
+            else:
+                is_recognised = False
+        except (pickle.PicklingError, TypeError, AttributeError, RuntimeError):
+            is_recognised = False
+    if follows_gpu and not any(addresses):
+        key.append(current_gpu())
+    return tuple(key) if is_recognised else None, addresses
+
+
+def kind_of(given: object) -> int:
+    if type(given) not in _KINDS:
+        cupy, torch = sys.modules.get("cupy"), sys.modules.get("torch")
+        classes: list[tuple[Any, int]] = [
+            ((type, str, np.dtype, Device), _ITSELF),
+            (getattr(cupy, "ndarray", ()), CUPY),
+            (getattr(torch, "Tensor", ()), TORCH),
+            (tuple(getattr(torch, name, ()) for name in ("Size", "dtype", "device")), _ITSELF),
+            (Tensor, _TENSOR),
+            (NUMPY_VALUES, _NUMPY),
+            (PYTHON_VALUES, _PYTHON),
+        ]
+        _KINDS[type(given)] = next((kind for bases, kind in classes if isinstance(given, bases)), _OTHER)
+    return _KINDS[type(given)]
 
 
 def is_torch_gpu_tensor(given: Any) -> bool:
-    torch = sys.modules.get("torch")
-    return torch is not None and isinstance(given, torch.Tensor) and given.is_cuda
+    return kind_of(given) == TORCH and given.is_cuda
 
 
-def is_lazy(torch_tensor: Any) -> bool:
-    """A lazy conjugate or negation is a view whose memory holds other values."""
-    return bool(torch_tensor.is_conj() or torch_tensor.is_neg())
-
-
-def _dlpack_view(given: Any, cupy: Any) -> Any:
-    if isinstance(given, np.ndarray) or not hasattr(given, "__dlpack_device__"):
-        return None
-    if given.__dlpack_device__()[0] == _DLPACK_CPU:
-        return np.from_dlpack(given)
-    return cupy.from_dlpack(given) if cupy else None
-
-
-def _torch_stream(gpu: int, cupy: Any) -> Stream | None:
-    """PyTorch's current stream, unless that is the default one: then CuPy's stays."""
-    # torch.cuda.current_stream() would cost as much as the launch. Triton asks in this way too.
-    pointer = sys.modules["torch"]._C._cuda_getCurrentRawStream(gpu)
-    return _wrapped_stream(_ForeignStream(pointer), cupy) if pointer else None
-
-
-@dataclass(frozen=True)
-class _ForeignStream:
-    pointer: int
-
-    def __cuda_stream__(self) -> tuple[int, int]:
-        return 0, self.pointer
-
-
-@lru_cache(maxsize=256)
-def _wrapped_stream(foreign: _ForeignStream, cupy: Any) -> Stream:
-    stream: Stream = cupy.cuda.Stream.from_external(foreign)
-    return stream
+def gpu_of(given: Any) -> int | None:
+    """Where a CuPy array, a PyTorch tensor or a `Tensor` lies, if that is a GPU."""
+    kind = kind_of(given)
+    if kind == _TENSOR:
+        return given.device.index if given.device.name == "cuda" else None
+    index: int = (
+        given.data.device_id if kind == CUPY else given.get_device() if is_torch_gpu_tensor(given) else -1
+    )
+    return index if index >= 0 else None

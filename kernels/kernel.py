@@ -1,22 +1,20 @@
 """Kernel objects. A call is planned once, and after that costs a lookup, address checks and the launch."""
 
 from collections.abc import Hashable, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
-import numpy as np
 from onnx import NodeProto
 
 from kernelproof.devices import Device, open_device
-from kernelproof.devices.tensor import Tensor
+from kernelproof.devices.cuda import open_gpu
 
-from .arrays import convert_arguments, to_cupy
-from .fingerprint import fingerprint
+from .arrays import convert_arguments, dlpack_views
+from .fingerprint import fingerprint, gpu_of
 from .launchers import launcher_for
 from .launchers.base import Launcher
-from .planning import UNLIMITED, CallPlan, cannot_read_back, make_plan, too_large
+from .planning import UNLIMITED, CallPlan, cannot_read_back, make_plan
+from .ready import Latest, ReadyCall, libraries_of
 from .tuning import Tuning
 
 _MAX_PLANS = 256
@@ -41,49 +39,35 @@ class Kernel:
         self._node = launcher.node
         self._chosen_device = device or "cuda"
         self._tuning = tuning
-        self._plans: dict[Hashable, CallPlan] = {}
-        self._latest: CallPlan | None = None
+        self._follows_gpu = self._chosen_device == "cuda"
+        self._ready: dict[Hashable, ReadyCall] = {}
+        self._latest = Latest()
 
-    @cached_property
+    @property
     def device(self) -> Device:
+        """For `cuda`, the current GPU."""
         chosen = self._chosen_device
         return open_device(chosen) if isinstance(chosen, str) else chosen
-
-    @cached_property
-    def _cupy(self) -> Any:
-        return getattr(self.device, "cupy", None)
 
     def execute(self, inputs: Sequence[Any], out: Any = None, workspace: Any = None) -> Any:
         """Launch on the current stream and return the output, which is `out` if that is given.
 
         Otherwise it is a CuPy array if any input is a CuPy, PyTorch or DLPack array, and else a `Tensor`.
         """
-        arguments = [*inputs, out, workspace]
-        key, addresses, stream = fingerprint(arguments, self._cupy)
-        if stream is None:
-            fresh = self._run(arguments, key, addresses)
-        else:
-            with stream:
-                fresh = self._run(arguments, key, addresses)
-        if fresh is None:
-            return out
-        has_arrays = any(
-            hasattr(given, "__dlpack__") and not isinstance(given, np.ndarray) for given in arguments
-        )
-        return to_cupy(fresh) if has_arrays else fresh
+        arguments = (*inputs, out, workspace)
+        key, addresses = fingerprint(arguments, self._follows_gpu)
+        ready = self._ready.get((key, False))
+        return ready.run(addresses, out) if ready else self.call(arguments)[0]
 
     def workspace_bytes(self, inputs: Sequence[Any], out: Any = None) -> int:
         """The size of the workspace that lets this call take its fastest path. Nothing is launched."""
-        arguments = [*inputs, out]
-        _, _, stream = fingerprint(arguments, self._cupy)
-        with stream or nullcontext():
-            given = convert_arguments(self.device, self._launcher, arguments[:-1], arguments[-1], None)
-            plan = make_plan(self._launcher, self.device, self._tuning, given, UNLIMITED, self._latest)
-        return plan.scratch_bytes
+        arguments, _ = dlpack_views(self._node, (*inputs, out, None))
+        with self._device_for(arguments).ordered(*libraries_of(arguments)):
+            return self.plan(arguments, may_allocate=True).scratch_bytes
 
     def capture_support(self) -> CaptureSupport:
         """Whether a call like the latest successful eager one could be captured now."""
-        node, latest = self._node, self._latest
+        node, latest = self._node, self._latest.plan
         names = [
             name for position, name in enumerate(node.input_names) if position in self._launcher.shape_inputs
         ]
@@ -99,50 +83,49 @@ class Kernel:
             )
         return CaptureSupport(False, cannot_read_back(node, latest.read_back))
 
-    def _run(self, arguments: list[Any], key: Hashable, addresses: list[int]) -> Tensor | None:
-        """Returns the output if it had to be allocated."""
-        plan = self._plans.get(key) or self._plan(arguments, key)
-        self._check_addresses(plan, addresses)
-        fresh = scratch = None
-        if arguments[-2] is None:
-            try:
-                fresh = self.device.empty(plan.shape, plan.dtype)
-            except MemoryError as error:
-                raise too_large(self._node, self.device, plan.shape, plan.dtype) from error
-            addresses[-2] = fresh.pointer
-        if not plan.scratch_bytes:
-            addresses.pop()
-        elif arguments[-1] is None:
-            scratch = self.device.scratch(plan.scratch_bytes)
-            addresses[-1] = scratch.pointer
-        plan.launches.launch(addresses)
-        if plan is not self._latest and not self.device.is_capturing():
-            self._latest = plan
-        return fresh
+    # The rest is for the functions and the PyTorch operators, which keep plans under keys of their own.
+    # Their `arguments` are the inputs, `out` and the workspace.
 
-    def _plan(self, arguments: list[Any], key: Hashable) -> CallPlan:
-        given = convert_arguments(self.device, self._launcher, arguments[:-2], *arguments[-2:])
-        limit = given.workspace.nbytes if given.workspace else 0 if given.out else UNLIMITED
-        plan = make_plan(self._launcher, self.device, self._tuning, given, limit, self._latest)
-        if not plan.read_back:
-            if len(self._plans) >= _MAX_PLANS:
-                self._plans.clear()
-            self._plans[key] = plan
-        return plan
+    def call(self, given: Sequence[Any], prefers_cupy: bool = False) -> tuple[Any, ReadyCall | None]:
+        """The output of any call, and what runs another with its fingerprint, if that needs no planning."""
+        arguments, borrowed = dlpack_views(self._node, given)
+        device: Any = self._device_for(arguments)
+        key, addresses = fingerprint(arguments, self._follows_gpu)
+        ready = reusable = self._ready.get((key, prefers_cupy))
+        if ready is None:
+            with device.ordered(*libraries_of(arguments)):  # Planning may read an input back.
+                plan = self.plan(arguments, may_allocate=arguments[-2] is None)
+            ready = ReadyCall(plan, arguments, prefers_cupy, self._latest)
+            if key and not plan.read_back:
+                if len(self._ready) >= _MAX_PLANS:
+                    self._ready.clear()
+                self._ready[key, prefers_cupy] = reusable = ready
+        result = ready.run(addresses, given[-2])
+        if borrowed:
+            device.keep_until_done(borrowed)
+        return result, reusable
 
-    def _check_addresses(self, plan: CallPlan, addresses: list[int]) -> None:
-        for written, other in plan.apart:
-            distance = addresses[other.position] - addresses[written.position]
-            if written.begin - other.end < distance < written.end - other.begin:
-                raise self._node.invalid(f"{written.name} must not overlap {other.name}")
-        for position, name, _, _, alignment in plan.extents:
-            if addresses[position] % alignment:
-                unit = f"{alignment} bytes" if name == "workspace" else "its element size"
-                raise self._node.unsupported(f"{name} must be aligned to {unit}")
+    def plan(self, arguments: Sequence[Any], may_allocate: bool) -> CallPlan:
+        """`may_allocate` says whether the caller finds scratch memory, where there is no workspace."""
+        device = self._device_for(arguments)
+        given = convert_arguments(device, self._launcher, arguments)
+        limit = given.workspace.nbytes if given.workspace else UNLIMITED * may_allocate
+        return make_plan(self._launcher, device, self._tuning, given, limit, self._latest.plan)
+
+    def share_history(self, other: "Kernel") -> None:
+        """From now on the two have one latest eager call."""
+        self._latest = other._latest
+
+    def _device_for(self, arguments: Sequence[Any]) -> Device:
+        gpus = [gpu for gpu in map(gpu_of, arguments) if gpu is not None] if self._follows_gpu else []
+        return open_gpu(gpus[0]) if gpus else self.device
 
 
 def create(
     node: NodeProto, opset: int, *, device: Device | str | None = None, tuning: Tuning = _FASTEST
 ) -> Kernel:
-    """A kernel for `node`. The device, `cuda` unless named, is opened by the first call."""
+    """A kernel for `node`. The device is opened by the first call.
+
+    It is `cuda` unless named, which stands for the GPU of each call's arrays, or else the current one.
+    """
     return Kernel(launcher_for(node, opset), device, tuning)

@@ -1,7 +1,10 @@
 """From the arguments of a call to a plan: all checks that do not depend on an address, and the launches."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +13,7 @@ from kernelproof.devices import Device
 from kernelproof.devices.plan import BoundPlan, LaunchPlan, TensorSpec
 from kernelproof.devices.tensor import BITS, ONNX_DTYPES, Tensor, dense_strides, same_layout, storage_bytes
 
-from .arrays import Arguments, Input
+from .arrays import CallArguments, Input, names_of
 from .claim import check_operands, unsupported_operands
 from .errors import CaptureError
 from .launchers.base import Call, Launcher, Shape, Values, describe_shape
@@ -21,13 +24,13 @@ _NO_MACHINE_HAS = 2**48
 """Bytes. More is refused before planning, whose 64-bit arithmetic needs room above the output's size."""
 WORKSPACE_ALIGNMENT = 16
 UNLIMITED = _NO_MACHINE_HAS
+"""As a limit on scratch memory."""
 
 
-class Extent(NamedTuple):
+class _Extent(NamedTuple):
     """The device memory that an argument takes up, in bytes from its address."""
 
     position: int
-    name: str
     begin: int
     end: int
     alignment: int
@@ -35,25 +38,41 @@ class Extent(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class CallPlan:
+    """Positions count the inputs, `out` and the workspace."""
+
+    node: Node
+    device: Device
     operands: InputSpecs
     values: Values
     shape: Shape
     dtype: int
-    scratch_bytes: int
-    extents: tuple[Extent, ...]
-    """Those that are written, `out` and the workspace, come last."""
-    apart: tuple[tuple[Extent, Extent], ...]
-    """The pairs that must not overlap, the written one first."""
     read_back: tuple[int, ...]
     """The shape inputs that lie on the device. A plan that has any is good for one call."""
     launches: BoundPlan
+    scratch_bytes: int
+    without_scratch: Callable[[], BoundPlan]
+    """Other launches, for when there is no room for scratch memory."""
+    names: list[str]
+    overlaps: tuple[tuple[int, int, int, int], ...]
+    """An argument that is written, another, and the two distances between which they would overlap."""
+    alignments: tuple[tuple[int, int], ...]
+
+    def check_addresses(self, addresses: list[int]) -> None:
+        for written, other, low, high in self.overlaps:
+            if low < addresses[other] - addresses[written] < high:
+                raise self.node.invalid(f"{self.names[written]} must not overlap {self.names[other]}")
+        for position, alignment in self.alignments:
+            if addresses[position] % alignment:
+                name = self.names[position]
+                unit = f"{alignment} bytes" if name == "workspace" else "its element size"
+                raise self.node.unsupported(f"{name} must be aligned to {unit}")
 
 
 def make_plan(
     launcher: Launcher,
     device: Device,
     tuning: Tuning,
-    arguments: Arguments,
+    arguments: CallArguments,
     scratch_limit: int,
     latest: CallPlan | None,
 ) -> CallPlan:
@@ -77,36 +96,44 @@ def make_plan(
     _check_output(node, shape, dtype, out)
     if unsupported:
         raise node.unsupported(unsupported)
-    nbytes = storage_bytes(shape, dtype)
-    if nbytes >= _NO_MACHINE_HAS:
+    if storage_bytes(shape, dtype) >= _NO_MACHINE_HAS:
         raise too_large(node, device, shape, dtype)
     strides = {position: given.strides for position, given in tensors.items() if given.strides}
     call = Call(operands, values, shape, device, tuning, strides, bool(out and out.strides), scratch_limit)
-    launches = launcher.launches(call) if nbytes else []
-    bound = BoundPlan(LaunchPlan([TensorSpec(shape, dtype)], launches), device, len(inputs))
+    bound = _bind(launcher, call, dtype, len(inputs))
     scratch_bytes = sum(scratch.nbytes for scratch in bound.scratch)
-    assert len(bound.scratch) <= 1
-    assert scratch_bytes <= scratch_limit
+    frugal = cache(partial(_bind, launcher, replace(call, scratch_bytes=0), dtype, len(inputs)))
+    extents = _extents(arguments)
+    overlaps = tuple(
+        (written.position, other.position, written.begin - other.end, written.end - other.begin)
+        for other, written in combinations(extents, 2)
+        if written.position >= len(inputs)
+    )
+    alignments = tuple((extent.position, extent.alignment) for extent in extents if extent.alignment > 1)
     return CallPlan(
-        operands, values, shape, dtype, scratch_bytes, *_extents(node, arguments), read_back, bound
+        *(node, device, operands, values, shape, dtype, read_back),
+        *(bound, scratch_bytes, frugal),
+        *(names_of(node, len(inputs)), overlaps, alignments),
     )
 
 
-def _extents(
-    node: Node, arguments: Arguments
-) -> tuple[tuple[Extent, ...], tuple[tuple[Extent, Extent], ...]]:
+def _bind(launcher: Launcher, call: Call, dtype: int, input_count: int) -> BoundPlan:
+    launches = launcher.launches(call) if math.prod(call.shape) else []
+    bound = BoundPlan(LaunchPlan([TensorSpec(call.shape, dtype)], launches), call.device, input_count)
+    assert len(bound.scratch) <= 1
+    assert all(scratch.nbytes <= call.scratch_bytes for scratch in bound.scratch)
+    return bound
+
+
+def _extents(arguments: CallArguments) -> list[_Extent]:
     inputs, out, workspace = arguments
-    named = [*zip(node.input_names, inputs, strict=False), ("out", out), ("workspace", workspace)]
-    extents, apart = list[Extent](), list[tuple[Extent, Extent]]()
-    for position, (name, given) in enumerate(named):
+    extents = []
+    for position, given in enumerate((*inputs, out, workspace)):
         if isinstance(given, Tensor) and given.size:
             before, nbytes = given.span
-            alignment = WORKSPACE_ALIGNMENT if name == "workspace" else _alignment(given.dtype)
-            extent = Extent(position, name, -before, nbytes - before, alignment)
-            if position >= len(inputs):
-                apart += [(extent, earlier) for earlier in extents]
-            extents.append(extent)
-    return tuple(extents), tuple(apart)
+            alignment = WORKSPACE_ALIGNMENT if position > len(inputs) else _alignment(given.dtype)
+            extents.append(_Extent(position, -before, nbytes - before, alignment))
+    return extents
 
 
 def cannot_read_back(node: Node, positions: tuple[int, ...]) -> str:

@@ -1,7 +1,8 @@
-"""ONNX's backend API over our kernels. `"CUDA"` is the cuda device, and `"CPU"` the host."""
+"""ONNX's backend API over our kernels. `"CUDA"` or `"CUDA:1"` is a GPU, and `"CPU"` the host."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -26,7 +27,6 @@ from .kernels.launchers import LAUNCHERS
 __all__ = ["OPERATORS", "is_compatible", "prepare", "run_model", "run_node", "supports_device"]
 
 OPERATORS = tuple(LAUNCHERS)
-_DEVICES = {"CPU": "host", "CUDA": "cuda", "CUDA:0": "cuda"}
 Inputs = Sequence[Any] | Mapping[str, Any] | Array
 
 
@@ -131,9 +131,9 @@ def _as_array(value: Any) -> Array:
 
 
 def _device_name(device: str) -> str:
-    if device not in _DEVICES:
-        raise Unsupported(f"unknown device {device!r}: expected 'CPU' or 'CUDA'")
-    return _DEVICES[device]
+    if not re.fullmatch("CPU|CUDA(:[0-9]+)?", str(device)):
+        raise Unsupported(f"unknown device {device!r}: expected 'CPU' or 'CUDA', or a GPU such as 'CUDA:1'")
+    return "host" if device == "CPU" else device.lower()
 
 
 class KernelproofBackend(Backend):
@@ -155,7 +155,10 @@ class KernelproofBackend(Backend):
     @classmethod
     def prepare(cls, model: ModelProto, device: str = "CPU", **kwargs: Any) -> PreparedModel:
         """Raises `Unsupported`, naming the operator, for a model with any other node."""
-        return PreparedModel(model, _device_name(device))
+        prepared = PreparedModel(model, _device_name(device))
+        if ":" in device:
+            open_device(_device_name(device))  # A GPU that is not there is reported now.
+        return prepared
 
     @classmethod
     def run_model(

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,9 @@ from ..kernels import Device, Tensor
 from ..operators.registry import OPERATORS
 from ..operators.tensors import Shape
 from ..operators.workloads import OPSET, Generated, Sample, Workload
+from ..references.errors import Invalid, Undefined
+from ..references.expectation import Expectation
+from ..references.reference import Solution
 from .workloads import benchmark_of, node_of
 
 _SUPPORT = Program(
@@ -122,7 +125,7 @@ class Buffers(TimedCall):
         self._at = np.concatenate(
             [ends, count - 1 - ends, np.random.default_rng(seed).integers(0, count, _SAMPLES)]
         )
-        self._expected: dict[bool, tuple[Array, Any]] = {}
+        self._expected: dict[bool, tuple[Array, Expectation]] = {}
 
     @property
     def bytes_read(self) -> int:
@@ -139,6 +142,23 @@ class Buffers(TimedCall):
         at, expected = self._expected[house]
         wrong = expected.wrong(Sampled(result or self.out).take(at))
         return f"{wrong.sum()} of {wrong.size} sampled elements miss the reference" if wrong.any() else ""
+
+    def equivalent_opsets(self) -> Iterator[int]:
+        """Its own, and then one for each older version at which the reference gives the same sample."""
+        yield OPSET
+        reference = OPERATORS[self.op].reference
+
+        def best(solution: Solution) -> bytes:
+            return solution.expect(0, frozenset(), self._at).value.tobytes()
+
+        for opset in sorted((one.opsets[-1] for one in reference.signatures), reverse=True):
+            if opset < OPSET:
+                try:
+                    older = reference.solve(opset, self.workload.attributes, self._sampled, [True])
+                except (Invalid, Undefined):
+                    continue
+                if older.results[0].shape == self.out.shape and best(older) == best(self._solution):
+                    yield opset
 
     def _allocate(self, shape: Shape, dtype: np.dtype[Any], start: int, strides: Shape) -> Tensor:
         skipped = (self.workload.offset + start) * dtype.itemsize

@@ -125,6 +125,11 @@ def load_peers(against: list[str], target: TargetSpec, device: Device, stack: Ex
             peers += [TorchContender(TORCH_EAGER), TorchContender(TORCH_COMPILED)]
             continue
         spec = TargetSpec.parse(text)
+        if spec.kind == "ort":
+            from .ort_peer import OrtContender  # The gate need not wait for onnxruntime to load.
+
+            peers.append(OrtContender(spec, device))
+            continue
         # The folder is noise in a table, unless it is all that tells two columns apart.
         alone = sum(other.startswith("upstream:") for other in (str(target), *against)) == 1
         label = "upstream" if spec.kind == "upstream" and alone else text

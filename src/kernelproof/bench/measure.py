@@ -35,16 +35,20 @@ def measure(
     with ExitStack() as stack:
         contender = KernelContender(str(spec), spec, device)
         peers = load_peers(against, spec, device, stack)
+        calls = small_calls(ops) if spec.kind == "builtin" else []
+        latencies = [measure_latency(call, device, "torch" in against) for call in calls]
         stack.enter_context(device.new_stream())
         rates = measure_rates(device)
         results = BenchResults(
-            str(spec), device.describe(), _versions(), seed, rates.copy / 1e6, rates.fill / 1e6
+            str(spec),
+            device.describe(),
+            _versions(against),
+            seed,
+            rates.copy / 1e6,
+            rates.fill / 1e6,
+            latencies=latencies,
         )
         progress.line(results.setting)
-        if spec.kind == "builtin":
-            results.latencies = [
-                measure_latency(call, device, "torch" in against) for call in small_calls(ops)
-            ]
 
         def row_of(buffers: TimedCall, part: Part = "workloads") -> Row:
             progress.status(buffers.name)
@@ -84,5 +88,6 @@ def _measure(
     )
 
 
-def _versions() -> dict[str, str]:
-    return {name: str(sys.modules[name].__version__) for name in ("cupy", "torch") if name in sys.modules}
+def _versions(against: list[str]) -> dict[str, str]:
+    used = ["cupy", "torch"] + ["onnxruntime"] * any(text.partition(":")[0] == "ort" for text in against)
+    return {name: str(sys.modules[name].__version__) for name in used if name in sys.modules}

@@ -1,7 +1,7 @@
 """Results as tables, JSON and a chart."""
 
-import json
-from dataclasses import asdict, dataclass
+import re
+from dataclasses import dataclass
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -12,7 +12,6 @@ from rich.text import Text
 
 from ..core.files import json_text, write_files
 from .results import (
-    FORMAT_VERSION,
     OF_LIMIT,
     PARTS,
     TORCH_COMPILED,
@@ -25,6 +24,7 @@ from .results import (
     Timing,
     microseconds,
 )
+from .stored import to_document
 
 
 @dataclass(frozen=True)
@@ -101,6 +101,8 @@ def _over_best_peer(row: Row) -> tuple[str, str]:
 def _small_calls(calls: list[Latency]) -> Table:
     columns: dict[str, list[float | None]] = {
         "Eager": [call.eager_us for call in calls],
+        "Without out": [call.allocating_us for call in calls],
+        "torch.ops": [call.torch_op_us for call in calls],
         TORCH_EAGER: [call.torch_eager_us for call in calls],
         "Replay": [call.replay_us for call in calls],
         "PyTorch replay": [call.torch_replay_us for call in calls],
@@ -124,11 +126,14 @@ def notes(results: BenchResults) -> list[str]:
         for label, timing in [(results.target, row.target), *row.peers.items()]
     ]
     untimed: dict[tuple[str, str], list[str]] = {}
+    caveats: dict[tuple[str, str], list[str]] = {}
     for name, label, timing in timings:
         if timing.us is None:
             what = "did not run" if timing.status == "declined" else timing.status
             untimed.setdefault((f"{label} {what}", timing.note), []).append(name)
-    lines = [f"{who} {', '.join(names)}: {note}" for (who, note), names in untimed.items()]
+        elif timing.caveat:
+            caveats.setdefault((f"{label} on", timing.caveat), []).append(name)
+    lines = [f"{who} {', '.join(names)}: {note}" for (who, note), names in (untimed | caveats).items()]
     lines += results.untimed.values()
     seeded = [f"the {_TITLES[part].lower()}" for part in PARTS[1:] if results.rows_of(part)]
     if seeded and any(TORCH_COMPILED in row.peers for row in results.rows):
@@ -154,16 +159,18 @@ def show(results: BenchResults, console: Console) -> None:
         console.print(Text(note))
 
 
-def write(results: BenchResults, out: Path) -> None:
-    document = {
-        "format_version": FORMAT_VERSION,
-        **asdict(results),
-        "means": list(map(asdict, results.means())),
-    }
-    if not results.untimed:
-        del document["untimed"]
-    rounded = json.loads(json.dumps(document), parse_float=lambda text: round(float(text), 3))
+def markdown(results: BenchResults) -> str:
+    def line(cells: list[str]) -> str:
+        return "| " + " | ".join(re.sub(r"[*|]", r"\\\g<0>", cell) for cell in cells) + " |"
 
+    blocks = [results.setting]
+    for table in tables(results):
+        rule = "|---|" + "--:|" * (len(table.header) - 1)
+        blocks += [f"## {table.title}", "\n".join([line(table.header), rule, *map(line, table.cells)])]
+    return "\n\n".join([*blocks, *(note.replace("*", r"\*") for note in notes(results))])
+
+
+def write(results: BenchResults, out: Path) -> None:
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -173,4 +180,4 @@ def write(results: BenchResults, out: Path) -> None:
     page = templates.get_template("bench.html.j2").render(
         results=results, tables=tables(results), notes=notes(results)
     )
-    write_files(out, {"bench.json": json_text(rounded), "bench.html": page})
+    write_files(out, {"bench.json": json_text(to_document(results)), "bench.html": page})

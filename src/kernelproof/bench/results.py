@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from statistics import geometric_mean
 from typing import Literal
 
-FORMAT_VERSION = 2
 TORCH_EAGER, TORCH_COMPILED = "PyTorch eager", "torch.compile"
 OF_LIMIT, FASTER_TORCH = "the limit", "the faster PyTorch"
 ALL = "All"
@@ -27,6 +26,8 @@ class Timing:
     note: str = ""
     workspace_bytes: int = 0
     us_without_workspace: float | None = None
+    caveat: str = ""
+    """How it was timed, if not from a graph."""
 
     def __str__(self) -> str:
         if self.us is None:
@@ -83,9 +84,14 @@ class Latency:
     function: str
     description: str
     eager_us: float
+    """With CuPy arrays and `out`."""
     replay_us: float
     torch_eager_us: float | None = None
     torch_replay_us: float | None = None
+    allocating_us: float | None = None
+    """With PyTorch's tensors, and no `out`."""
+    torch_op_us: float | None = None
+    """Through `torch.ops.kernelproof`."""
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ class Way:
 
     recording: Recording
     mistakes: str = ""
-    note: str = ""
+    caveat: str = ""
     workspace_bytes: int = 0
 
 
@@ -43,8 +43,9 @@ def time_side_by_side(
 
 
 def _timing(way: Way, us: float) -> Timing:
-    note = "; ".join(filter(None, (way.mistakes, way.note)))
-    return Timing(us, "inexact" if way.mistakes else "timed", note, way.workspace_bytes)
+    return Timing(
+        us, "inexact" if way.mistakes else "timed", way.mistakes, way.workspace_bytes, caveat=way.caveat
+    )
 
 
 def _counted(timings: list[Timing]) -> Timing:

@@ -8,7 +8,7 @@ from onnx import NodeProto
 
 from ..core.case import Case
 from ..operators.registry import OPERATORS
-from ..operators.workloads import OPSET, Benchmark, SweepChoices, Workload
+from ..operators.workloads import OPSET, Benchmark, Generated, SweepChoices, Workload
 
 
 def benchmark_of(workload: Workload) -> Benchmark:
@@ -45,9 +45,18 @@ def model_workloads(ops: Iterable[str], seed: int) -> list[Workload]:
     ]
 
 
+def case_of(workload: Workload) -> Case:
+    """A generated input has its shape and dtype, but no memory."""
+    reference = OPERATORS[workload.op].reference
+    inputs = tuple(
+        np.broadcast_to(np.zeros((), given.dtype), given.shape) if isinstance(given, Generated) else given
+        for given in workload.inputs
+    )
+    return Case(reference.op, OPSET, workload.attributes, inputs, domain=reference.domain)
+
+
 def node_of(workload: Workload) -> NodeProto:
-    reference, inputs = OPERATORS[workload.op].reference, (np.empty(0),) * len(workload.inputs)
-    return Case(reference.op, OPSET, workload.attributes, inputs, domain=reference.domain).node()
+    return case_of(workload).node()
 
 
 def _benchmarks(ops: Iterable[str]) -> dict[str, Benchmark]:

@@ -48,10 +48,10 @@ class SessionTarget(ModelTarget):
     """Whether it computes in a GPU's memory."""
 
     @abstractmethod
-    def _session(self, model: ModelProto, provider_options: dict[str, str] | None = None) -> Any: ...
+    def session(self, model: ModelProto, provider_options: dict[str, str] | None = None) -> Any: ...
 
     def prepare(self, model: ModelProto) -> Prepared:
-        session = self._session(model)
+        session = self.session(model)
 
         def run(inputs: dict[str, Array]) -> list[Array | None]:
             values = {name: to_value(array) for name, array in inputs.items()}
@@ -81,7 +81,7 @@ class SessionTarget(ModelTarget):
         if tuple(OutputSpec(array.shape, array.dtype) for array in eager.arrays) != script.final.outputs:
             return NotRun("the outputs have another form than a graph's buffers would", output=eager)
         try:
-            session = self._session(to_model(script.final), GRAPH_OPTION)
+            session = self.session(to_model(script.final), GRAPH_OPTION)
         except STATUS_ERRORS as error:
             return NotRun(f"onnxruntime refuses to capture the model: {self._reason(error)}")
         return self._replayed(GraphRun(session, script.final, self._has_own_memory), script.earlier)
@@ -108,7 +108,7 @@ class SessionTarget(ModelTarget):
 
     @cached_property
     def _offers_graphs(self) -> bool:
-        return captures_graphs(lambda model: self._session(model, GRAPH_OPTION))
+        return captures_graphs(lambda model: self.session(model, GRAPH_OPTION))
 
 
 class OrtTarget(SessionTarget):
@@ -132,7 +132,7 @@ class OrtTarget(SessionTarget):
         versions = {"onnxruntime": onnxruntime.__version__}
         return TargetInfo(_short(self._provider), f"onnxruntime's {self._provider}", versions)
 
-    def _session(self, model: ModelProto, provider_options: dict[str, str] | None = None) -> Any:
+    def session(self, model: ModelProto, provider_options: dict[str, str] | None = None) -> Any:
         provider = (self._provider, provider_options) if provider_options else self._provider
         session = onnxruntime.InferenceSession(
             model.SerializeToString(), self._options, [provider], enable_fallback=0
@@ -144,7 +144,7 @@ class OrtTarget(SessionTarget):
     def _require_provider(self) -> None:
         """Once the CPU is ruled out, a provider that is not there looks like one that refuses every node."""
         try:
-            self._session(parser.parse_model(ANY_MODEL))
+            self.session(parser.parse_model(ANY_MODEL))
         except (*STATUS_ERRORS, RuntimeError, ValueError) as error:
             raise self._does_not_load(str(error)) from error
 

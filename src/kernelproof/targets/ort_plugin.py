@@ -62,7 +62,7 @@ class PluginTarget(SessionTarget):
     def _reason(self, error: Exception) -> str:
         return _FUSED_NAME.sub("", reason_of(error))
 
-    def _session(self, model: ModelProto, provider_options: dict[str, str] | None = None) -> Any:
+    def session(self, model: ModelProto, provider_options: dict[str, str] | None = None) -> Any:
         options = plain_options()
         options.add_session_config_entry(NO_FALLBACK, "1")
         options.add_session_config_entry("session.record_ep_graph_assignment_info", "1")

@@ -1,5 +1,6 @@
 """The benchmark's plumbing, on the host device with tiny workloads. No test judges a time."""
 
+import itertools
 import json
 import re
 import shutil
@@ -15,15 +16,18 @@ from kernelproof import kernels
 from kernelproof.bench import choice, contenders, interleaved, latency, measure, report, timing
 from kernelproof.bench.buffers import Buffers
 from kernelproof.bench.results import TORCH_COMPILED, TORCH_EAGER, BenchResults, Latency, Row, Timing
+from kernelproof.bench.stored import from_document, to_document
 from kernelproof.bench.ways import time_side_by_side
 from kernelproof.bench.workloads import sweep_cases
 from kernelproof.cli import bench as command
 from kernelproof.cli import main
+from kernelproof.devices.tensor import Tensor
 from kernelproof.operators.families.index.one_hot_workloads import one_hot
 from kernelproof.operators.families.layout.constant_of_shape_workloads import fill
 from kernelproof.operators.families.layout.pad_workloads import pad
 from kernelproof.operators.families.sample.grid_sample_workloads import grid
 from kernelproof.operators.registry import OPERATORS
+from kernelproof.targets import kernel_set
 from kernelproof.targets.spec import TargetSpec
 
 TINY = (
@@ -39,13 +43,13 @@ def bench(out, *arguments):
 
 
 @pytest.fixture
-def on_host(monkeypatch):
-    host = kernels.open_device("host")
+def on_host(host, monkeypatch):
     for module in (command, interleaved):
         monkeypatch.setattr(module, "open_gpu", lambda: host)
     monkeypatch.setattr(choice, "workloads", lambda ops: [one for one in TINY if one.op in ops])
     monkeypatch.setattr(measure, "measure_rates", partial(timing.measure_rates, nbytes=4096))
     monkeypatch.setattr(measure, "sweep_cases", partial(sweep_cases, nbytes=4096))
+    monkeypatch.setattr(measure, "model_workloads", lambda ops, _: [one for one in TINY if one.op in ops])
     monkeypatch.setattr(latency, "_CALLS", 1)
     return host
 
@@ -71,9 +75,9 @@ def test_without_a_gpu_it_says_so(monkeypatch, tmp_path, capsys):
 
 @pytest.mark.usefixtures("on_host")
 def test_a_wrong_peer_gets_no_time_and_its_name_stays_text(wrong_fill, tmp_path, capsys):
-    assert bench(tmp_path, "--against", wrong_fill, "--op=ConstantOfShape", "--sweep") == 0
+    assert bench(tmp_path, "--against", wrong_fill, "--op=ConstantOfShape", "--sweep", "--models") == 0
     written = json.loads((tmp_path / "bench.json").read_text())
-    assert [row["in_sweep"] for row in written["rows"]] == [False] + [True] * 4
+    assert [row.part for row in from_document(written).rows] == ["workloads", "models"] + ["sweep"] * 4
     assert [call["function"] for call in written["latencies"]] == ["constant_of_shape"]
     for row in written["rows"]:
         assert row["target"]["us"] > 0
@@ -104,6 +108,46 @@ def test_interleaved_times_come_in_pairs_or_with_a_reason(wrong_fill):
     (pair,) = interleaved.time_interleaved(builtin, TargetSpec.parse(wrong_fill), ["ConstantOfShape"], 3)
     assert pair.reason.startswith("the change failed")
     assert not pair.change_us
+
+
+class WantsWorkspace:
+    """Fills `out` rightly, unless it has `fault`."""
+
+    def __init__(self, fault):
+        self.fault = fault
+
+    def workspace_bytes(self, inputs, out):
+        return 64
+
+    def execute(self, inputs, out, workspace=None):
+        if workspace is None:
+            kernels.constant_of_shape(out.shape, 4 if self.fault == "wrong without" else 3, out=out)
+            return
+        number = Tensor(out.device, workspace.pointer, (1, 1), out.dtype)
+        steps = [
+            partial(kernels.constant_of_shape, (1, 1), 3, out=number),
+            partial(kernels.pad, number, [0, 0, 4, 98], mode="edge", out=out),
+        ]
+        for step in reversed(steps) if self.fault == "reads it first" else steps:
+            step()
+
+
+@pytest.mark.parametrize(
+    ("fault", "note"), [("", ""), ("reads it first", "reference"), ("wrong without", "without a workspace")]
+)
+def test_a_call_is_checked_and_timed_with_a_poisoned_workspace_and_without(host, monkeypatch, fault, note):
+    monkeypatch.setattr(kernel_set.KernelSet, "create", lambda *_: WantsWorkspace(fault))
+    ours = contenders.KernelContender("", TargetSpec("builtin"), host)
+    with host.new_stream():
+        (found,) = time_side_by_side([ours], Buffers(TINY[0], host))
+    assert (found.status, found.workspace_bytes) == (("failed", 0) if fault else ("timed", 64))
+    assert found.note.endswith(note)
+    assert bool(found.us_without_workspace) != bool(fault)
+
+
+def test_timers_take_turns_in_both_directions():
+    clock = itertools.count()
+    assert timing.times_in_turns([clock.__next__] * 3, 3) == [[0, 5, 6], [1, 4, 7], [2, 3, 8]]
 
 
 def test_the_sample_sees_a_one_hot_that_is_all_off(on_host):
@@ -181,6 +225,24 @@ def test_a_peer_without_a_time_is_in_no_ratio_or_mean():
     }
     assert sweep_means.cells == [["Pad", "1", "50%"]]
     assert calls.header == ["Function", "Eager", "Replay"]
+
+
+def test_means_are_by_family_and_with_and_without_the_windows():
+    def row(family, eager):
+        lent = Timing(10, workspace_bytes=3 << 20, us_without_workspace=40)
+        return Row(family, family, "", 5, lent, {TORCH_EAGER: Timing(eager, "inexact")}, in_models=True)
+
+    results = BenchResults(
+        "builtin", "", {}, 0, 1, 1, [row("Pad", 10), row("OneHot", 40), row("Windows", 160)]
+    )
+    assert from_document(to_document(results)) == results
+    lines = report.markdown(results).splitlines()
+    assert r"| Pad | 5.00 | 10.0 | 10.0\* | 50% | PyTorch eager | 1.00x | 3.0 MiB | 40.0 |" in lines
+    assert {
+        "| Windows | 1 | 50% | 16.00x |",
+        "| All | 3 | 50% | 4.00x |",
+        "| All but Windows | 2 | 50% | 2.00x |",
+    } < set(lines)
 
 
 def test_the_output_says_who_did_not_run_and_holds_no_goals(tmp_path, capsys):

@@ -7,7 +7,6 @@ import pytest
 from planned_kernels import kernels_with
 from users_repository import HEADER, HELPER, RULES, UsersRepository
 
-from kernelproof import kernels
 from kernelproof.bench import contenders, derived, interleaved, measure, timing
 from kernelproof.bench.choice import timed_for
 from kernelproof.bench.ways import time_side_by_side
@@ -21,13 +20,11 @@ from kernelproof.targets.spec import TargetSpec
 
 
 @pytest.fixture(autouse=True)
-def host(monkeypatch):
-    host = kernels.open_device("host")
+def on_host(host, monkeypatch):
     for module in (command, interleaved):
         monkeypatch.setattr(module, "open_gpu", lambda: host)
     monkeypatch.setattr(measure, "measure_rates", partial(timing.measure_rates, nbytes=4096))
     monkeypatch.setattr(derived, "ELEMENTS", 4096)
-    return host
 
 
 @pytest.fixture

@@ -1,26 +1,22 @@
 """The model-sized workloads, and inputs that are not contiguous."""
 
+import math
 from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from kernelproof import kernels
 from kernelproof.bench.buffers import Buffers, Sampled
-from kernelproof.bench.workloads import model_workloads, sweep_cases, workloads
+from kernelproof.bench.workloads import case_of, model_workloads, sweep_cases, workloads
 from kernelproof.devices.tensor import Tensor, dense_strides
 from kernelproof.operators.families import FIRST_SEVEN
 from kernelproof.operators.families.layout.pad_workloads import pad
 from kernelproof.operators.families.sample.grid_sample_workloads import grid
-from kernelproof.operators.workloads import broadcast, permuted, sliced
+from kernelproof.operators.registry import OPERATORS
+from kernelproof.operators.workloads import OPSET, broadcast, permuted, sliced
 
 PAD = pad("", (2, 3, 4, 5), np.float32, "edge", {2: (1, 2)})
-
-
-@pytest.fixture
-def host():
-    return kernels.open_device("host")
 
 
 def described(seed, ops=FIRST_SEVEN):
@@ -40,6 +36,16 @@ def test_every_operator_is_in_the_set_and_no_name_is_used_twice():
     assert {one.op for one in models} == set(FIRST_SEVEN)
     names = Counter(one.name for one in (*models, *workloads(FIRST_SEVEN), *sweep_cases(FIRST_SEVEN, 0)))
     assert set(names.values()) == {1}
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_every_workload_is_a_valid_call_of_at_most_half_a_gibibyte(seed):
+    for workload in model_workloads(FIRST_SEVEN, seed):
+        case = case_of(workload)
+        (result,) = (
+            OPERATORS[workload.op].reference.solve(OPSET, case.attributes, case.inputs, [True]).results
+        )
+        assert 0 < math.prod(result.shape) * result.dtype.itemsize <= 2**29, workload.name
 
 
 @pytest.mark.parametrize(

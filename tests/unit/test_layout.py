@@ -15,6 +15,7 @@ ABOUT_OPERATORS = (
     "operators/families/",
     "references/families/",
     "kernels/",
+    "torch/operators.py",
     "targets/upstream/",
     "references/rulings.py",
     # These read the ways in which a model spells a constant.

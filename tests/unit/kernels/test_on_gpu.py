@@ -57,11 +57,31 @@ def test_any_dlpack_array_is_taken(cupy):
     np.testing.assert_array_equal(out.get(), PADDED)
 
 
-def test_a_transposed_view_is_refused_after_a_plain_array_of_its_shape(cupy):
-    square = cupy.asarray(np.eye(3, dtype=np.float32))
-    kernels.pad(square, [0] * 4)
-    with pytest.raises(kernels.Unsupported, match="data must be contiguous"):
-        kernels.pad(square.T, [0] * 4)
+VIEWS = {
+    "transposed": lambda square: square.T,
+    "sliced": lambda square: square[1:, ::2],
+    "reversed": lambda square: square[::-1, ::-1],
+    "one row": lambda square: square.T[2:3],
+}
+
+
+@pytest.mark.parametrize("view", VIEWS.values(), ids=VIEWS)
+def test_a_view_is_not_taken_for_a_plain_array_of_its_shape(cupy, view):
+    square = np.arange(16, dtype=np.float32).reshape(4, 4)
+    for data in (cupy.asarray(view(square).copy()), view(cupy.asarray(square))):
+        np.testing.assert_array_equal(kernels.pad(data, [1] * 4).get(), np.pad(view(square), 1))
+
+
+def test_torchs_views_are_not_taken_for_plain_tensors(torch):
+    row = torch.arange(3.0, device="cuda")
+    for data in (row.expand(3, 3).contiguous(), row.expand(3, 3), row.expand(3, 3).T):
+        assert kernels.pad(data, [1] * 4).tolist() == torch.nn.functional.pad(data, [1] * 4).tolist()
+
+
+def test_strides_of_part_of_an_element_are_refused(cupy):
+    memory = cupy.zeros(64, np.uint8).data
+    with pytest.raises(kernels.Unsupported, match="data must have strides of whole elements"):
+        kernels.pad(cupy.ndarray((3,), np.float32, memory, (6,)), [1, 1])
 
 
 def test_a_warm_call_with_out_allocates_nothing(cupy):
@@ -79,9 +99,16 @@ def test_torch_tensors_are_used_in_place(torch):
     assert torch.from_dlpack(kernels.pad(data, [1, 1, 1, 1])).tolist() == PADDED.tolist()
 
 
+def test_a_sparse_tensor_is_refused(torch):
+    with pytest.raises(kernels.Unsupported, match="data must be a dense tensor"):
+        kernels.pad(torch.ones(3, device="cuda").to_sparse(), [1, 1])
+
+
 def test_a_lazy_conjugate_is_refused(torch):
-    with pytest.raises(kernels.Unsupported, match="contiguous"):
-        kernels.pad(torch.ones(3, device="cuda", dtype=torch.complex64).conj(), [1, 1])
+    plain = torch.ones(3, device="cuda", dtype=torch.complex64)
+    kernels.pad(plain, [1, 1])
+    with pytest.raises(kernels.Unsupported, match="lazy conjugate"):
+        kernels.pad(plain.conj(), [1, 1])
 
 
 def test_torch_tensors_run_on_torchs_stream_and_in_its_graphs(torch):

@@ -148,13 +148,13 @@ class Case:
     @cached_property
     def true_layouts(self) -> tuple[Layout, ...]:
         """After an edit, a layout may fit its input no longer, or broadcast values that differ."""
-        found, shapes = [], self.input_shapes
+        found = []
         for layout in self.placement.layouts:
             array = self.input(layout.input)
             if array is not None and array.ndim == len(layout.order) and has_strides(array.dtype):
                 steps = (step or int(not _repeats(array, axis)) for axis, step in enumerate(layout.steps))
                 found.append(replace(layout, steps=tuple(steps)))
-        return tuple(layout for layout in found if layout.moves(shapes[layout.input]))
+        return tuple(layout for layout in found if layout.moves(self.input_shapes[layout.input]))
 
     @property
     def strides(self) -> dict[int, tuple[int, ...]]:

@@ -46,9 +46,11 @@ def compare_cases(runner: Runner, op: str, check: Check, found: GateResults) -> 
         settings = runner.settings
         same_bounds = settings.strict or settings.target.is_ours == (settings.base or settings.target).is_ours
         found.changes += changes.accuracy(op, records, same_bounds)
+        if settings.base and settings.base.is_like(settings.target):
+            found.changes += changes.layouts(op, records)
     runner.reported[op, check], section.faults = own, own + excuses.faults
     section.warnings += warnings
-    base = summarise(op, check, [replace(record, finding=record.base) for record in records if record.base])
+    base = summarise(op, check, [replace(r, finding=r.base, layouts=()) for r in records if r.base])
     found.problems += excuses.problems
     for side, problems in (("base", base.problems), ("target", section.problems)):
         found.problems += [f"in the {check} check of the {side}: {problem}" for problem in problems]

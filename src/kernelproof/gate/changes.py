@@ -142,6 +142,18 @@ def assumptions(
     ]
 
 
+def layouts(op: str, records: list[Record]) -> Iterator[Change]:
+    """A target gets only the layouts that it says it takes, so no case would show their loss."""
+    lost = {part for record in records for part in record.claimed[1] if part not in record.claimed[0]}
+    won = {part for record in records for part in record.claimed[0] if part not in record.claimed[1]}
+    for part in sorted(lost):
+        what = f"no longer takes {part}"
+        yield Change(f"{op} {what}", "correctness", "worse", op, f"it {what}", "takes it", "does not say so")
+    for part in sorted(won - lost):
+        what = f"now takes {part}"
+        yield Change(f"{op} {what}", "correctness", "better", op, f"it {what}", "does not say so", "takes it")
+
+
 def timing(workload: str, op: str, base_us: Sequence[float], target_us: Sequence[float]) -> SpeedComparison:
     """Rounds are paired, so that drift in the card's clock or temperature cancels."""
     from scipy import stats

@@ -27,7 +27,7 @@ _OF_A_PLUGIN = "changed, and as part of a plugin it was the same on both sides"
 def account_for_files(runner: Runner, base: TargetSpec, from_git: bool, found: GateResults) -> None:
     settings = runner.settings
     target = settings.target
-    if not (base.uses_device and (base.kind == target.kind or (base.is_ours and target.is_ours))):
+    if not (base.uses_device and base.is_like(target)):
         return
     before, after = (usage_of(side, list(OPERATORS)) for side in (base, target))
     for op in runner.scope.ops:

@@ -32,6 +32,8 @@ from .sweeps import Sweep, planned_trials
 _OWN_CONSTANTS: LRUCache[Any, Any] = LRUCache(1024)
 """Hypothesis's own may hold what a user's tests in this process have put there."""
 _FAILURE = InterestingOrigin.from_exception(AssertionError())
+_PERCENT_LAID_OUT = {"agreement": 40, "capture": 60}
+"""Capture has fewer cases. A cell has only its one, which stays row-major."""
 
 
 @contextlib.contextmanager
@@ -79,11 +81,10 @@ def _for_target(draws: Draws, trial: Trial, like: Trial | None = None) -> Trial:
     """A rejection stays row-major: the check lays out its own tensors."""
     if not draws.claims or trial.check == "rejection":
         return trial
-    # A cell has only its one case, and a model fixes lengths and constants.
-    is_plain, keeps_data = draws.cell is not None, bool(draws.nodes)
+    keeps_data = bool(draws.nodes)  # A model fixes lengths and constants.
     if like:
         return replace(trial, case=arranged_like(trial.case, like.case, draws.claims, keeps_data))
-    case = arranged(trial.case, draws.claims, plain=is_plain, keeps_data=keeps_data)
+    case = arranged(trial.case, draws.claims, 0 if draws.cell else _PERCENT_LAID_OUT[trial.check], keeps_data)
     return replace(trial, case=case, drawn_id=trial.id)
 
 

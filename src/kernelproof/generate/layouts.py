@@ -27,8 +27,8 @@ _GIANT = 1 << 28
 _TRIES = 20
 
 
-def arranged(case: Case, claims: LayoutClaims, *, plain: bool = False, keeps_data: bool = False) -> Case:
-    """A little under half of the cases get layouts, and no `plain` one does."""
+def arranged(case: Case, claims: LayoutClaims, percent: int, keeps_data: bool = False) -> Case:
+    """So many of the cases get layouts, besides those whose channels are made to fill vectors."""
     if (claim := claim_on(case, claims)) is None:
         return case
     choices = _choices_for(case, "small")
@@ -36,7 +36,7 @@ def arranged(case: Case, claims: LayoutClaims, *, plain: bool = False, keeps_dat
         path=case.placement.path and choices.between(1, _PATHS),
         workspace=claim.workspace and not choices.one_in(4),
     )
-    if plain:
+    if not percent:
         return case
     positions = _strided_positions(case, claim)
     if positions and not keeps_data:
@@ -45,12 +45,12 @@ def arranged(case: Case, claims: LayoutClaims, *, plain: bool = False, keeps_dat
         if grown and growth == "channels" and not choices.one_in(4):
             return _laid_out(choices, grown, claim, keeps_data, channels_last=positions[0])
         case = grown or case
-    return _laid_out(choices, case, claim, keeps_data) if choices.between(1, 5) <= 2 else case
+    return _laid_out(choices, case, claim, keeps_data) if choices.between(1, 100) <= percent else case
 
 
 def with_twin(case: Case, claims: LayoutClaims, one_in: int) -> Iterator[Case]:
     """A large case is the only one of its size, so it stays row-major, and a second one has layouts."""
-    yield (first := arranged(case, claims, plain=True))
+    yield (first := arranged(case, claims, percent=0))
     choices = _choices_for(case, "large")
     if (claim := claim_on(case, claims)) and choices.one_in(one_in):
         twin = _laid_out(choices, first, claim, keeps_data=False)
@@ -200,7 +200,7 @@ def _layout(choices: Choices, position: int, shape: Shape, channels_last: bool) 
     return layout
 
 
-_KINDS = (("channels last", 3), ("permuted", 3), ("gap", 3), ("step", 2), ("reversed", 2), ("broadcast", 2))
+_KINDS = (("channels last", 4), ("permuted", 3), ("gap", 3), ("step", 2), ("reversed", 3), ("broadcast", 4))
 
 
 def _changed(choices: Choices, layout: Layout, shape: Shape, kind: str) -> Layout:

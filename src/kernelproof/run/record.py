@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ..core.predicates import Traits, matches
@@ -47,6 +48,8 @@ class Record:
     """The trial's, if it has one."""
     layouts: tuple[str, ...] = ()
     """Those that the target was given, in words."""
+    claimed: tuple[Sequence[str], Sequence[str]] = ((), ())
+    """Under the gate, if both sides ran it: all that the target and the base say they take of such a case."""
 
     @property
     def case_id(self) -> str:

@@ -7,6 +7,7 @@ from ..core.case_folder import NOTES, PARENT, read_model, read_trials
 from ..core.errors import SetupError
 from ..core.onnx_form import domain_of
 from ..core.trial import Trial
+from ..operators.claimed import layouts_in
 from ..operators.registry import find, operator_of
 from ..operators.solving import any_call, objection_to
 from ..operators.tensors import TooLarge, require_room
@@ -30,6 +31,11 @@ def judge_stored(runner: Runner, trials: list[Trial]) -> tuple[list[Record], lis
     blame = "A fresh process survives it, so an earlier folder did the damage: replay them in halves."
     for record, death in runner.triage.take_deaths():
         record.finding = replace(death.finding, message=f"{death.finding.message}\n{blame}")
+    pairs = zip(trials, records, strict=True)
+    if lost := sorted({part for t, r in pairs for part in layouts_in(t.case) if part not in r.layouts}):
+        warnings.append(
+            f"the target does not say that it takes {' or '.join(lost)}, so row-major tensors stood in"
+        )
     steps = [(operator_of(trial.case).name, trial.check) for trial in trials]
     for step in dict.fromkeys(steps):
         alike = [record for record, own in zip(records, steps, strict=True) if own == step]

@@ -45,20 +45,17 @@ class KernelSet:
         declared = getattr(self.package, "strided_inputs", None)
         return tuple(declared(op)) if declared else None
 
-    @cached_property
-    def takes_workspace(self) -> bool:
-        return hasattr(getattr(self.package, "Kernel", None), "workspace_bytes")
-
     def layout_claims(self, op: str) -> LayoutClaims:
         positions = self.strided_inputs(op)
-        if positions is None and not self.takes_workspace:
+        workspace = hasattr(getattr(self.package, "Kernel", None), "workspace_bytes")
+        if positions is None and not workspace:
             return ()
         return tuple(
             LayoutClaim(
                 signature.version,
                 frozenset(port.name for at, port in enumerate(signature.inputs) if at in (positions or ())),
                 channels_last_out=positions is not None,
-                workspace=self.takes_workspace,
+                workspace=workspace,
             )
             for signature in signatures(op)
         )

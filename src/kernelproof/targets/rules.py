@@ -161,8 +161,6 @@ class RuleKernel(PlannedKernel):
 class RuleKernels(KernelSet):
     """For each operator, a function that loads its program and its rule when they are first wanted."""
 
-    takes_workspace = False
-
     def __init__(self, rules: Mapping[str, Callable[[], tuple[Program, Rule]]], device_name: str) -> None:
         super().__init__(kernels, device_name)
         self._rules = rules

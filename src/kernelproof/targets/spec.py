@@ -43,6 +43,10 @@ class TargetSpec:
     def __str__(self) -> str:
         return f"{self.kind}:{self.argument}" if self.argument else self.kind
 
+    def is_like(self, other: "TargetSpec") -> bool:
+        """Whether the two can be revisions of the same code."""
+        return self.kind == other.kind or (self.is_ours and other.is_ours)
+
     @property
     def is_ours(self) -> bool:
         """Whether house rulings and the launch contract bind it."""

@@ -2,12 +2,14 @@
 
 import re
 import shutil
+from itertools import islice
 
 import numpy as np
 import pytest
 from command_line import QUICK, REPOSITORY, kernelproof
 from generated import trials
 from rules_folder import judge_of
+from stride_mistakes import laid_out_trials
 
 from kernelproof.targets.spec import TargetSpec
 
@@ -61,6 +63,15 @@ def test_a_sum_that_is_not_atomic_fails_under_sanitize(tmp_path):
     options = "--device", "host", "--sanitize", "--check", "agreement", "--jobs", 1, *QUICK
     (fault,) = kernelproof(tmp_path, "check", "--target", spec, *options).expect(1).faults
     assert fault["symptom"] == "sanitizer: global memory race"
+
+
+def test_the_docs_example_of_strides_passes(tmp_path):
+    page = (REPOSITORY / "docs" / "cuda-files.md").read_text().partition("### Strides")[2]
+    for name, language in (("negate.cu", "cuda"), ("rules.py", "python")):
+        (tmp_path / name).write_text(re.search(rf"```{language}\n(.*?)```", page, re.DOTALL)[1])
+    judge = judge_of(TargetSpec("cuda", str(tmp_path)))
+    laid_out = islice(laid_out_trials(f"cuda:{tmp_path}", "Neg"), 30)
+    assert {judge(trial.case).verdict for trial in laid_out} == {"passed"}
 
 
 def test_the_first_example_of_the_docs_passes(tmp_path):

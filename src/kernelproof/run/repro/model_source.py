@@ -47,8 +47,11 @@ def model_source(name: str, call: Call) -> str:
 def inputs_source(case: Case, folder: Path) -> str:
     """`folder` holds the saved case, whose files stand in for tensors that no literal can hold."""
     tiles = dict(zip(case.input_names, case.placement.tiles, strict=False))
-    items = [f'"{name}": {_input(array, tiles.get(name, ()), folder)}' for name, array in feeds(case).items()]
-    return call_source("", items, "{}")
+    sources = {name: _input(array, tiles.get(name, ()), folder) for name, array in feeds(case).items()}
+    for position, strides in case.strides.items():
+        if (name := case.input_names[position]) in sources:
+            sources[name] = call_source("strided", [sources[name], repr(strides)])
+    return call_source("", [f'"{name}": {source}' for name, source in sources.items()], "{}")
 
 
 def _input(array: Array, tiles: Tiles, folder: Path) -> str:

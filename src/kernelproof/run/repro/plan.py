@@ -117,6 +117,8 @@ def _as_given(call: Call, settings: Settings) -> Call:
     """In the form in which the judge puts a call to this kind of target."""
     case, prepares = call.case, settings.target.prepares_models
     placement = case.placement
+    if settings.target.kind != "python":
+        case = case.with_placement(layouts=())
     if not prepares:
         case = case.with_placement(constant_inputs=(), symbolic=False)
     if settings.constants or placement.constants:

@@ -15,6 +15,7 @@ from ...core.dtypes import CODES
 from ...core.results import Fault
 from ...operators.solving import objection_to
 from ...targets.prepared import POISONS, SECOND_REPLAY
+from ...targets.views import GAP_POISON
 from ..limits import memory_limit, time_limit
 from ..settings import Settings
 from .comparison import Comparisons
@@ -85,6 +86,7 @@ def script_for(fault: Fault, settings: Settings, device: str, folder: Path) -> s
         plan=plan,
         data=data,
         loads="load" in _names_in(data),
+        gap_poison=hex(GAP_POISON) if "strided" in _names_in(data) else "",
         checks=checks,
         comparers=comparisons.comparers,
         reuses=any(call.later for call in calls),

@@ -27,8 +27,6 @@ _MEMORY_PROGRAM = Program("kernelproof_memory.cu", MEMORY.path.read_text("utf-8"
 
 
 class FileKernels(KernelSet):
-    takes_workspace = False
-
     def __init__(self, path: Path, device_name: str) -> None:
         super().__init__(kernels, device_name)
         load_plugins(list(NAMED_PLUGINS), search_path())

@@ -70,7 +70,7 @@ class GuardedDevice:
 
     def lend_workspace(self, kernel: Any, binding: Binding) -> None:
         """Exactly as much as the call asks for, if its case has one."""
-        if binding.call.case.placement.workspace:
+        if binding.call.case.placement.workspace and _takes_workspace(kernel):
             self.launched = []
             nbytes = kernel.workspace_bytes(list(binding.inputs), _out_of(binding))
             binding.workspace = self.memory.scratch("the workspace", nbytes, binding.setting)
@@ -86,7 +86,7 @@ class GuardedDevice:
 
         def lend_scratch(nbytes: int) -> Tensor:
             message = f"a call with out allocated {nbytes:,} bytes, where only a workspace may serve"
-            require(not (with_out and self.kernels.takes_workspace), "allocation with out", message)
+            require(not (with_out and _takes_workspace(kernel)), "allocation with out", message)
             return self.memory.scratch(f"scratch {next(numbers)}", nbytes, binding.setting)
 
         out = _out_of(binding) if with_out else None
@@ -124,6 +124,11 @@ class GuardedDevice:
 
     def _current_stream(self) -> object:
         return self.device.current_stream if self._on_host else self.device.cupy.cuda.get_current_stream().ptr
+
+
+def _takes_workspace(kernel: Any) -> bool:
+    """A package's `create` may wrap its `Kernel` in an object that does not."""
+    return hasattr(kernel, "workspace_bytes")
 
 
 def _out_of(binding: Binding) -> Tensor | tuple[Tensor, ...]:

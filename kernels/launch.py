@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from kernelproof.devices.base import Dim3, Program
+from kernelproof.devices.plan import KernelLaunch
 from kernelproof.devices.tensor import to_storage
 
 from .tuning import Tuning
@@ -23,7 +24,7 @@ SECTOR_BYTES = 32
 UNSIGNED = {1: "u8", 2: "u16", 4: "u32", 8: "u64", 16: "u128"}
 """The CUDA type that carries the bits of an element of so many bytes."""
 
-Choice = TypeVar("Choice")
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,12 @@ class IndexType:
             return 0, 0, 0
         shift = (value - 1).bit_length()
         multiplier = (((1 << shift) - value) << self.bits) // value + 1
-        signed = multiplier - (multiplier >> (self.bits - 1) << self.bits)
-        return value, signed, shift
+        return value, self.wrapped(multiplier), shift
+
+    def wrapped(self, number: int) -> int:
+        """The value of this type that has the same low bits."""
+        half = 1 << (self.bits - 1)
+        return (number + half) % (2 * half) - half
 
     def struct(self, fields: Sequence[int]) -> NDArray[Any]:
         return struct(fields, self.scalar)
@@ -89,8 +94,23 @@ def block_threads(tuning: Tuning, usual: int = MAX_THREADS) -> int:
     return WARP if tuning.max_blocks else usual
 
 
-def grid_for(tiles: int, tuning: Tuning) -> Dim3:
-    return min(tiles, tuning.max_blocks or _MAX_BLOCKS), 1, 1
+def launch_over(
+    tiles: int,
+    tuning: Tuning,
+    source: Program,
+    entry: str,
+    block: Dim3,
+    arguments: tuple[Any, ...],
+    shared_bytes: int = 0,
+) -> KernelLaunch:
+    """Every kernel loops over its tiles, and begins with `wait_for_earlier_kernels`."""
+    grid = (min(tiles, tuning.max_blocks or _MAX_BLOCKS), 1, 1)
+    return KernelLaunch(source, entry, grid, block, arguments, shared_bytes, waits_itself=True)
+
+
+def channels_last_order(by_axis: Sequence[Item]) -> tuple[Item, ...]:
+    """In the order that the axes of a channels-last tensor have in memory."""
+    return (by_axis[0], *by_axis[2:], by_axis[1])
 
 
 def count_tiles(count: int, itemsize: int, vectors_per_tile: int) -> int:
@@ -98,5 +118,5 @@ def count_tiles(count: int, itemsize: int, vectors_per_tile: int) -> int:
     return ceil_div((count - 1) * itemsize + SECTOR_BYTES, vectors_per_tile * VECTOR_BYTES)
 
 
-def choose_path(fastest: Choice, correct: Sequence[Choice], tuning: Tuning) -> Choice:
+def choose_path(fastest: Item, correct: Sequence[Item], tuning: Tuning) -> Item:
     return correct[tuning.path % len(correct)] if tuning.path else fastest

@@ -16,7 +16,7 @@ from kernelproof.devices.tensor import BITS, ONNX_DTYPES, Tensor, dense_strides,
 from .arrays import CallArguments, Input, names_of
 from .claim import check_operands, unsupported_operands
 from .errors import CaptureError
-from .launchers.base import Call, Launcher, Shape, Values, describe_shape
+from .launchers.base import Launcher, Shape, ValidCall, Values, describe_shape
 from .schema import InputSpec, InputSpecs, Node, dtype_name
 from .tuning import Tuning
 
@@ -99,7 +99,9 @@ def make_plan(
     if storage_bytes(shape, dtype) >= _NO_MACHINE_HAS:
         raise too_large(node, device, shape, dtype)
     strides = {position: given.strides for position, given in tensors.items() if given.strides}
-    call = Call(operands, values, shape, device, tuning, strides, bool(out and out.strides), scratch_limit)
+    call = ValidCall(
+        operands, values, shape, device, tuning, strides, bool(out and out.strides), scratch_limit
+    )
     bound = _bind(launcher, call, dtype, len(inputs))
     scratch_bytes = sum(scratch.nbytes for scratch in bound.scratch)
     frugal = cache(partial(_bind, launcher, replace(call, scratch_bytes=0), dtype, len(inputs)))
@@ -117,7 +119,7 @@ def make_plan(
     )
 
 
-def _bind(launcher: Launcher, call: Call, dtype: int, input_count: int) -> BoundPlan:
+def _bind(launcher: Launcher, call: ValidCall, dtype: int, input_count: int) -> BoundPlan:
     launches = launcher.launches(call) if math.prod(call.shape) else []
     bound = BoundPlan(LaunchPlan([TensorSpec(call.shape, dtype)], launches), call.device, input_count)
     assert len(bound.scratch) <= 1

@@ -17,10 +17,21 @@ struct alignas(16) u128 {
 
 constexpr int kMaxThreads = 256;
 
+// Every kernel's first act. From sm_90 a launch may start while the kernel before it drains. No input may be
+// `__restrict__` or read by `__ldg`, since the compiler is free to move such a load above the wait.
+__device__ __forceinline__ void wait_for_earlier_kernels() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" : : : "memory");
+#endif
+}
+
 template <class T>
 __device__ __forceinline__ T clamp(T value, T low, T high) {
   return min(max(value, low), high);
 }
+
+__device__ __forceinline__ u32 to_unsigned(i32 number) { return number; }
+__device__ __forceinline__ u64 to_unsigned(i64 number) { return number; }
 
 __device__ __forceinline__ u32 multiply_high(i32 a, i32 b) { return __umulhi(a, b); }
 __device__ __forceinline__ u64 multiply_high(i64 a, i64 b) { return __umul64hi(a, b); }

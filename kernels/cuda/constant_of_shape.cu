@@ -7,6 +7,7 @@
 template <int kVectors>
 __global__ void __launch_bounds__(kMaxThreads)
     fill(u8* out, i64 tiles, i64 whole_bytes, u64 pattern, int last_byte) {
+  wait_for_earlier_kernels();
   for (i64 tile = blockIdx.x; tile < tiles; tile += gridDim.x) {
 #pragma unroll
     for (int step = 0; step < kVectors; ++step) {

@@ -45,6 +45,45 @@ __device__ __forceinline__ void weigh(Real t, Real (&weights)[kTaps]) {
   }
 }
 
+// The first of a grid value's kTaps pixels, before padding, and how far the value lies past a whole pixel.
+template <int kTaps, class Real, class Index>
+__device__ __forceinline__ Real split(Real g, const AxisScale<Real>& scale, bool reflects, Index& first) {
+  // Reflection repeats every 4 in g, and this remainder is exact.
+  if (reflects) g = fma(rint(g * Real(0.25)), Real(-4), g);
+  // fmax drops a NaN, so the conversion to an integer is always defined.
+  const Real x = fmin(fmax(fma(g, scale.scale, scale.centre), scale.low), scale.high);
+  const Real whole = kTaps == 1 ? rint(x) : floor(x);
+  first = Index(whole) - (kTaps - 1) / 2;
+  return x - whole;
+}
+
+// The pixel of the image that stands for one that may lie outside it.
+template <int kTaps, class Index>
+__device__ __forceinline__ Index fold(Index pixel, const AxisExtent<Index>& extent, bool reflects) {
+  if (reflects) {
+    pixel = max(pixel, extent.low_mirror - pixel);
+    pixel = min(pixel, extent.high_mirror - pixel);
+    // Only a cubic reaches far enough past a short axis to come back a second time.
+    if (kTaps == 4) pixel = max(pixel, extent.low_mirror - pixel);
+  }
+  return clamp<Index>(pixel, 0, extent.last);
+}
+
+// The weighted sum of pixel(tap), one axis at a time. Taps are numbered with x fastest.
+template <int kAxis, class Real, int kRank, int kTaps, class Pixel>
+__device__ __forceinline__ Real blend(const Real (&weights)[kRank][kTaps], Pixel pixel, int outer_tap = 0) {
+  if constexpr (kAxis < 0) {
+    return pixel(outer_tap);
+  } else {
+    Real sum = 0;
+#pragma unroll
+    for (int tap = 0; tap < kTaps; ++tap) {
+      sum = fma(weights[kAxis][tap], blend<kAxis - 1>(weights, pixel, outer_tap * kTaps + tap), sum);
+    }
+    return sum;
+  }
+}
+
 // kTaps pixels on each axis: 1 for nearest, 2 for linear, 4 for cubic. They are worked out once for a
 // point and serve all of its channels.
 template <class Real, class Index, int kRank, int kTaps>
@@ -72,29 +111,16 @@ struct Taps {
   __device__ __forceinline__ void place(const Point<G, kRank>& point, const Image<Real, Index>& image) {
 #pragma unroll
     for (int axis = 0; axis < kRank; ++axis) {
-      const AxisScale<Real>& scale = image.scales[axis];
       const AxisExtent<Index>& extent = image.extents[axis];
-      Real g = widen(point.along[axis]);
-      // Reflection repeats every 4 in g, and this remainder is exact.
-      if (kPadding == kReflection) g = fma(rint(g * Real(0.25)), Real(-4), g);
-      // fmax drops a NaN, so the conversion to an integer is always defined.
-      const Real x = fmin(fmax(fma(g, scale.scale, scale.centre), scale.low), scale.high);
-      const Real whole = kTaps == 1 ? rint(x) : floor(x);
-      const Index first = Index(whole) - (kTaps - 1) / 2;
-      weigh(x - whole, weights[axis]);
+      const Real g = widen(point.along[axis]);
+      Index first;
+      weigh(split<kTaps>(g, image.scales[axis], kPadding == kReflection, first), weights[axis]);
       if (kPadding == kZeros) blank |= first + kTaps <= 0 || first > extent.last;
 #pragma unroll
       for (int tap = 0; tap < kTaps; ++tap) {
-        Index pixel = first + tap;
-        if (kPadding == kReflection) {
-          pixel = max(pixel, extent.low_mirror - pixel);
-          pixel = min(pixel, extent.high_mirror - pixel);
-          // Only a cubic reaches far enough past a short axis to come back a second time.
-          if (kTaps == 4) pixel = max(pixel, extent.low_mirror - pixel);
-        }
-        const Index inside = clamp<Index>(pixel, 0, extent.last);
-        if (kPadding == kZeros && inside != pixel) weights[axis][tap] = 0;
-        offsets[axis][tap] = axis == 0 ? inside : inside * extent.stride;
+        const Index inside = fold<kTaps>(first + tap, extent, kPadding == kReflection);
+        if (kPadding == kZeros && inside != first + tap) weights[axis][tap] = 0;
+        offsets[axis][tap] = inside * extent.stride;
       }
     }
   }
@@ -107,28 +133,13 @@ struct Taps {
     return sum;
   }
 
-  // The weighted sum of pixel(tap), one axis at a time.
-  template <int kAxis = kRank - 1, class Pixel>
-  __device__ __forceinline__ Real blend(Pixel pixel, int outer_tap = 0) const {
-    if constexpr (kAxis < 0) {
-      return pixel(outer_tap);
-    } else {
-      Real sum = 0;
-#pragma unroll
-      for (int tap = 0; tap < kTaps; ++tap) {
-        sum = fma(weights[kAxis][tap], blend<kAxis - 1>(pixel, outer_tap * kTaps + tap), sum);
-      }
-      return sum;
-    }
-  }
-
   // Nearest moves bits, so its T is the unsigned integer of an element's size.
-  template <class T>
-  __device__ __forceinline__ T sample(const T (&pixels)[kCount]) const {
+  template <class T, class Pixel>
+  __device__ __forceinline__ T sample(Pixel pixel) const {
     if constexpr (kTaps == 1) {
-      return blank ? 0 : pixels[0];
+      return blank ? 0 : pixel(0);
     } else {
-      const Real sum = blend([&](int tap) { return widen(pixels[tap]); });
+      const Real sum = blend<kRank - 1>(weights, [&](int tap) { return widen(pixel(tap)); });
       return Narrow<T>::from(blank ? 0 : sum);
     }
   }

@@ -5,6 +5,25 @@
 #include "numbers.cuh"
 #include "vectors.cuh"
 
+// Where the indices lie, by their row-major number.
+struct IndexLayout {
+  i64 divided;  // All axes but the outermost, which takes what is left of the number.
+  i64 outer_stride;
+  struct {
+    Divisor<i64> length;
+    i64 stride;
+  } axes[48];  // Innermost first. More, of 2 elements each, would give an output that no machine holds.
+
+  __device__ __forceinline__ bool is_contiguous() const { return divided == 0 && outer_stride == 1; }
+
+  __device__ __forceinline__ i64 offset(i64 number) const {
+    i64 sum = 0;
+#pragma unroll 1
+    for (int axis = 0; axis < divided; ++axis) sum += axes[axis].length.pop_digit(number) * axes[axis].stride;
+    return sum + number * outer_stride;
+  }
+};
+
 struct OneHotPlan {
   i64 tiles, count, index_count, depth;
   i64 negative_shift;  // Added to a negative index: depth, or 0 where those select nothing.
@@ -15,6 +34,7 @@ struct OneHotPlan {
   Divisor<i64> tiles_across, tiles_down;
   Divisor<i32> row_vectors;
   i32 tile_rows;
+  IndexLayout indices;
 };
 
 template <class Integer>
@@ -44,14 +64,20 @@ template <bool kPrefetch, class Mark>
 __device__ __forceinline__ void for_each_hot(void* indices, i64 first, i64 count, i64 low, i64 classes,
                                              const OneHotPlan& plan, Mark mark) {
   constexpr int kBatch = 4;
+  const bool contiguous = plan.indices.is_contiguous();
   for (i64 start = threadIdx.x; start < count; start += kBatch * blockDim.x) {
     i64 batch[kBatch];
+#pragma unroll
+    for (int i = 0; i < kBatch; ++i) batch[i] = first + min(start + i * blockDim.x, count - 1);
+    if (!contiguous) {
+#pragma unroll
+      for (int i = 0; i < kBatch; ++i) batch[i] = plan.indices.offset(batch[i]);
+    }
     visit_numbers(indices, plan.index_type, [&](auto* typed) {
 #pragma unroll
       for (int i = 0; i < kBatch; ++i) {
-        const i64 position = first + min(start + i * blockDim.x, count - 1);
-        batch[i] = to_index(widen(typed[position]));
-        if (kPrefetch) prefetch_ahead(typed, position, plan.index_count);
+        if (kPrefetch && contiguous) prefetch_ahead(typed, batch[i], plan.index_count);
+        batch[i] = to_index(widen(typed[batch[i]]));
       }
     });
 #pragma unroll
@@ -83,6 +109,7 @@ template <class T, int kVectors>
 __global__ void __launch_bounds__(kMaxThreads)
     one_hot_runs(T* out, void* indices, const T* values, Literal literal, OneHotPlan plan) {
   __shared__ Tile<T, kVectors> staged;
+  wait_for_earlier_kernels();
   const T off = small_input(values, literal, 0), on = small_input(values, literal, 1);
   const int length = kVectors * blockDim.x * kLanes<T>;
   for (i64 tile = blockIdx.x; tile < plan.tiles; tile += gridDim.x) {
@@ -111,6 +138,7 @@ template <class T, int kVectors>
 __global__ void __launch_bounds__(kMaxThreads)
     one_hot_planes(T* out, void* indices, const T* values, Literal literal, OneHotPlan plan) {
   __shared__ Tile<T, kVectors> staged;
+  wait_for_earlier_kernels();
   const T off = small_input(values, literal, 0), on = small_input(values, literal, 1);
   const i64 inner = plan.inner.value;
   const int width = plan.row_vectors.value * kLanes<T>;

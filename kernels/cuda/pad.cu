@@ -1,83 +1,145 @@
-// Pad. The launcher has already cropped, and merged the axes that can be merged.
+// Pad.
+#include "pad_plan.cuh"
 #include "vectors.cuh"
 
-constexpr int kMaxRank = 32;
-
-// Added to a source offset to say "the fill value". Real offsets cannot bring it back above 0.
+// Output positions that are `span` apart have sources that are `source_step` apart, or are both filled.
 template <class Index>
-constexpr Index kFilled = Index(-1ull << (8 * sizeof(Index) - 1));
-
-template <class Index>
-struct PadAxis {
-  Divisor<Index> size;    // In the output.
-  Divisor<Index> period;  // Of reflect and wrap; 0 for the other modes.
-  Index shift;            // From an output coordinate to an input coordinate, or to a phase of the period.
-  Index limit;            // The last input coordinate, or what a phase is mirrored from.
-  Index stride;           // In the input.
+struct Repeats {
+  Divisor<Index> span;
+  Index source_step;
 };
 
-template <class Index>
-struct PadPlan {
-  Index tiles, count, input_count, origin, fills, rank;
-  // For pad_rows: in each row of the output, columns [copy_begin, copy_end) are one run of the input.
-  Divisor<Index> row;
-  Index copy_begin, copy_end;
-  PadAxis<Index> axes[kMaxRank];  // Innermost first.
-};
-
-// Turns output positions into input offsets, negative for the fill value. Several go together, so that
-// an axis is fetched and its mode tested once for all of them.
-template <int kCount, class Index>
-__device__ __forceinline__ void locate(const PadPlan<Index>& plan, Index (&offsets)[kCount]) {
-  Index rest[kCount];
-#pragma unroll
-  for (int i = 0; i < kCount; ++i) {
-    rest[i] = clamp<Index>(offsets[i], 0, plan.count - 1);
-    offsets[i] = plan.origin;
-  }
-#pragma unroll 1
-  for (int number = 0; number < plan.rank; ++number) {
-    const PadAxis<Index> axis = plan.axes[number];
-    if (axis.period.value) {
-#pragma unroll
-      for (int i = 0; i < kCount; ++i) {
-        const Index phase = axis.period.remainder(axis.size.pop_digit(rest[i]) + axis.shift);
-        offsets[i] += min(phase, axis.limit - phase) * axis.stride;
-      }
-    } else {
-#pragma unroll
-      for (int i = 0; i < kCount; ++i) {
-        const Index wanted = axis.size.pop_digit(rest[i]) + axis.shift;
-        const Index nearest = clamp<Index>(wanted, 0, axis.limit);
-        offsets[i] = plan.fills && nearest != wanted ? kFilled<Index> : offsets[i] + nearest * axis.stride;
-      }
-    }
+template <int kCount, class T>
+__device__ __forceinline__ void store_word(T* address, const Vector<T, kCount>& word) {
+  u32 bits[4] = {};
+  memcpy(bits, &word, sizeof word);
+  if constexpr (sizeof word == 4) {
+    __stwb(reinterpret_cast<u32*>(address), bits[0]);
+  } else if constexpr (sizeof word == 8) {
+    __stwb(reinterpret_cast<uint2*>(address), make_uint2(bits[0], bits[1]));
+  } else {
+    store_vector(address, make_uint4(bits[0], bits[1], bits[2], bits[3]));
   }
 }
 
-// For short rows: every element is located by itself.
-template <class T, class Index, int kVectors>
+// For short rows and small outputs. A thread locates the kWord elements of one aligned word by themselves,
+// and then copies the same word of every repeat. The last tile has the elements that no whole word holds.
+template <class T, class Index, int kWord>
 __global__ void __launch_bounds__(kMaxThreads)
-    pad_elements(T* out, const T* __restrict__ data, const T* value, Literal literal, PadPlan<Index> plan) {
+    pad_elements(T* out, const T* data, const T* value, Literal literal, Repeats<Index> repeats,
+                 PadPlan<Index> plan) {
+  constexpr int kBatch = 4;
+  wait_for_earlier_kernels();
   const T fill = small_input(value, literal, 0);
+  const Index head = min(Index(-lead_of(out) & (2 * kLanes<T> - 1)), plan.count);
+  const Index tail = plan.count - (plan.count - head) % kWord;
   for (Index tile = blockIdx.x; tile < plan.tiles; tile += gridDim.x) {
-    Index offsets[kVectors * kLanes<T>];
-#pragma unroll
-    for (int i = 0; i < kVectors * kLanes<T>; ++i) {
-      offsets[i] = vector_start<kVectors>(out, tile, i / kLanes<T>) + i % kLanes<T>;
+    if (tile == plan.tiles - 1) {
+      for (Index item = threadIdx.x; item < head + plan.count - tail; item += blockDim.x) {
+        pad_one(out, data, fill, item < head ? item : tail + item - head, plan);
+      }
+      return;
     }
+    const Index number = (tile * blockDim.x + threadIdx.x) * kWord, first = head + number;
+    if (number >= repeats.span.value || first >= tail) continue;
+    Index offsets[kWord];
+#pragma unroll
+    for (int lane = 0; lane < kWord; ++lane) offsets[lane] = first + lane;
     locate(plan, offsets);
-    Vector<T> vectors[kVectors];
+
+    T* target = out + first;
+    const T* source = data;
+    const auto gather = [&](Vector<T, kWord>& word) {
 #pragma unroll
-    for (int i = 0; i < kVectors * kLanes<T>; ++i) {
-      vectors[i / kLanes<T>].lane[i % kLanes<T>] = offsets[i] < 0 ? fill : data[offsets[i]];
+      for (int lane = 0; lane < kWord; ++lane) {
+        word.lane[lane] = offsets[lane] == kFilled<Index> ? fill : source[offsets[lane]];
+      }
+      source += repeats.source_step;
+    };
+    Vector<T, kWord> words[kBatch];
+    Index left = repeats.span.quotient(tail - 1 - first) + 1;
+#pragma unroll 1
+    for (; left >= kBatch; left -= kBatch) {
+#pragma unroll
+      for (int i = 0; i < kBatch; ++i) gather(words[i]);
+#pragma unroll
+      for (int i = 0; i < kBatch; ++i, target += repeats.span.value) store_word(target, words[i]);
     }
-#pragma unroll
-    for (int step = 0; step < kVectors; ++step) {
-      store_clipped(out, plan.count, vector_start<kVectors>(out, tile, step), pack(vectors[step]));
+#pragma unroll 1
+    for (; left > 0; --left, target += repeats.span.value) {
+      gather(words[0]);
+      store_word(target, words[0]);
     }
   }
 }
+
+// For an input whose neighbours in memory are not the output's. The plan's first axis is the one along which
+// the input is read, and the others number the columns. `inner` columns lie side by side in the output.
+template <class Index>
+struct Transposition {
+  Divisor<Index> inner, tiles_along;
+  Index columns;
+};
+
+// A tile is a square of blockDim.x, which is turned in shared memory.
+template <class T, class Index, int kSide>
+__global__ void __launch_bounds__(kMaxThreads)
+    pad_turned(T* out, const T* data, const T* value, Literal literal, Transposition<Index> turn,
+               PadPlan<Index> plan) {
+  // An odd number of words, so that a column is spread over the banks.
+  __shared__ T square[kSide][kSide + (sizeof(T) < 4 ? 4 / sizeof(T) : 1)];
+  __shared__ Index column_offsets[kSide];
+  wait_for_earlier_kernels();
+  const T fill = small_input(value, literal, 0);
+  const Index length = plan.axes[0].size.value;
+  for (Index tile = blockIdx.x; tile < plan.tiles; tile += gridDim.x) {
+    Index first_column = tile;
+    const Index first_row = turn.tiles_along.pop_digit(first_column) * blockDim.x;
+    first_column *= blockDim.x;
+    const int rows = min(length - first_row, Index(blockDim.x));
+    const int columns = min(turn.columns - first_column, Index(blockDim.x));
+    Index row_offset[] = {first_row + Index(threadIdx.x)}, column = first_column + threadIdx.x;
+    locate(plan, 0, 1, Index(0), row_offset);
+    if (threadIdx.y == 0) {
+      Index offset[] = {column};
+      locate(plan, 1, plan.rank, plan.origin, offset);
+      column_offsets[threadIdx.x] = offset[0];
+    }
+    __syncthreads();
+    if (threadIdx.x < rows) {
+      constexpr int kBatch = 8;
+      const bool row_filled = row_offset[0] == kFilled<Index>;
+      const T* const source = data + (row_filled ? 0 : row_offset[0]);
+      for (int first = threadIdx.y * kBatch; first < columns; first += blockDim.y * kBatch) {
+        T batch[kBatch];
+#pragma unroll
+        for (int i = 0; i < kBatch; ++i) {
+          const Index offset = column_offsets[first + i];
+          batch[i] = row_filled || offset == kFilled<Index> ? fill : source[offset];
+        }
+#pragma unroll
+        for (int i = 0; i < kBatch; ++i) square[first + i][threadIdx.x] = batch[i];
+      }
+    }
+    __syncthreads();
+    if (threadIdx.x < columns) {
+      const Index place = turn.inner.pop_digit(column);
+      T* const target = out + (column * length + first_row) * turn.inner.value + place;
+#pragma unroll 4
+      for (int row = threadIdx.y; row < rows; row += blockDim.y) {
+        target[row * turn.inner.value] = square[threadIdx.x][row];
+      }
+    }
+  }
+}
+
+// In each row of the output, columns [copy_begin, copy_end) are one run of the input. The input's memory is
+// the offsets [low, high).
+template <class Index>
+struct Rows {
+  Divisor<Index> length;
+  Index copy_begin, copy_end, low, high;
+};
 
 // 16 bytes from any element's address, fetched as aligned 4-byte words and shifted into place.
 template <class T>
@@ -88,12 +150,12 @@ struct UnalignedLoad {
 
   // Declines where the words would reach outside the input.
   template <class Index>
-  __device__ __forceinline__ bool start(const T* data, Index count, Index offset) {
+  __device__ __forceinline__ bool start(const T* data, const Rows<Index>& rows, Index offset) {
     skipped = sizeof(T) < 4 ? reinterpret_cast<u64>(data + offset) % 4 / sizeof(T) : 0;
     const Index first = offset - skipped;
-    if (first < 0 || first + Index(4 * kWords / sizeof(T)) > count) return false;
+    if (first < rows.low || first + Index(4 * kWords / sizeof(T)) > rows.high) return false;
 #pragma unroll
-    for (int i = 0; i < kWords; ++i) words[i] = __ldg(reinterpret_cast<const u32*>(data + first) + i);
+    for (int i = 0; i < kWords; ++i) words[i] = reinterpret_cast<const u32*>(data + first)[i];
     return true;
   }
 
@@ -109,10 +171,11 @@ struct UnalignedLoad {
 // its whole warp.
 template <class T, class Index, int kVectors>
 __global__ void __launch_bounds__(kMaxThreads)
-    pad_rows(T* out, const T* __restrict__ data, const T* value, Literal literal, PadPlan<Index> plan) {
+    pad_rows(T* out, const T* data, const T* value, Literal literal, Rows<Index> rows, PadPlan<Index> plan) {
   enum Kind { kCopy, kFill, kSeam };
   __shared__ Index seams[kVectors * kMaxThreads];
   __shared__ int seam_count;
+  wait_for_earlier_kernels();
   const T fill = small_input(value, literal, 0);
   for (Index tile = blockIdx.x; tile < plan.tiles; tile += gridDim.x) {
     if (threadIdx.x == 0) seam_count = 0;
@@ -120,7 +183,9 @@ __global__ void __launch_bounds__(kMaxThreads)
 
     Index offsets[kVectors];
 #pragma unroll
-    for (int step = 0; step < kVectors; ++step) offsets[step] = vector_start<kVectors>(out, tile, step);
+    for (int step = 0; step < kVectors; ++step) {
+      offsets[step] = max(vector_start<kVectors>(out, tile, step), Index(0));
+    }
     locate(plan, offsets);
 
     Kind kinds[kVectors];
@@ -130,11 +195,11 @@ __global__ void __launch_bounds__(kMaxThreads)
       const Index first = vector_start<kVectors>(out, tile, step);
       kinds[step] = kSeam;
       if (first < 0 || first >= plan.count) continue;
-      const Index begin = plan.row.remainder(first), end = begin + kLanes<T>;
-      if (offsets[step] < 0) {
-        if (end <= (begin < plan.copy_begin ? plan.copy_begin : plan.row.value)) kinds[step] = kFill;
-      } else if (begin >= plan.copy_begin && end <= plan.copy_end) {
-        if (loads[step].start(data, plan.input_count, offsets[step])) kinds[step] = kCopy;
+      const Index begin = rows.length.remainder(first), end = begin + kLanes<T>;
+      if (offsets[step] == kFilled<Index>) {
+        if (end <= (begin < rows.copy_begin ? rows.copy_begin : rows.length.value)) kinds[step] = kFill;
+      } else if (begin >= rows.copy_begin && end <= rows.copy_end) {
+        if (loads[step].start(data, rows, offsets[step])) kinds[step] = kCopy;
       }
     }
 #pragma unroll
@@ -146,10 +211,7 @@ __global__ void __launch_bounds__(kMaxThreads)
     // The seams come before the stores, so that their loads and the copies' are in flight together.
     for (u32 item = threadIdx.x; item < seam_count * kLanes<T>; item += blockDim.x) {
       const Index position = seams[item / kLanes<T>] + Index(item % kLanes<T>);
-      if (position < 0 || position >= plan.count) continue;
-      Index offset[] = {position};
-      locate(plan, offset);
-      out[position] = offset[0] < 0 ? fill : data[offset[0]];
+      if (position >= 0 && position < plan.count) pad_one(out, data, fill, position, plan);
     }
 #pragma unroll
     for (int step = 0; step < kVectors; ++step) {
@@ -164,8 +226,9 @@ __global__ void __launch_bounds__(kMaxThreads)
 // For types narrower than a byte: a thread builds one byte, and leaves its spare bits zero.
 template <int kBits>
 __global__ void __launch_bounds__(kMaxThreads)
-    pad_packed(u8* out, const u8* __restrict__ data, const u8* value, Literal literal, PadPlan<i64> plan) {
+    pad_packed(u8* out, const u8* data, const u8* value, Literal literal, PadPlan<i64> plan) {
   constexpr int kPerByte = 8 / kBits;
+  wait_for_earlier_kernels();
   const u8 fill = small_input(value, literal, 0);
   for (i64 tile = blockIdx.x; tile < plan.tiles; tile += gridDim.x) {
     const i64 first = (tile * blockDim.x + threadIdx.x) * kPerByte;

@@ -6,10 +6,14 @@
 template <class T>
 constexpr int kLanes = 16 / sizeof(T);
 
-template <class T>
-struct alignas(16) Vector {
-  T lane[kLanes<T>];
+template <class T, int kCount = kLanes<T>>
+struct alignas(kCount * sizeof(T)) Vector {
+  T lane[kCount];
 };
+
+__device__ __forceinline__ bool is_vector_aligned(const void* pointer) {
+  return reinterpret_cast<u64>(pointer) % 16 == 0;
+}
 
 // Elements between the start of a 32-byte memory sector and `pointer`. Vectors are counted from there,
 // so that no two warps share a sector.
@@ -24,6 +28,14 @@ __device__ __forceinline__ uint4 pack(const Vector<T>& vector) {
   uint4 bits;
   memcpy(&bits, &vector, sizeof bits);
   return bits;
+}
+
+template <class T>
+__device__ __forceinline__ Vector<T> load_vector(const T* address) {
+  const uint4 bits = *reinterpret_cast<const uint4*>(address);
+  Vector<T> vector;
+  memcpy(&vector, &bits, sizeof bits);
+  return vector;
 }
 
 template <class T>

@@ -50,6 +50,7 @@ __device__ __forceinline__ Real window_at(Index distance, const WindowShape<Real
 template <class T, class Real, class Index, int kVectors>
 __global__ void __launch_bounds__(kMaxThreads)
     window(T* out, Index tiles, Index size, Index period, WindowShape<Real> shape) {
+  wait_for_earlier_kernels();
   for (Index tile = blockIdx.x; tile < tiles; tile += gridDim.x) {
 #pragma unroll
     for (int step = 0; step < kVectors; ++step) {

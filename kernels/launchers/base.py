@@ -20,7 +20,7 @@ Values = Sequence[NDArray[Any] | None]
 
 
 @dataclass(frozen=True)
-class Call:
+class ValidCall:
     """A valid call whose output is not empty."""
 
     operands: InputSpecs
@@ -37,7 +37,13 @@ class Call:
     """The most that the launches may ask for as `Scratch`."""
 
     def strides_of(self, position: int) -> Shape:
-        return self.strides.get(position) or dense_strides(known(self.operands[position])[0])
+        shape, _ = known(self.operands[position])
+        if position not in self.strides:
+            return dense_strides(shape)
+        # That of an axis of one element may be anything, such as too large for an index.
+        return tuple(
+            stride if length > 1 else 1 for length, stride in zip(shape, self.strides[position], strict=True)
+        )
 
 
 class Launcher(ABC):
@@ -77,7 +83,7 @@ class Launcher(ABC):
         """The output's shape and dtype. Raises `InvalidInput` for wrong values."""
 
     @abstractmethod
-    def launches(self, call: Call) -> list[KernelLaunch]:
+    def launches(self, call: ValidCall) -> list[KernelLaunch]:
         """What writes the output."""
 
     def expect_shape(self, operands: InputSpecs, position: int, *allowed: tuple[int | None, ...]) -> None:

@@ -8,9 +8,9 @@ from onnx import TensorProto, numpy_helper
 from kernelproof.devices.plan import OUTPUT, KernelLaunch
 from kernelproof.devices.tensor import BITS, to_storage
 
-from ..launch import block_threads, count_tiles, grid_for, program
+from ..launch import block_threads, count_tiles, launch_over, program
 from ..schema import InputSpecs, Node
-from .base import Call, Launcher, Shape, Values, contents
+from .base import Launcher, Shape, ValidCall, Values, contents
 
 _VECTORS = 2
 _ENTRY = f"fill<{_VECTORS}>"
@@ -52,13 +52,11 @@ class ConstantOfShape(Launcher):
             raise self.node.invalid(f"input must be a shape with no negative length, not {shape}")
         return tuple(shape), self._dtype
 
-    def launches(self, call: Call) -> list[KernelLaunch]:
+    def launches(self, call: ValidCall) -> list[KernelLaunch]:
         shape, tuning = call.shape, call.tuning
         whole_bytes, last_bits = divmod(math.prod(shape) * BITS[self._dtype], 8)
         last_byte = self._pattern % (1 << last_bits) if last_bits else -1
         threads = block_threads(tuning)
         tiles = count_tiles(whole_bytes, 1, threads * _VECTORS)
         parameters = (np.int64(tiles), np.int64(whole_bytes), np.uint64(self._pattern), np.int32(last_byte))
-        return [
-            KernelLaunch(_PROGRAM, _ENTRY, grid_for(tiles, tuning), (threads, 1, 1), (OUTPUT, *parameters))
-        ]
+        return [launch_over(tiles, tuning, _PROGRAM, _ENTRY, (threads, 1, 1), (OUTPUT, *parameters))]

@@ -5,8 +5,9 @@ from onnx import TensorProto
 from kernelproof.devices.plan import KernelLaunch
 
 from ..schema import InputSpecs, Node, dtype_name
-from . import grid_sample_launch, grid_sample_variants
-from .base import Call, Launcher, Shape, Values, describe_shape, known, may_equal, shape_of
+from . import grid_sample_launch, grid_sample_variants, pad_launch
+from .base import Launcher, Shape, ValidCall, Values, describe_shape, known, may_equal, shape_of
+from .grid_sample_shapes import PADDINGS, Sampling
 
 _TAPS = {"nearest": 1, "linear": 2, "cubic": 4}
 _NOT_NUMBERS = (TensorProto.BOOL, TensorProto.COMPLEX64, TensorProto.COMPLEX128)
@@ -14,15 +15,15 @@ _NOT_NUMBERS = (TensorProto.BOOL, TensorProto.COMPLEX64, TensorProto.COMPLEX128)
 
 class GridSample(Launcher):
     versions = (16, 20, 22)
-    programs = grid_sample_variants.PROGRAMS
+    programs = (*grid_sample_variants.PROGRAMS, *pad_launch.PROGRAM_OF.values())
     representative_entries = grid_sample_variants.REPRESENTATIVE_ENTRIES
-    data_inputs = (0, 1)
+    data_inputs = strided_inputs = (0, 1)
 
     def __init__(self, node: Node) -> None:
         super().__init__(node)
         modes = ("bilinear", "nearest", "bicubic") if node.version == 16 else ("linear", "nearest", "cubic")
         self._taps = _TAPS[node.choice("mode", modes).removeprefix("bi")]
-        self._padding = node.choice("padding_mode", grid_sample_launch.PADDINGS)
+        self._padding = node.choice("padding_mode", PADDINGS)
         self._align_corners = node.flag("align_corners")
 
     def check(self, operands: InputSpecs) -> None:
@@ -51,10 +52,8 @@ class GridSample(Launcher):
         (image, dtype), (grid, _) = map(known, operands)
         return (*image[:2], *grid[1:-1]), dtype
 
-    def launches(self, call: Call) -> list[KernelLaunch]:
-        operands, shape, device, tuning = call.operands, call.shape, call.device, call.tuning
-        (image, dtype), (_, grid_dtype) = map(known, operands)
-        sampling = grid_sample_launch.Sampling(
-            image, shape, dtype, grid_dtype, self._taps, self._padding, self._align_corners
-        )
-        return [grid_sample_launch.plan(sampling, device, tuning)]
+    def launches(self, call: ValidCall) -> list[KernelLaunch]:
+        (image, dtype), (_, grid_dtype) = map(known, call.operands)
+        layouts = (image, call.strides_of(0), call.strides_of(1), call.shape, call.channels_last)
+        sampling = Sampling(*layouts, dtype, grid_dtype, self._taps, self._padding, self._align_corners)
+        return grid_sample_launch.plan(sampling, call)

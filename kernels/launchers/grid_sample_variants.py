@@ -15,11 +15,14 @@ _TYPE_NAMES: dict[int, str] = {_F32: "f32", _F16: "f16", _BF16: "bf16", _F64: "f
 _TUNED_TYPES = ((_F32, _F32), (_F16, _F16), (_F16, _F32), (_BF16, _BF16), (_BF16, _F32), (_F64, _F64))
 """The types of X and grid that have kernels of their own."""
 _RANKS, _TAPS = (1, 2, 3), (1, 2, 4)
+_STAGED_POINTS = {1: 4, 4: 2, 8: 1, 16: 1}
+_INTERLEAVED_BLOCKS = {1: 4, 4: 4, 8: 3, 16: 2}
+_WINDOW = {2: (4, 4), 4: (4, 3)}
 
 
 @dataclass(frozen=True)
 class Variant:
-    path: Literal["cached", "staged", "general"]
+    path: Literal["cached", "staged", "windowed", "interleaved", "general"]
     entry: str
     channels: int = 1
     points: int = 1
@@ -38,8 +41,19 @@ def variants(dtype: int, grid_dtype: int, rank: int, taps: int) -> list[Variant]
         Variant("cached", f"grid_sample_cached<{common}, {channels}, {points}, {blocks}>", channels, points)
         for channels, points in batches
     ]
-    staged = [Variant("staged", f"grid_sample_staged<{common}>")] if rank == 2 else []
-    return [*cached, *staged, general]
+    if rank == 1 or taps**rank == 64:
+        return [*cached, general]
+    points = _STAGED_POINTS[taps**rank]
+    lanes, blocks = 128 // BITS[dtype], _INTERLEAVED_BLOCKS[taps**rank]
+    special = [
+        Variant("staged", f"grid_sample_staged<{common}, {points}>", points=points),
+        Variant("interleaved", f"grid_sample_interleaved<{common}, {blocks}>", lanes),
+    ]
+    if rank == 2 and taps > 1 and dtype != _F64:
+        points, blocks = _WINDOW[taps]
+        entry = f"grid_sample_windowed<{element}, {_TYPE_NAMES[grid_dtype]}, {taps}, {points}, {blocks}>"
+        special.append(Variant("windowed", entry, points=points))
+    return [*cached, *special, general]
 
 
 def _batches(rank: int, taps: int, double: bool) -> tuple[list[tuple[int, int]], int]:

@@ -12,20 +12,22 @@ from ..launch import (
     VECTOR_BYTES,
     block_threads,
     ceil_div,
+    channels_last_order,
     choose_path,
     count_tiles,
     even_share,
-    grid_for,
     joined,
+    launch_over,
     literal,
     program,
 )
 from ..schema import InputSpecs, Node
-from .base import Call, Launcher, Shape, Values, contents, known, shape_of
+from .base import Launcher, Shape, ValidCall, Values, contents, known, shape_of
 
 _VECTORS = {"runs": 4, "planes": 6}
 _LONG_INNER = 1024
 """Beyond this, a run of the output would look at many more indices than it has elements to mark."""
+_MAX_INDEX_AXES = 48
 _COLUMN_BYTES = 32
 _MIN_TILE_HEIGHT = 8
 """A tile of planes is as low and wide as it can be, which suits the memory, while it writes about
@@ -47,6 +49,7 @@ class OneHot(Launcher):
     representative_entries = (_entry("runs", 2), _entry("runs", 16), _entry("planes", 1), _entry("planes", 4))
     shape_inputs = (1,)
     data_inputs = (0, 2)
+    strided_inputs = (0,)
     literal_input = 2
     captures_when_warm = True
 
@@ -72,9 +75,14 @@ class OneHot(Launcher):
         axis = self._axis % (len(indices) + 1)
         return (*indices[:axis], int(depth), *indices[axis:]), known(operands[2])[1]
 
-    def launches(self, call: Call) -> list[KernelLaunch]:
+    def launches(self, call: ValidCall) -> list[KernelLaunch]:
         operands, values, shape, tuning = call.operands, call.values, call.shape, call.tuning
-        axis = self._axis % len(shape)
+        axis, strides = self._axis % len(shape), list(call.strides_of(0))
+        order = list(channels_last_order(range(len(shape))) if call.channels_last else range(len(shape)))
+        # From here on, axes are in the order that the output has in memory.
+        strides = [strides[number - (number > axis)] for number in order if number != axis]
+        shape, axis = tuple(shape[number] for number in order), order.index(axis)
+        places = _index_layout(shape[:axis] + shape[axis + 1 :], strides)
         outer, depth, inner = math.prod(shape[:axis]), shape[axis], math.prod(shape[axis + 1 :])
         count, itemsize = math.prod(shape), BITS[known(operands[2])[1]] // 8
         threads = block_threads(tuning)
@@ -102,10 +110,24 @@ class OneHot(Launcher):
             *I64.divisor(across),
             *I64.divisor(down),
         ]
-        parameters = (literal(values[2]), joined(I64.struct(plan), I32.struct([*I32.divisor(width), height])))
+        rows = I32.struct([*I32.divisor(width), height])
+        parameters = (literal(values[2]), joined(I64.struct(plan), rows, I64.struct(places)))
         arguments = (OUTPUT, InputAddress(0), InputAddress(2), *parameters)
         return [
-            KernelLaunch(
-                _PROGRAMS[path], _entry(path, itemsize), grid_for(tiles, tuning), (threads, 1, 1), arguments
-            )
+            launch_over(tiles, tuning, _PROGRAMS[path], _entry(path, itemsize), (threads, 1, 1), arguments)
         ]
+
+
+def _index_layout(shape: Shape, strides: list[int]) -> list[int]:
+    """An `IndexLayout`, with the axes that follow on from each other merged."""
+    axes: list[tuple[int, int]] = []
+    for length, stride in zip(reversed(shape), reversed(strides), strict=True):
+        if axes and stride == axes[-1][0] * axes[-1][1]:
+            axes[-1] = (length * axes[-1][0], axes[-1][1])
+        elif length > 1:
+            axes.append((length, stride))
+    *inner, (_, outer_stride) = axes or [(1, 1)]
+    fields = [len(inner), outer_stride]
+    for length, stride in inner + [(0, 0)] * (_MAX_INDEX_AXES - len(inner)):
+        fields += [*I64.divisor(length), stride]
+    return fields

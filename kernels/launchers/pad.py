@@ -1,13 +1,17 @@
 """Pad's rules. `pad_launch.py` maps a valid call onto the kernels."""
 
+from typing import Any
+
 import numpy as np
 
 from kernelproof.devices.plan import KernelLaunch
 from kernelproof.devices.tensor import BITS, NUMPY_DTYPES
 
+from ..launch import channels_last_order
 from ..schema import InputSpecs, Node
 from . import pad_launch
-from .base import Call, Launcher, Shape, Values, contents, describe_shape, known, shape_of
+from .base import Launcher, Shape, ValidCall, Values, contents, describe_shape, known, shape_of
+from .pad_axes import MAX_RANK, PaddedView
 
 _DATA, _PADS, _VALUE, _AXES = range(4)
 
@@ -18,6 +22,7 @@ class Pad(Launcher):
     representative_entries = pad_launch.REPRESENTATIVE_ENTRIES
     shape_inputs = (_PADS, _AXES)
     data_inputs = (_DATA, _VALUE)
+    strided_inputs = (_DATA,)
     literal_input = _VALUE
     literal_like_data = True
 
@@ -49,11 +54,7 @@ class Pad(Launcher):
 
     def unsupported(self, operands: InputSpecs) -> str | None:
         rank = len(shape_of(operands[_DATA]) or ())
-        return (
-            f"data may have rank {pad_launch.MAX_RANK} at most, not {rank}"
-            if rank > pad_launch.MAX_RANK
-            else None
-        )
+        return f"data may have rank {MAX_RANK} at most, not {rank}" if rank > MAX_RANK else None
 
     def output(self, operands: InputSpecs, values: Values) -> tuple[Shape, int]:
         data, dtype = known(operands[_DATA])
@@ -67,14 +68,16 @@ class Pad(Launcher):
                 raise self.node.invalid(f"{change} must leave an element for mode {self._mode} to sample")
         return shape, dtype
 
-    def launches(self, call: Call) -> list[KernelLaunch]:
-        operands, values, tuning = call.operands, call.values, call.tuning
+    def launches(self, call: ValidCall) -> list[KernelLaunch]:
+        operands, values = call.operands, call.values
         data, dtype = known(operands[_DATA])
         fill = values[_VALUE]
         if self._attribute_pads is not None:
             with np.errstate(over="ignore"):
                 fill = np.array(self.node.attributes["value"], np.float32).astype(NUMPY_DTYPES[dtype])
-        return [pad_launch.plan(data, self._widths(len(data), values), self._mode, BITS[dtype], fill, tuning)]
+        order: Any = channels_last_order if call.channels_last else tuple
+        shape, strides, widths = map(order, (data, call.strides_of(_DATA), self._widths(len(data), values)))
+        return [pad_launch.plan(PaddedView.of(shape, strides, widths, self._mode), BITS[dtype], fill, call)]
 
     def _widths(self, rank: int, values: Values) -> list[tuple[int, int]]:
         """What is added before and after each axis."""

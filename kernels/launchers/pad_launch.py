@@ -1,17 +1,21 @@
 """From a valid Pad to a launch of one of the kernels in `cuda/pad.cu`."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from numpy.typing import NDArray
 
-from kernelproof.devices.plan import OUTPUT, InputAddress, KernelLaunch
+from kernelproof.devices.base import Dim3
+from kernelproof.devices.plan import OUTPUT, Address, InputAddress, KernelLaunch
 
 from ..launch import (
     I32,
     I64,
+    MAX_THREADS,
+    SECTOR_BYTES,
     UNSIGNED,
     VECTOR_BYTES,
     IndexType,
@@ -19,143 +23,152 @@ from ..launch import (
     ceil_div,
     choose_path,
     count_tiles,
-    grid_for,
     index_type,
+    launch_over,
     literal,
     program,
 )
-from ..tuning import Tuning
-from .base import Shape
+from .base import ValidCall
+from .pad_axes import PaddedAxis, PaddedView
 
-MAX_RANK = 32
-_THREADS = 128
+_ROW_THREADS = 128
+_ELEMENT_THREADS = 256
 _MAX_SEAM_SHARE = 0.2
-_ELEMENT_VECTORS = {1: 1, 2: 1, 4: 2, 8: 4, 16: 4}
-"""Vectors for each thread of `pad_elements`, by element size."""
+_WORD = {1: 4, 2: 4, 4: 4, 8: 2, 16: 1}
+"""Elements that a thread of `pad_elements` stores at once, by their size."""
+_SIDE = {1: 64, 2: 64, 4: 64, 8: 32, 16: 32}
+"""Of `pad_turned`'s square."""
 _LONG_ROW_BYTES = 1024
 _LONG_ROW_VECTORS, _SHORT_ROW_VECTORS = 2, 4
 """Small tiles suit the memory best, but short rows have many seams, which larger tiles share out better."""
+_REPEATS = 8
+_THREADS_PER_MULTIPROCESSOR = 1024
+_SMALL_BYTES = 4 << 20
 
 
-def _entry(path: str, itemsize: int, index: IndexType, vectors: int) -> str:
-    return f"pad_{path}<{UNSIGNED[itemsize]}, {index.name}, {vectors}>"
+def _entry(path: str, itemsize: int, index: IndexType, size: int) -> str:
+    return f"pad_{path}<{UNSIGNED[itemsize]}, {index.name}, {size}>"
 
 
 def _entries(index: IndexType) -> Iterator[str]:
-    for itemsize, vectors in _ELEMENT_VECTORS.items():
-        yield _entry("elements", itemsize, index, vectors)
+    for itemsize in UNSIGNED:
+        yield _entry("elements", itemsize, index, _WORD[itemsize])
+        yield _entry("turned", itemsize, index, _SIDE[itemsize])
         yield _entry("rows", itemsize, index, _LONG_ROW_VECTORS)
         yield _entry("rows", itemsize, index, _SHORT_ROW_VECTORS)
 
 
-_BY_INDEX = {index: program("pad.cu", _entries(index)) for index in (I32, I64)}
+PROGRAM_OF = {index: program("pad.cu", _entries(index)) for index in (I32, I64)}
 _PACKED = program("pad.cu", ["pad_packed<2>", "pad_packed<4>"])
-PROGRAMS = (*_BY_INDEX.values(), _PACKED)
+PROGRAMS = (*PROGRAM_OF.values(), _PACKED)
 REPRESENTATIVE_ENTRIES = (
     _entry("rows", 1, I32, _LONG_ROW_VECTORS),
     _entry("rows", 2, I64, _SHORT_ROW_VECTORS),
     _entry("rows", 4, I32, _SHORT_ROW_VECTORS),
-    _entry("elements", 1, I32, _ELEMENT_VECTORS[1]),
-    _entry("elements", 16, I64, _ELEMENT_VECTORS[16]),
+    _entry("elements", 1, I32, _WORD[1]),
+    _entry("elements", 16, I64, _WORD[16]),
+    _entry("turned", 2, I32, _SIDE[2]),
     "pad_packed<4>",
 )
 
 
 @dataclass(frozen=True)
-class _Axis:
-    """`kept` input elements, `stride` apart, with padding on either side."""
+class _PadTiling:
+    """What the kernels for whole bytes differ in."""
 
-    before: int
-    kept: int
-    after: int
-    stride: int
-
-    @property
-    def size(self) -> int:
-        return self.before + self.kept + self.after
-
-    def continues(self, inner: "_Axis") -> bool:
-        """Whether a step along this axis follows straight on from the end of an unpadded `inner`."""
-        return inner.size == inner.kept and self.stride == inner.kept * inner.stride
-
-    def merged(self, inner: "_Axis") -> "_Axis":
-        return _Axis(self.before * inner.kept, self.kept * inner.kept, self.after * inner.kept, inner.stride)
-
-    def fields(self, mode: str, index: IndexType) -> list[int]:
-        """A `PadAxis`."""
-        period, shift, limit = 0, -self.before, self.kept - 1
-        if mode in ("reflect", "wrap") and 1 < self.kept < self.size:
-            period = self.kept if mode == "wrap" else 2 * self.kept - 2
-            # A wrapped phase is mirrored from so far away that it is always the lesser of the two.
-            shift, limit = shift % period, 2 * period if mode == "wrap" else period
-        return [*index.divisor(self.size), *index.divisor(period), shift, limit, self.stride]
+    path: str
+    size: int
+    """The last template argument."""
+    tiles: int
+    block: Dim3
+    fields: list[int]
+    """Of the kernel's own struct."""
+    first_axis: int = 0
 
 
-def _simplify(data: Shape, widths: Sequence[tuple[int, int]], mode: str) -> tuple[int, list[_Axis]]:
-    """The offset of the first element that survives cropping, and the fewest axes, innermost first."""
-    origin, stride = 0, 1
-    axes: list[_Axis] = []
-    for length, (begin, end) in zip(reversed(data), reversed(widths), strict=True):
-        axis = _Axis(max(begin, 0), length + min(begin, 0) + min(end, 0), max(end, 0), stride)
-        if axis.kept <= 0:
-            count = math.prod(length + sum(width) for length, width in zip(data, widths, strict=True))
-            return 0, [_Axis(0, 0, count, 1)]
-        origin += max(-begin, 0) * stride
-        stride *= length
-        # Reflect and edge move whole rows of the inner axis, which one merged axis could not express.
-        if axes and axis.continues(axes[-1]) and (mode in ("constant", "wrap") or axis.size == axis.kept):
-            axes[-1] = axis.merged(axes[-1])
-        elif axis.size > 1:
-            axes.append(axis)
-    return origin, axes or [_Axis(0, 1, 0, 1)]
+def plan(
+    view: PaddedView, bits: int, fill: NDArray[Any] | None, call: ValidCall, copy_to: Address | None = None
+) -> KernelLaunch:
+    """With `copy_to`, it writes that in place of the output, and fills with zeros."""
+    addresses = (copy_to or OUTPUT, InputAddress(0), None if copy_to else InputAddress(2), literal(fill))
+    if bits < 8:
+        threads = block_threads(call.tuning, _ROW_THREADS)
+        tiles = ceil_div(view.count * bits, 8 * threads)
+        arguments = (*addresses, view.struct(tiles, I64))
+        return launch_over(tiles, call.tuning, _PACKED, f"pad_packed<{bits}>", (threads, 1, 1), arguments)
+    itemsize, index = bits // 8, index_type(view.largest_index, call.tuning)
+    tiling = _choose(view, itemsize, call)(view, itemsize, index, call)
+    structs = index.struct(tiling.fields), view.struct(tiling.tiles, index, tiling.first_axis)
+    entry = _entry(tiling.path, itemsize, index, tiling.size)
+    return launch_over(
+        tiling.tiles, call.tuning, PROGRAM_OF[index], entry, tiling.block, (*addresses, *structs)
+    )
 
 
-def _seam_share(row: _Axis, mode: str, itemsize: int) -> float:
+def _choose(view: PaddedView, itemsize: int, call: ValidCall) -> Callable[..., _PadTiling]:
+    correct: list[Callable[..., _PadTiling]] = [_elements]
+    fastest = correct[0]
+    if row := _best_row(view, itemsize):
+        correct += [partial(_rows, row, vectors) for vectors in (_SHORT_ROW_VECTORS, _LONG_ROW_VECTORS)]
+        if _seam_share(row, view.mode, itemsize) <= _MAX_SEAM_SHARE and view.count * itemsize > _SMALL_BYTES:
+            fastest = correct[1 if row.size * itemsize < _LONG_ROW_BYTES else 2]
+    if len(view.axes) > 1:
+        along = min(range(1, len(view.axes)), key=lambda number: abs(view.axes[number].stride) or math.inf)
+        correct.append(partial(_turned, along))
+        axis, inner = view.axes[along], math.prod(axis.size for axis in view.axes[:along])
+        runs = (abs(view.axes[0].stride), inner, axis.kept)
+        if abs(axis.stride) == 1 and min(runs) * itemsize >= SECTOR_BYTES:
+            fastest = correct[-1]
+    return choose_path(fastest, correct, call.tuning)
+
+
+def _elements(view: PaddedView, itemsize: int, index: IndexType, call: ValidCall) -> _PadTiling:
+    word, count, outer = _WORD[itemsize], view.count, view.axes[-1]
+    span, source_step = count, 0
+    if outer.size == outer.kept:
+        # Repeats spread the cost of locating, as long as enough threads remain.
+        spare = count // (word * _THREADS_PER_MULTIPROCESSOR * call.device.multiprocessors)
+        repeats = 5 if call.tuning.max_blocks else min(spare if spare < 4 else spare // 4 * 4, _REPEATS)
+        wanted, period = ceil_div(count, max(repeats, 1)), count // outer.size
+        unit = math.lcm(period, SECTOR_BYTES // itemsize)
+        unit = unit if unit <= wanted else math.lcm(period, word)
+        span = min(ceil_div(wanted, unit) * unit, count)
+        source_step = span // period % outer.size * outer.stride
+    threads = block_threads(call.tuning, _ELEMENT_THREADS)
+    tiles = ceil_div(span, threads * word) + 1
+    return _PadTiling("elements", word, tiles, (threads, 1, 1), [*index.divisor(span), source_step])
+
+
+def _turned(along: int, view: PaddedView, itemsize: int, index: IndexType, call: ValidCall) -> _PadTiling:
+    length, inner = view.axes[along].size, math.prod(axis.size for axis in view.axes[:along])
+    side = _SIDE[itemsize] if length > 32 else 32
+    block = (8, 2, 1) if call.tuning.max_blocks else (side, MAX_THREADS // side, 1)
+    tiles_along, columns = ceil_div(length, block[0]), view.count // length
+    fields = [*index.divisor(inner), *index.divisor(tiles_along), columns]
+    tiles = tiles_along * ceil_div(columns, block[0])
+    return _PadTiling("turned", _SIDE[itemsize], tiles, block, fields, along)
+
+
+def _rows(
+    row: PaddedAxis, vectors: int, view: PaddedView, itemsize: int, index: IndexType, call: ValidCall
+) -> _PadTiling:
+    threads = block_threads(call.tuning, _ROW_THREADS)
+    fields = [*index.divisor(row.size), row.before, row.before + row.kept, view.low, view.high]
+    tiles = count_tiles(view.count, itemsize, threads * vectors)
+    return _PadTiling("rows", vectors, tiles, (threads, 1, 1), fields)
+
+
+def _best_row(view: PaddedView, itemsize: int) -> PaddedAxis | None:
+    """Of the ways to see the output as rows whose middle is one run of the input, that with fewest seams."""
+    inner, *outer = view.axes
+    if inner.stride != 1:
+        return None
+    rows = [inner, outer[0].merged(inner)] if outer and outer[0].continues(inner) else [inner]
+    return min(rows, key=lambda row: _seam_share(row, view.mode, itemsize))
+
+
+def _seam_share(row: PaddedAxis, mode: str, itemsize: int) -> float:
     """Roughly how much of the output `pad_rows` would have to handle element by element."""
     lanes = VECTOR_BYTES // itemsize
     padding = row.before + row.after
     return (lanes - 1 + (min(padding, lanes - 1) if mode == "constant" else padding)) / row.size
-
-
-def _rows(axes: list[_Axis]) -> list[_Axis]:
-    """The ways to see the output as rows whose middle is one run of the input."""
-    if axes[0].stride != 1:
-        return []
-    return [axes[0], axes[1].merged(axes[0])] if axes[1:] and axes[1].continues(axes[0]) else [axes[0]]
-
-
-def plan(
-    data: Shape,
-    widths: Sequence[tuple[int, int]],
-    mode: str,
-    bits: int,
-    fill: NDArray[Any] | None,
-    tuning: Tuning,
-) -> KernelLaunch:
-    origin, axes = _simplify(data, widths, mode)
-    count, input_count = math.prod(axis.size for axis in axes), math.prod(data)
-    threads, row = block_threads(tuning, _THREADS), axes[0]
-    if bits < 8:
-        index, source, entry = I64, _PACKED, f"pad_packed<{bits}>"
-        tiles = ceil_div(count * bits, 8 * threads)
-    else:
-        itemsize = bits // 8
-        longest_phase = max(axis.size + 2 * axis.kept for axis in axes) if mode != "constant" else 0
-        index = index_type(max(count, input_count, longest_phase), tuning)
-        path, vectors = "elements", _ELEMENT_VECTORS[itemsize]
-        if rows := _rows(axes):
-            row = min(rows, key=lambda row: _seam_share(row, mode, itemsize))
-            paths = [(path, vectors), ("rows", _SHORT_ROW_VECTORS), ("rows", _LONG_ROW_VECTORS)]
-            few_seams = _seam_share(row, mode, itemsize) <= _MAX_SEAM_SHARE
-            fastest = paths[0 if not few_seams else 1 if row.size * itemsize < _LONG_ROW_BYTES else 2]
-            path, vectors = choose_path(fastest, paths, tuning)
-        source, entry = _BY_INDEX[index], _entry(path, itemsize, index, vectors)
-        tiles = count_tiles(count, itemsize, threads * vectors)
-
-    fields = [tiles, count, input_count, origin, mode == "constant", len(axes)]
-    fields += [*index.divisor(row.size), row.before, row.before + row.kept]
-    axis_fields = [axis.fields(mode, index) for axis in axes]
-    for one_axis in axis_fields + [[0] * len(axis_fields[0])] * (MAX_RANK - len(axes)):
-        fields += one_axis
-    arguments = (OUTPUT, InputAddress(0), InputAddress(2), literal(fill), index.struct(fields))
-    return KernelLaunch(source, entry, grid_for(tiles, tuning), (threads, 1, 1), arguments)

@@ -16,13 +16,13 @@ from ..launch import (
     IndexType,
     block_threads,
     count_tiles,
-    grid_for,
     index_type,
+    launch_over,
     program,
     struct,
 )
 from ..schema import InputSpecs, Node
-from .base import Call, Launcher, Shape, Values, contents
+from .base import Launcher, Shape, ValidCall, Values, contents
 
 _VECTORS = 4
 _SINGLE = {TensorProto.FLOAT: "f32", TensorProto.FLOAT16: "f16", TensorProto.BFLOAT16: "bf16"}
@@ -74,7 +74,7 @@ class _Window(Launcher):
             raise self.node.invalid(f"size must be 0 or more, not {size}")
         return (size,), self._dtype
 
-    def launches(self, call: Call) -> list[KernelLaunch]:
+    def launches(self, call: ValidCall) -> list[KernelLaunch]:
         shape, tuning = call.shape, call.tuning
         (size,) = shape
         period = size if self._periodic else size - 1
@@ -88,7 +88,7 @@ class _Window(Launcher):
             parameters: tuple[Any, ...] = (*map(index.scalar, (tiles, size, period)), struct(terms, real))
         source = _FLOAT_PROGRAM if self._dtype in _FLOATS else _INTEGER_PROGRAM
         entry = _entry(self._dtype, index)
-        return [KernelLaunch(source, entry, grid_for(tiles, tuning), (threads, 1, 1), (OUTPUT, *parameters))]
+        return [launch_over(tiles, tuning, source, entry, (threads, 1, 1), (OUTPUT, *parameters))]
 
 
 def _reciprocal(period: int, real: type[np.floating[Any]]) -> float:

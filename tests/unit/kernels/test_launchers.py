@@ -13,7 +13,7 @@ from kernelproof.kernels import Tuning
 from kernelproof.kernels.claim import check_operands
 from kernelproof.kernels.launch import I32, I64
 from kernelproof.kernels.launchers import launcher_for
-from kernelproof.kernels.launchers.base import Call
+from kernelproof.kernels.launchers.base import ValidCall
 from kernelproof.kernels.schema import InputSpec
 from kernelproof.operators.families.layout.pad_workloads import pad
 from kernelproof.operators.families.sample.grid_sample_workloads import grid
@@ -34,7 +34,7 @@ def entry_for(workload):
     )
     values = [None if isinstance(given, Generated) else given for given in workload.inputs] + [None] * 2
     (launch,) = operator.launches(
-        Call(operands, values, operator.output(operands, values)[0], Hopper, Tuning())
+        ValidCall(operands, values, operator.output(operands, values)[0], Hopper, Tuning())
     )
     assert launch.entry in launch.program.entries
     assert launch.program in kernels.programs(workload.op)

@@ -1,0 +1,134 @@
+"""A valid GridSample, and a way of sharing it out, as the structs that the kernels read."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kernelproof.devices.base import Dim3
+from kernelproof.devices.tensor import BITS, reach
+
+from ..launch import I32, I64, VECTOR_BYTES, IndexType, ceil_div, joined
+from .base import Shape
+
+PADDINGS = ("zeros", "border", "reflection")
+
+
+@dataclass(frozen=True)
+class Sampling:
+    image: Shape
+    image_strides: Shape
+    grid_strides: Shape
+    output: Shape
+    channels_last: bool
+    """Of the output."""
+    dtype: int
+    grid_dtype: int
+    taps: int
+    padding: str
+    align_corners: bool
+
+    @property
+    def rank(self) -> int:
+        return len(self.image) - 2
+
+    @property
+    def batch(self) -> int:
+        return self.image[0]
+
+    @property
+    def channels(self) -> int:
+        return self.image[1]
+
+    @property
+    def pixels(self) -> int:
+        return math.prod(self.image[2:])
+
+    @property
+    def points(self) -> int:
+        return math.prod(self.output[2:])
+
+    @property
+    def point_stride(self) -> int:
+        """In the output."""
+        return self.channels if self.channels_last else 1
+
+    @property
+    def itemsize(self) -> int:
+        return BITS[self.dtype] // 8
+
+    @property
+    def lanes(self) -> int:
+        return VECTOR_BYTES // self.itemsize
+
+    def span(self, channels: int = 1) -> int:
+        """The elements of memory that so many channels of one image reach over."""
+        return reach((channels, *self.image[2:]), self.image_strides[1:])[1]
+
+    @property
+    def may_scatter(self) -> bool:
+        """A grid of the image's own shape is nearly always a smooth warp. This guess affects only speed."""
+        return self.output != self.image
+
+    def struct(self, real: type[np.floating[Any]], index: IndexType) -> NDArray[Any]:
+        """An `Image`."""
+        scales, extents = np.zeros((3, 4), real), np.zeros((3, 4), index.scalar)
+        aligned = int(self.align_corners)
+        for axis, (length, stride) in enumerate(
+            zip(self.image[:1:-1], self.image_strides[:1:-1], strict=True)
+        ):
+            margin = 3 + (length if self.padding == "reflection" else 0)
+            # One aligned pixel is everywhere, even at infinity, where the product with its scale of 0 is NaN.
+            low, high = (0, 0) if length == aligned else (-margin, length - 1 + margin)
+            scales[axis] = (length - aligned) / 2, (length - 1) / 2, low, high
+            extents[axis] = length - 1, stride, aligned - 1, 2 * length - 1 - aligned
+        return joined(scales, extents, index.struct([PADDINGS.index(self.padding), self.grid_dtype]))
+
+
+@dataclass(frozen=True)
+class GridTiling:
+    """The choices in a `Layout`."""
+
+    box: Dim3
+    """A block's points: across, down and over slices."""
+    group_size: int
+    width: int
+    depth: int
+    tile_rows: int
+    team: int = 1
+    """Threads for each point."""
+    shared_bytes: int = 0
+    extra: tuple[int, ...] = ()
+    """The kernel's last parameter, if it has one of its own."""
+
+    @property
+    def block(self) -> Dim3:
+        return self.box[0] * self.team, *self.box[1:]
+
+    def tiles(self, sampling: Sampling) -> tuple[int, int, int, int]:
+        """Across, down, over channels and over slices."""
+        return (
+            ceil_div(self.width, self.box[0]),
+            ceil_div(sampling.points // self.depth, self.width * self.tile_rows),
+            ceil_div(sampling.channels, self.group_size),
+            ceil_div(sampling.batch * self.depth, self.box[2]),
+        )
+
+    def struct(self, sampling: Sampling, index: IndexType) -> NDArray[Any]:
+        """A `Layout`."""
+        tiles, points, channels = self.tiles(sampling), sampling.points, sampling.channels
+        batch_strides = [sampling.image_strides[0], sampling.grid_strides[0], channels * points]
+        fields = [sampling.image_strides[1], 1 if sampling.channels_last else points, sampling.point_stride]
+        fields += [sampling.grid_strides[-1], math.prod(tiles), channels, self.group_size, points, self.width]
+        fields += [points // self.depth, sampling.batch * self.depth, self.tile_rows]
+        for divisor in (self.depth, *tiles[:3]):
+            fields += index.divisor(divisor)
+        lengths, strides = (*sampling.output[:1:-1], 1, 1), (*sampling.grid_strides[-2:0:-1], 0, 0)
+        fields.append(strides[0])
+        for axis in range(2):
+            jump = index.wrapped(strides[axis + 1] - lengths[axis] * strides[axis])
+            fields += [*index.divisor(math.prod(lengths[: axis + 1])), jump]
+        fields += [0] * (index is I32)  # C rounds the size up to that of the 64-bit fields.
+        return joined(I64.struct(batch_strides), index.struct(fields))

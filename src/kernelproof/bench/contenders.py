@@ -21,6 +21,8 @@ from .timing import Recording, record
 from .torch_peer import TorchCalls, import_torch
 from .ways import Contender, Way
 
+_TORCH_PEERS = {"torch": (TORCH_EAGER, TORCH_COMPILED), "torch:eager": (TORCH_EAGER,)}
+
 
 def open_gpu() -> Device:
     try:
@@ -120,9 +122,9 @@ def load_peers(against: list[str], target: TargetSpec, device: Device, stack: Ex
     """`stack` keeps the folders of git revisions."""
     peers: list[Contender] = []
     for text in dict.fromkeys(against):
-        if text == "torch":
+        if text in _TORCH_PEERS:
             import_torch()
-            peers += [TorchContender(TORCH_EAGER), TorchContender(TORCH_COMPILED)]
+            peers += map(TorchContender, _TORCH_PEERS[text])
             continue
         spec = TargetSpec.parse(text)
         if spec.kind == "ort":
@@ -136,4 +138,4 @@ def load_peers(against: list[str], target: TargetSpec, device: Device, stack: Ex
         if spec.kind == "git":
             spec = stack.enter_context(as_of_commit(spec.argument, target))
         peers.append(KernelContender(label, spec, device))
-    return peers
+    return list({peer.label: peer for peer in peers}.values())

@@ -12,7 +12,7 @@ from .buffers import Buffers, TimedCall
 from .choice import timed_for, why_untimed
 from .contenders import KernelContender, load_peers
 from .latency import measure_latency
-from .results import TORCH_COMPILED, BenchResults, Part, Row
+from .results import TORCH_COMPILED, TORCH_EAGER, BenchResults, Part, Row
 from .timing import CALLS_PER_GRAPH, CALLS_PER_MODEL_GRAPH, MemoryRates, measure_rates
 from .ways import Contender, time_side_by_side
 from .workloads import model_workloads, small_calls, sweep_cases
@@ -35,8 +35,9 @@ def measure(
     with ExitStack() as stack:
         contender = KernelContender(str(spec), spec, device)
         peers = load_peers(against, spec, device, stack)
+        with_torch = any(peer.label == TORCH_EAGER for peer in peers)
         calls = small_calls(ops) if spec.kind == "builtin" else []
-        latencies = [measure_latency(call, device, "torch" in against) for call in calls]
+        latencies = [measure_latency(call, device, with_torch) for call in calls]
         stack.enter_context(device.new_stream())
         rates = measure_rates(device)
         results = BenchResults(

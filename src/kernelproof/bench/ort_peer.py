@@ -14,7 +14,7 @@ from ..core.onnx_form import to_model
 from ..devices.tensor import NUMPY_DTYPES
 from ..kernels import Device, Tensor
 from ..operators.workloads import Generated
-from ..targets.ort import STATUS_ERRORS, UNCLAIMED, OrtTarget, reason_of
+from ..targets.ort import STATUS_ERRORS, OrtTarget, is_unclaimed, reason_of
 from ..targets.spec import TargetSpec
 from .buffers import Buffers, TimedCall
 from .results import Timing
@@ -64,7 +64,7 @@ class OrtContender:
             try:
                 return self._target.session(_model(buffers, opset), options)
             except _ERRORS as error:
-                if not UNCLAIMED.search(str(error)):
+                if not is_unclaimed(error):
                     raise
         return None
 

@@ -21,7 +21,7 @@ def to_document(results: BenchResults) -> Any:
     }
     if not results.untimed:
         del document["untimed"]
-    return json.loads(json.dumps(document), parse_float=lambda text: round(float(text), 3))
+    return json.loads(json.dumps(document), parse_float=lambda text: float(f"{float(text):.6g}"))
 
 
 def from_document(document: dict[str, Any]) -> BenchResults:

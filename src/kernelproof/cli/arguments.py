@@ -76,7 +76,7 @@ def _parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar="T",
-        help="cuda:PATH, kernels:DIR, upstream:DIR, git:REF, torch or ort:CUDA",
+        help="cuda:PATH, kernels:DIR, upstream:DIR, git:REF, torch, torch:eager or ort:CUDA",
     )
     bench.add_argument("--sweep", action="store_true", help="also time generated cases of other shapes")
     bench.add_argument("--models", action="store_true", help="also time calls like those in real models")

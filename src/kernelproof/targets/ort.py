@@ -26,9 +26,11 @@ NO_FALLBACK = "session.disable_cpu_ep_fallback"
 _SOURCE_PLACE = re.compile(
     r"/\S+\.(?:cc|h):\d+ [^(]*\((?:[^()]|\([^()]*\))*\)(?: const)?(?: \[with [^]]*\])? "
 )
-UNCLAIMED = re.compile(
+_UNCLAIMED = re.compile(
     "NOT_IMPLEMENTED : Could not find an implementation for|fallback to CPU EP has been explicitly disabled"
 )
+_CPU_FAILS = re.compile(r"Provider type for \S+ node with name '' is not set|InsertedPrecisionFreeCast")
+"""onnxruntime fails to fit an unclaimed node to the CPU before it notices that this is ruled out."""
 STATUS_ERRORS = (
     status.Fail,
     status.InvalidArgument,
@@ -64,7 +66,7 @@ class SessionTarget(ModelTarget):
     def meaning_of(self, error: Exception) -> Refusal | Misbehaviour:
         name, message = type(error).__name__, self._reason(error)
         if isinstance(error, STATUS_ERRORS):
-            ran_nothing = bool(UNCLAIMED.search(message))
+            ran_nothing = bool(_UNCLAIMED.search(message))
             return unless_fault(Refusal("unspecified", message, name, ran_nothing=ran_nothing))
         stray = Misbehaviour("stray exception", "".join(traceback.format_exception(error)), fatal=True)
         return device_fault(message) or stray
@@ -153,6 +155,11 @@ class OrtTarget(SessionTarget):
             f"{self._provider} does not load ({cause}): check that its device is there, and that the "
             "libraries that it needs, such as CUDA and cuDNN, are installed and on LD_LIBRARY_PATH"
         )
+
+
+def is_unclaimed(error: Exception) -> bool:
+    """Whether making a session failed because the provider has no kernel for the node."""
+    return bool(_UNCLAIMED.search(str(error)) or _CPU_FAILS.search(str(error)))
 
 
 def reason_of(error: Exception) -> str:

@@ -10,13 +10,11 @@ from onnx import ModelProto, parser
 from ..core.errors import SetupError
 from ..core.outcomes import Misbehaviour, Refusal
 from .base import TargetInfo
-from .ort import ANY_MODEL, NO_FALLBACK, UNCLAIMED, SessionTarget, reason_of
+from .ort import ANY_MODEL, NO_FALLBACK, SessionTarget, is_unclaimed, reason_of
 from .ort_plugin_loading import find_library, is_nvidia_gpu, register
 from .ort_values import plain_options
 
 _NOT_CLAIMED = "the plugin does not claim the node"
-_CPU_FAILS = re.compile(r"Provider type for \S+ node with name '' is not set|InsertedPrecisionFreeCast")
-"""onnxruntime fails to fit an unclaimed node to the CPU before it notices that this is ruled out."""
 # It holds a hash of the model, which would make each refusal look new.
 _FUSED_NAME = re.compile(
     r"Non-zero status code returned while running \S+ node\. Name:'\S*' Status Message: "
@@ -54,7 +52,7 @@ class PluginTarget(SessionTarget):
         return self._info
 
     def meaning_of(self, error: Exception) -> Refusal | Misbehaviour:
-        if isinstance(error, _Replaced) or UNCLAIMED.search(str(error)) or _CPU_FAILS.search(str(error)):
+        if isinstance(error, _Replaced) or is_unclaimed(error):
             # In real use another provider takes the node, so this disputes no ruling.
             return Refusal("unsupported", _NOT_CLAIMED, ran_nothing=True, by_types=True)
         return super().meaning_of(error)

@@ -4,6 +4,7 @@ import itertools
 import json
 import re
 import shutil
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
@@ -143,6 +144,21 @@ def test_a_call_is_checked_and_timed_with_a_poisoned_workspace_and_without(host,
     assert (found.status, found.workspace_bytes) == (("failed", 0) if fault else ("timed", 64))
     assert found.note.endswith(note)
     assert bool(found.us_without_workspace) != bool(fault)
+
+
+@pytest.mark.parametrize(
+    ("against", "labels"),
+    [(["torch:eager"], [TORCH_EAGER]), (["torch:eager", "torch"], [TORCH_EAGER, TORCH_COMPILED])],
+)
+def test_pytorch_may_be_timed_without_compiling(host, monkeypatch, against, labels):
+    monkeypatch.setattr(contenders, "import_torch", lambda: None)
+    peers = contenders.load_peers(against, TargetSpec("builtin"), host, ExitStack())
+    assert [peer.label for peer in peers] == labels
+
+
+def test_a_tiny_limit_is_not_stored_as_zero():
+    results = BenchResults("builtin", "", {}, 0, 1, 1, [Row("", "", "", 0.00034, Timing(1.5), {})])
+    assert from_document(to_document(results)) == results
 
 
 def test_timers_take_turns_in_both_directions():

@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 
 from kernelproof.bench.buffers import Buffers, Sampled
+from kernelproof.bench.contenders import KernelContender
+from kernelproof.bench.ways import time_side_by_side
 from kernelproof.bench.workloads import case_of, model_workloads, sweep_cases, workloads
 from kernelproof.devices.tensor import Tensor, dense_strides
 from kernelproof.operators.families import FIRST_SEVEN
@@ -15,6 +17,7 @@ from kernelproof.operators.families.layout.pad_workloads import pad
 from kernelproof.operators.families.sample.grid_sample_workloads import grid
 from kernelproof.operators.registry import OPERATORS
 from kernelproof.operators.workloads import OPSET, broadcast, permuted, sliced
+from kernelproof.targets.spec import TargetSpec
 
 PAD = pad("", (2, 3, 4, 5), np.float32, "edge", {2: (1, 2)})
 
@@ -76,6 +79,18 @@ def test_a_smooth_grid_is_the_same_in_any_layout(host):
     )
     assert not planes.contiguous
     np.testing.assert_array_equal(host.download(planes), host.download(plain))
+
+
+@pytest.mark.parametrize(
+    "workload", [PAD.channels_last(), grid("", (2, 3, 9, 11), np.float32).laid_out(1, permuted(0, 3, 1, 2))]
+)
+def test_our_kernels_are_timed_on_views_and_others_decline_them(host, upstream_dir, workload):
+    specs = TargetSpec("builtin"), TargetSpec("upstream", str(upstream_dir))
+    with host.new_stream():
+        timings = time_side_by_side(
+            [KernelContender("", spec, host) for spec in specs], Buffers(workload, host)
+        )
+    assert [timing.status for timing in timings] == ["timed", "declined"]
 
 
 def test_a_result_is_judged_in_the_layout_that_it_has(host):

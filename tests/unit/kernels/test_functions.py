@@ -12,7 +12,7 @@ from onnx import TensorProto
 from kernelproof import kernels
 from kernelproof.kernels import InvalidInput, Tensor
 
-LIBRARY_PAGE = Path(__file__).parents[3] / "docs" / "library.md"
+PAGES = [Path(__file__).parents[3] / "docs" / name for name in ("library.md", "pytorch.md")]
 
 
 def fetch(result):
@@ -20,7 +20,8 @@ def fetch(result):
 
 
 def examples():
-    for block in re.findall(r"```pycon\n(.*?)```", LIBRARY_PAGE.read_text(encoding="utf-8"), re.DOTALL):
+    text = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    for block in re.findall(r"```pycon\n(.*?)```", text, re.DOTALL):
         needs_gpu = re.search(r"import (cupy|torch)", block)
         yield pytest.param(
             block, marks=[pytest.mark.gpu] * bool(needs_gpu), id=needs_gpu[1] if needs_gpu else "host"
@@ -31,7 +32,7 @@ def examples():
 def test_the_documented_examples(block):
     if "import torch" in block:
         pytest.importorskip("torch")
-    test = doctest.DocTestParser().get_doctest(block, {}, LIBRARY_PAGE.name, None, 0)
+    test = doctest.DocTestParser().get_doctest(block, {}, "an example", None, 0)
     failed, attempted = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(test)
     assert attempted
     assert not failed

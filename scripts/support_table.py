@@ -22,8 +22,8 @@ python scripts/support_table.py ours/results.json ort/results.json > docs/suppor
 A dtype counts as supported when a case of it passed in every mode of the version, and as partial when
 that holds for some modes. Ranks and pad widths are not shown; [findings](findings.md) has the wrong results.
 onnxruntime has OneHot and GridSample for some combinations of dtypes only, so its rows for those show the
-combinations that were drawn, and may miss one. Our kernels also decline [some layouts](library.md#layouts), Pad above
-rank 32, and GridSample over more than 3 spatial axes.
+combinations that were drawn, and may miss one. Our kernels also decline [some layouts](library.md#layouts),
+Pad above rank 32, and GridSample over more than 3 spatial axes.
 """
 
 

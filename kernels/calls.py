@@ -33,25 +33,34 @@ class _Known(threading.local):
 _known = _Known()
 
 
-def call(
-    op: str,
-    opset: int,
-    arguments: tuple[Any, ...],
-    attributes: Attributes,
-    device: Device | str | None = None,
-) -> Any:
-    """`arguments` are the inputs, `out` and the workspace."""
-    key, addresses = fingerprint((*arguments, op, opset, device, *attributes.values()), True)
-    ready = _known.calls.get(key)
-    if ready:
-        return ready.run(addresses, arguments[-2])
-    kernel = kernel_for(op, opset, arguments, attributes, device)
-    result, ready = kernel.call(arguments, prefers_cupy=_leading_tensor(arguments) is None)
-    if key and ready:
-        if len(_known.calls) >= _MAX_CALLS:
-            _known.calls.clear()
-        _known.calls[key] = ready
-    return result
+class Caller:
+    """Calls an operator with these attributes."""
+
+    def __init__(self, op: str, *attribute_names: str) -> None:
+        self._op, self._attribute_names = op, attribute_names
+        self._out_position = -2 - len(attribute_names)
+
+    def call(self, given: tuple[Any, ...], opset: int, device: Device | str | None = None) -> Any:
+        """`given` has the inputs, `out`, the workspace, and then the attributes' values."""
+        key, addresses = fingerprint(given, (self, opset, type(opset), device), True)
+        ready = _known.calls.get(key)
+        if ready:
+            return ready.run(addresses, given[self._out_position])
+        arguments, kernel = self.kernel(given, opset, device)
+        result, ready = kernel.call(arguments, prefers_cupy=_leading_tensor(arguments) is None)
+        if key and ready:
+            if len(_known.calls) >= _MAX_CALLS:
+                _known.calls.clear()
+            _known.calls[key] = ready
+        return result
+
+    def kernel(
+        self, given: tuple[Any, ...], opset: int, device: Device | str | None = None
+    ) -> tuple[tuple[Any, ...], Kernel]:
+        """The arguments without the attributes, and the kernel that takes them."""
+        count = len(given) - len(self._attribute_names)
+        attributes = dict(zip(self._attribute_names, given[count:], strict=True))
+        return given[:count], kernel_for(self._op, opset, given[:count], attributes, device)
 
 
 def kernel_for(
@@ -65,7 +74,9 @@ def kernel_for(
     if device is None and (tensor := _leading_tensor(arguments)):
         device = tensor.device
     input_count, out_dtype = len(arguments) - 2, dtype_of(arguments[-2])
-    spelling, _ = fingerprint((op, opset, input_count, device, out_dtype, *attributes.values()))
+    spelling, _ = fingerprint(
+        (opset, *attributes.values()), (op, input_count, device, out_dtype, *attributes)
+    )
     kernel = _known.by_spelling.get(spelling)
     if kernel is None:
         if max(len(_known.by_spelling), len(_known.by_node)) >= _MAX_CALLS:

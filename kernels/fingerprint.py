@@ -4,6 +4,7 @@ A call whose key was seen before needs no checks but those on its addresses. One
 recognised here has no key: `arrays.py` then makes a view of that, or says what is wrong with it.
 """
 
+import marshal
 import pickle
 import sys
 from collections.abc import Hashable, Sequence
@@ -19,43 +20,64 @@ PYTHON_VALUES = (int, float, complex, list, tuple, range)
 NUMPY_VALUES = (np.ndarray, np.generic)
 _ITSELF, CUPY, TORCH, _PYTHON, _TENSOR, _NUMPY, _OTHER = range(1, 8)
 _KINDS: dict[type, int] = dict.fromkeys((type(None), int, str), _ITSELF)
+_MARSHALLED_BUFFER = ord("s")
 
 
-def fingerprint(arguments: Sequence[Any], follows_gpu: bool = False) -> tuple[Hashable, list[int]]:
-    """All that a plan depends on, or None, and each argument's device address or 0.
+def fingerprint(
+    arguments: Sequence[Any], context: object = None, follows_gpu: bool = False
+) -> tuple[Hashable, list[int]]:
+    """A key for the arguments in that `context`, or None, and each argument's device address or 0.
 
     With `follows_gpu`, a call without arrays depends on which GPU is current.
     """
-    key = list(arguments)
-    addresses, is_recognised = [0] * len(key), True
-    for position, given in enumerate(arguments):
-        kind = _KINDS.get(type(given)) or kind_of(given)
-        if kind == _ITSELF:
+    key, addresses = [*arguments, context], [0] * len(arguments)
+    position, is_recognised = -1, True
+    for given in arguments:
+        position += 1  # Quicker than enumerate.
+        if given is None:
             continue
-        try:
-            if kind == CUPY:
-                memory = given.data
-                addresses[position] = memory.ptr
-                key[position] = given.shape, given.strides, given.dtype, memory.device_id
-            elif kind == _PYTHON:
-                # This tells apart what `==` would not: 1, 1.0 and True, or 0.0 and -0.0.
-                key[position] = pickle.dumps(given)
-            elif kind == TORCH and given.is_cuda:
+        kind = _KINDS.get(type(given)) or kind_of(given)
+        if kind == CUPY:
+            memory = given.data
+            addresses[position] = memory.ptr
+            key[position] = given.shape, given._c_contiguous or given.strides, given.dtype, memory.device_id
+        elif kind == _ITSELF:
+            continue
+        elif kind == _PYTHON:
+            key[position] = _exact(given)
+        elif kind == TORCH and given.is_cuda:
+            try:
                 addresses[position] = given.data_ptr()
                 is_lazy = given.is_conj() or given.is_neg()
-                key[position] = given.shape, given.stride(), given.dtype, given.get_device(), is_lazy
-            elif kind == _TENSOR:
-                addresses[position] = given.pointer
-                key[position] = given.shape, given.strides, given.dtype, given.device, given.contiguous
-            elif kind == _NUMPY:
-                key[position] = given.dtype, given.shape, given.tobytes()
-            else:
+                strides = given.is_contiguous() or given.stride()
+                key[position] = given.shape, strides, given.dtype, given.get_device(), is_lazy
+            except RuntimeError:  # It is sparse or nested.
                 is_recognised = False
-        except (pickle.PicklingError, TypeError, AttributeError, RuntimeError):
+        elif kind == _TENSOR:
+            addresses[position] = given.pointer
+            key[position] = given.shape, given.strides, given.dtype, given.device, given.contiguous
+        elif kind == _NUMPY:
+            key[position] = given.dtype, given.shape, given.tobytes()
+        else:
             is_recognised = False
     if follows_gpu and not any(addresses):
         key.append(current_gpu())
     return tuple(key) if is_recognised else None, addresses
+
+
+def _exact(numbers: Any) -> Hashable:
+    """Tells apart what `==` would not: 1, 1.0 and True, or 0.0 and -0.0."""
+    try:
+        # marshal is twice as quick as pickle, but writes a NumPy value without its type.
+        quick = marshal.dumps(numbers, 2)
+        if _MARSHALLED_BUFFER not in quick:
+            return quick
+    except ValueError:
+        pass
+    try:
+        return pickle.dumps(numbers)
+    except (pickle.PicklingError, TypeError, AttributeError):
+        return object()
 
 
 def kind_of(given: object) -> int:

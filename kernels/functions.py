@@ -11,11 +11,22 @@ from numpy.typing import DTypeLike
 
 from kernelproof.devices import Device
 
-from .calls import call, kernel_for
+from .calls import Caller
 
 DEFAULT_OPSET = 28
 """Fixed, so that upgrading onnx changes no result."""
-_PADS_AS_ATTRIBUTE = range(1, 11)
+
+_CONSTANT_OF_SHAPE = Caller("ConstantOfShape", "value")
+_PAD = Caller("Pad", "mode")
+_EARLY_PADS = {
+    opset: Caller("Pad", "mode", "paddings" if opset == 1 else "pads", "value") for opset in range(1, 11)
+}
+"""Before opset 11, all but the data are attributes."""
+_ONE_HOT = Caller("OneHot", "axis")
+_HANN = Caller("HannWindow", "periodic", "output_datatype")
+_HAMMING = Caller("HammingWindow", "periodic", "output_datatype", "alpha", "beta")
+_BLACKMAN = Caller("BlackmanWindow", "periodic", "output_datatype")
+_GRID_SAMPLE = Caller("GridSample", "mode", "padding_mode", "align_corners")
 
 
 def constant_of_shape(
@@ -27,7 +38,7 @@ def constant_of_shape(
     device: Device | str | None = None,
 ) -> Any:
     """An array of the shape `input`, filled with `value`."""
-    return call("ConstantOfShape", opset, (input, out, None), {"value": value}, device)
+    return _CONSTANT_OF_SHAPE.call((input, out, None, value), opset, device)
 
 
 def pad(
@@ -42,11 +53,10 @@ def pad(
 ) -> Any:
     """`data` with `pads` added: all the beginnings, then all the ends. Negative pads crop."""
     if axes is not None:
-        return call("Pad", opset, (data, pads, constant_value, axes, out, None), {"mode": mode})
-    if opset not in _PADS_AS_ATTRIBUTE:
-        return call("Pad", opset, (data, pads, constant_value, out, None), {"mode": mode})
-    attributes = {"mode": mode, "paddings" if opset == 1 else "pads": pads, "value": constant_value}
-    return call("Pad", opset, (data, out, None), attributes)
+        return _PAD.call((data, pads, constant_value, axes, out, None, mode), opset)
+    if opset in _EARLY_PADS:
+        return _EARLY_PADS[opset].call((data, out, None, mode, pads, constant_value), opset)
+    return _PAD.call((data, pads, constant_value, out, None, mode), opset)
 
 
 def one_hot(
@@ -59,7 +69,7 @@ def one_hot(
     out: Any = None,
 ) -> Any:
     """A new axis of length `depth` that holds `values[1]` at each index and `values[0]` elsewhere."""
-    return call("OneHot", opset, (indices, depth, values, out, None), {"axis": axis})
+    return _ONE_HOT.call((indices, depth, values, out, None, axis), opset)
 
 
 def hann_window(
@@ -72,8 +82,7 @@ def hann_window(
     device: Device | str | None = None,
 ) -> Any:
     """0.5 - 0.5 cos t."""
-    attributes = {"periodic": periodic, "output_datatype": output_datatype}
-    return call("HannWindow", opset, (size, out, None), attributes, device)
+    return _HANN.call((size, out, None, periodic, output_datatype), opset, device)
 
 
 def hamming_window(
@@ -88,8 +97,7 @@ def hamming_window(
     device: Device | str | None = None,
 ) -> Any:
     """25/46 - 21/46 cos t. From opset 29 it is `alpha` - `beta` cos t, by default with 0.54 and 0.46."""
-    attributes = {"periodic": periodic, "output_datatype": output_datatype, "alpha": alpha, "beta": beta}
-    return call("HammingWindow", opset, (size, out, None), attributes, device)
+    return _HAMMING.call((size, out, None, periodic, output_datatype, alpha, beta), opset, device)
 
 
 def blackman_window(
@@ -102,8 +110,7 @@ def blackman_window(
     device: Device | str | None = None,
 ) -> Any:
     """0.42 - 0.5 cos t + 0.08 cos 2t."""
-    attributes = {"periodic": periodic, "output_datatype": output_datatype}
-    return call("BlackmanWindow", opset, (size, out, None), attributes, device)
+    return _BLACKMAN.call((size, out, None, periodic, output_datatype), opset, device)
 
 
 def grid_sample(
@@ -118,8 +125,7 @@ def grid_sample(
     workspace: Any = None,
 ) -> Any:
     """`X` sampled at the points of `grid`, whose coordinates run from -1 to 1 and list x first."""
-    attributes = {"mode": mode, "padding_mode": padding_mode, "align_corners": align_corners}
-    return call("GridSample", opset, (X, grid, out, workspace), attributes)
+    return _GRID_SAMPLE.call((X, grid, out, workspace, mode, padding_mode, align_corners), opset)
 
 
 def grid_sample_workspace_bytes(
@@ -133,5 +139,5 @@ def grid_sample_workspace_bytes(
     out: Any = None,
 ) -> int:
     """The size of the `workspace` that lets this call of `grid_sample` take its fastest path."""
-    attributes = {"mode": mode, "padding_mode": padding_mode, "align_corners": align_corners}
-    return kernel_for("GridSample", opset, (X, grid, out, None), attributes).workspace_bytes((X, grid), out)
+    _, kernel = _GRID_SAMPLE.kernel((X, grid, out, None, mode, padding_mode, align_corners), opset)
+    return kernel.workspace_bytes((X, grid), out)

@@ -55,8 +55,8 @@ class Kernel:
         Otherwise it is a CuPy array if any input is a CuPy, PyTorch or DLPack array, and else a `Tensor`.
         """
         arguments = (*inputs, out, workspace)
-        key, addresses = fingerprint(arguments, self._follows_gpu)
-        ready = self._ready.get((key, False))
+        key, addresses = fingerprint(arguments, False, self._follows_gpu)
+        ready = self._ready.get(key)
         return ready.run(addresses, out) if ready else self.call(arguments)[0]
 
     def workspace_bytes(self, inputs: Sequence[Any], out: Any = None) -> int:
@@ -90,8 +90,8 @@ class Kernel:
         """The output of any call, and what runs another with its fingerprint, if that needs no planning."""
         arguments, borrowed = dlpack_views(self._node, given)
         device: Any = self._device_for(arguments)
-        key, addresses = fingerprint(arguments, self._follows_gpu)
-        ready = reusable = self._ready.get((key, prefers_cupy))
+        key, addresses = fingerprint(arguments, prefers_cupy, self._follows_gpu)
+        ready = reusable = self._ready.get(key)
         if ready is None:
             with device.ordered(*libraries_of(arguments)):  # Planning may read an input back.
                 plan = self.plan(arguments, may_allocate=arguments[-2] is None)
@@ -99,7 +99,7 @@ class Kernel:
             if key and not plan.read_back:
                 if len(self._ready) >= _MAX_PLANS:
                     self._ready.clear()
-                self._ready[key, prefers_cupy] = reusable = ready
+                self._ready[key] = reusable = ready
         result = ready.run(addresses, given[-2])
         if borrowed:
             device.keep_until_done(borrowed)

@@ -24,22 +24,22 @@ class ReadyCall:
     def __init__(self, plan: CallPlan, arguments: Sequence[Any], prefers_cupy: bool, latest: Latest) -> None:
         self._plan, self._device, self._latest = plan, plan.device, latest
         self._out_position = len(arguments) - 2
-        self._libraries = libraries_of(arguments)
+        self._has_own, self._has_torch = libraries_of(arguments)
+        self._lone_stream = plan.device.lone_stream
+        self._checked: list[int] = []
         self._needs_scratch = bool(plan.scratch_bytes) and arguments[-1] is None
         wants_cupy = prefers_cupy or any(kind_of(given) in (CUPY, TORCH) for given in arguments)
         self._gives_cupy = wants_cupy and plan.device.name == "cuda" and plan.dtype in CUPY_DTYPES
         self._numpy_dtype, self._nbytes = NUMPY_DTYPES[plan.dtype], storage_bytes(plan.shape, plan.dtype)
 
-    def run(self, addresses: list[int], out: Any) -> Any:
-        self._plan.check_addresses(addresses)
-        stream = self._device.lone_stream(*self._libraries)
-        if stream is not None:
-            return self._launch(addresses, out, stream)
-        with self._device.ordered(*self._libraries) as stream:
-            return self._launch(addresses, out, stream)
-
-    def _launch(self, addresses: list[int], out: Any, stream: int) -> Any:
+    def run(self, addresses: list[int], out: Any, stream: int | None = None) -> Any:
         plan, launches = self._plan, self._plan.launches
+        if addresses != self._checked:
+            plan.check_addresses(addresses)
+            self._checked = addresses.copy()
+        if stream is None and (stream := self._lone_stream(self._has_own, self._has_torch)) is None:
+            with self._device.ordered(self._has_own, self._has_torch) as stream:
+                return self.run(addresses, out, stream)
         if out is None:
             out, addresses[self._out_position] = self._new_output(stream)
         if self._needs_scratch:

@@ -34,6 +34,7 @@ class Work:
     capture: object
     architecture: int = 0
     starts_early: bool = False
+    first_argument: int = 0
 
 
 @dataclass(eq=False)
@@ -52,6 +53,8 @@ class Memory:
 
 
 class CupyArray:
+    _c_contiguous = True
+
     def __init__(self, shape, dtype, data):
         self.shape, self.dtype, self.data = shape, np.dtype(dtype), data
         self.strides = tuple(self.dtype.itemsize * math.prod(shape[n + 1 :]) for n in range(len(shape)))
@@ -64,6 +67,7 @@ class TorchTensor:
         pointer, self.shape = next(_handles), (length,)
         self.data_ptr, self.get_device, self.stride = lambda: pointer, lambda: gpu, lambda: (1,)
         self.is_conj = self.is_neg = lambda: False
+        self.is_contiguous = lambda: True
 
 
 class MockGpus:
@@ -140,6 +144,7 @@ class MockGpus:
         configuration = reference._obj
         work = self.work(configuration.stream or 0)
         work.architecture, work.starts_early = function.value, bool(configuration.attribute_count)
+        work.first_argument = ctypes.c_uint64.from_address(table._obj[0]).value
         self.launches.append(work)
         return 0
 

@@ -57,14 +57,19 @@ def packed_launch(
     places += map(ctypes.addressof, values)
     table: Any = (ctypes.c_void_p * len(places))(*places)
     table.keeps_alive = values
-    arguments = ctypes.byref(configuration), ctypes.c_void_p(function), table, None
+    arguments = ctypes.byref(configuration), ctypes.c_void_p(function), ctypes.byref(table), None
     write, launch_kernel, lock = struct.Struct(f"{pointers}Q").pack_into, _launch_kernel(), threading.Lock()
+    written: Sequence[int] = ()
+    written_stream = 0
 
     def launch(addresses: Sequence[int], stream: int) -> int:
+        nonlocal written, written_stream
         # The driver copies the arguments during the call, so the buffers can be used again.
         with lock:
-            write(leading, 0, *addresses)
-            configuration.stream = stream
+            if addresses != written or stream != written_stream:
+                write(leading, 0, *addresses)
+                configuration.stream = written_stream = stream
+                written = addresses[:]
             status: int = launch_kernel(*arguments)
         return status
 

@@ -7,7 +7,7 @@ the order of a stream, so that also covers what is freed while the launch is pen
 
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
@@ -38,7 +38,7 @@ class CurrentStreams:
     def __init__(self, cupy: Any, gpu: int) -> None:
         self._cupy, self._gpu, self._runtime = cupy, gpu, cupy.cuda.runtime
         self._of_cupy = cupy.cuda.get_current_stream
-        self._of_torch: Any = None
+        self._of_torch: Callable[[int], int] = self._until_torch_starts
         self._thread = threading.local()
 
     def of_cupy(self) -> int:
@@ -46,20 +46,21 @@ class CurrentStreams:
         return pointer
 
     def of_torch(self) -> int:
-        """The default stream until PyTorch has started CUDA, which asking must not make it do."""
-        if self._of_torch is None:
-            has_started = getattr(sys.modules.get("torch.cuda"), "is_initialized", None)
-            if not (has_started and has_started()):
-                return 0
-            # torch.cuda.current_stream() would cost as much as the launch. Triton asks in this way too.
-            self._of_torch = sys.modules["torch"]._C._cuda_getCurrentRawStream
-        pointer: int = self._of_torch(self._gpu)
-        return pointer
+        return self._of_torch(self._gpu)
+
+    def _until_torch_starts(self, gpu: int) -> int:
+        """Its stream is the default one until it has started CUDA, which asking must not make it do."""
+        torch_cuda = sys.modules.get("torch.cuda")
+        if not (torch_cuda and getattr(torch_cuda, "is_initialized", bool)()):
+            return 0
+        # torch.cuda.current_stream() would cost as much as the launch. Triton asks in this way too.
+        self._of_torch = sys.modules["torch"]._C._cuda_getCurrentRawStream
+        return self.of_torch()
 
     def lone(self, has_cupy_arrays: bool, has_torch_tensors: bool) -> int | None:
         """The one stream that a call has to do with, or None if there are two."""
         cupys: int = self._of_cupy(self._gpu).ptr
-        torchs = self.of_torch()
+        torchs = self._of_torch(self._gpu)
         if cupys == torchs or not (torchs or has_torch_tensors):
             return cupys
         return None if cupys or has_cupy_arrays else torchs

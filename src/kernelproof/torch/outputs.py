@@ -26,8 +26,10 @@ def new_output(call: OperatorCall) -> Any:
 
 
 def _is_channels_last(tensor: Any) -> bool:
-    """The stride of an axis of length 1 has no say, since a compiler may change it."""
+    """Strides that place no element have no say, since a compiler may change them."""
     if tensor is None or tensor.ndim not in _CHANNELS_LAST:
+        return False
+    if any(isinstance(length, int) and length == 0 for length in tensor.shape):
         return False
     return bool(tensor.stride(1) == 1 and tensor.shape[1] > 1 and any(n > 1 for n in tensor.shape[2:]))
 

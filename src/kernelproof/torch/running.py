@@ -19,7 +19,7 @@ class _Planned:
         arguments, device = (*call.inputs, out, None), open_gpu(out.get_device())
         kernel = kernel_for(call.op, call.opset, arguments, call.attributes, device)
         self._plan = kernel.plan(arguments, may_allocate=True)
-        self._stream = device.streams.of_torch
+        self._streams = device.streams
         self._input_count = len(call.inputs)
         self._shape, self._strides, self._dtype, self._device = out.shape, out.stride(), out.dtype, out.device
 
@@ -36,7 +36,7 @@ class _Planned:
                 addresses[self._input_count + 1] = workspace.data_ptr()
             except torch.cuda.OutOfMemoryError:
                 launches = plan.without_scratch()
-        launches.launch(addresses, self._stream())
+        launches.launch(addresses, self._streams.of_torch())
         return out
 
 
@@ -46,7 +46,7 @@ def runner(describe: Callable[..., OperatorCall]) -> Callable[..., Any]:
 
     def run(*args: Any, **kwargs: Any) -> Any:
         # The dispatcher leaves out an input that has its default. The Nones stand for it, out and workspace.
-        key, addresses = fingerprint((*args, None, None, None, *kwargs, *kwargs.values()), True)
+        key, addresses = fingerprint((*args, None, None, None, *kwargs.values()), tuple(kwargs), True)
         planned = plans.get(key)
         if planned:
             return planned.run(addresses)

@@ -54,6 +54,15 @@ def test_equal_python_numbers_of_other_types_do_not_share_a_plan(device):
     assert dtypes == [np.int64, np.float32, np.bool_]
     with pytest.raises(InvalidInput, match="pads cannot be float64"):
         kernels.pad(data, [1.0, 0], 0)
+    with pytest.raises(InvalidInput, match="opset must be an integer"):
+        kernels.pad(data, [1, 0], 0, opset=28.0)
+
+
+def test_numpy_numbers_with_equal_bits_do_not_share_a_plan(device):
+    data = device.upload(np.ones(1, np.float32))
+    kernels.pad(data, [np.int64(0), np.int64(0)])
+    with pytest.raises(InvalidInput, match="pads cannot be float64"):
+        kernels.pad(data, [np.float64(0), np.float64(0)])
 
 
 def test_python_numbers_take_the_dtype_of_the_data_or_of_out(device):

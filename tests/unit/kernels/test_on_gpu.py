@@ -6,6 +6,7 @@ from dataclasses import replace
 import ml_dtypes
 import numpy as np
 import pytest
+from onnx import helper
 
 from kernelproof import kernels
 from kernelproof.bench.buffers import Buffers
@@ -120,6 +121,15 @@ def test_torch_tensors_run_on_torchs_stream_and_in_its_graphs(torch):
     data.copy_(torch.tensor(IMAGE))
     graph.replay()
     assert out.tolist() == PADDED.tolist()
+
+
+def test_a_thread_whose_first_act_is_a_warm_launch(cupy):
+    data, out = cupy.asarray(IMAGE), cupy.empty((4, 5), np.float32)
+    kernel = kernels.create(helper.make_node("Pad", ["data", "pads"], ["out"]), 22)
+    kernel.execute([data, [1] * 4], out).fill(-1)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(kernel.execute, [data, [1] * 4], out).result()
+    np.testing.assert_array_equal(out.get(), PADDED)
 
 
 def test_two_threads_on_two_streams(cupy):

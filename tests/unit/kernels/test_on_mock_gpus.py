@@ -56,6 +56,14 @@ def test_a_call_is_in_order_with_each_library_that_takes_part(gpus, cupys, torch
         assert gpus.cupy_streams[0].ptr == cupys
 
 
+def test_a_warm_launch_has_this_calls_addresses_and_stream(gpus):
+    first, second = ((gpus.array(3), gpus.array(5)) for _ in range(2))
+    for (data, out), stream in ((first, 0), (first, CUPYS), (second, CUPYS), (second, CUPYS), (first, 0)):
+        gpus.choose_streams(stream, 0)
+        kernels.pad(data, [1, 1], out=out)
+        assert (gpus.launches[-1].first_argument, gpus.launches[-1].stream) == (out.data.ptr, stream)
+
+
 def test_torch_is_not_asked_before_it_has_started_cuda(gpus, monkeypatch):
     monkeypatch.setattr(sys.modules["torch.cuda"], "is_initialized", lambda: False)
     gpus.choose_streams(0, TORCHS)

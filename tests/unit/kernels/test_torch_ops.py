@@ -1,5 +1,7 @@
 """`torch.ops.kernelproof`. What is not marked `gpu` runs with any build of PyTorch."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from kernelproof import kernels
@@ -180,6 +182,27 @@ def test_compiled(options):
         x, grid = image("cuda", 2, 3, height, 6, channels_last=True), flow("cuda", height + 1, 11)
         torch.testing.assert_close(compiled(x, grid), model(x, grid))
     assert not torch._dynamo.utils.counters["inductor"]["cudagraph_skips"]
+
+
+@gpu
+def test_new_threads_on_busy_streams_of_their_own():
+    def work(value):
+        with torch.cuda.stream(torch.cuda.Stream()):
+            data = torch.zeros(3, device="cuda")
+            torch.cuda._sleep(40_000_000)
+            return ops.pad(ops.pad(data.fill_(value), [1, 0]), [0, 1], mode="edge").tolist()
+
+    work(9)
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(work, range(1, 5))) == [[0, *[value] * 4] for value in range(1, 5)]
+
+
+@gpu
+def test_inference_mode_and_the_default_device():
+    with torch.inference_mode():
+        assert ops.pad(ops.constant_of_shape([2], True), [1, 0]).tolist() == [False, True, True]
+    compiled = torch.compile(lambda n: ops.hann_window(n) * 2, fullgraph=True, backend="aot_eager")
+    assert [compiled(n).tolist()[n // 2] for n in (4, 6, 8)] == [2, 2, 2]
 
 
 @gpu

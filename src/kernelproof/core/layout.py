@@ -62,16 +62,9 @@ class LayoutClaim:
     dtypes: Mapping[str, frozenset[np.dtype[Any]]] = field(default_factory=dict)
     """It holds only for these, by type variable."""
 
-    @property
-    def parts(self) -> list[str]:
-        """In words."""
-        others = [CHANNELS_LAST_OUT] * self.channels_last_out + ["a workspace"] * self.workspace
-        return [*map(strided_text, sorted(self.inputs)), *others]
-
 
 LayoutClaims = tuple[LayoutClaim, ...]
 """Those for one operator. No two hold for the same case."""
-CHANNELS_LAST_OUT = "a channels-last out"
 
 
 def has_strides(dtype: np.dtype[Any]) -> bool:
@@ -82,7 +75,3 @@ def has_strides(dtype: np.dtype[Any]) -> bool:
 def has_channels_to_move(shape: Shape) -> bool:
     """Whether channels-last differs from row-major."""
     return len(shape) > 2 and min(shape[0] + 1, shape[1], math.prod(shape[2:])) > 1
-
-
-def strided_text(name: str) -> str:
-    return f"strided {name}"

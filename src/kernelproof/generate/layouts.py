@@ -12,9 +12,9 @@ from dataclasses import replace
 import numpy as np
 
 from ..core.case import Array, Case
-from ..core.layout import Layout, LayoutClaim, LayoutClaims, Shape, has_strides
+from ..core.layout import Layout, LayoutClaim, LayoutClaims, Shape
 from ..operators.choices import Choices
-from ..operators.claimed import claim_on, port_name
+from ..operators.claimed import claim_on, strided_positions
 from ..operators.registry import operator_of
 from ..operators.solving import call_of, survives_edit
 
@@ -25,6 +25,8 @@ _SMALL = 4096
 """Elements. Up to here, neither gaps nor a longer axis cost anything."""
 _GIANT = 1 << 28
 _TRIES = 20
+_KINDS = (("channels last", 4), ("permuted", 3), ("gap", 3), ("step", 2), ("reversed", 3), ("broadcast", 4))
+"""With their weights. The first two change the order of the axes."""
 
 
 def arranged(case: Case, claims: LayoutClaims, percent: int, keeps_data: bool = False) -> Case:
@@ -38,7 +40,7 @@ def arranged(case: Case, claims: LayoutClaims, percent: int, keeps_data: bool = 
     )
     if not percent:
         return case
-    positions = _strided_positions(case, claim)
+    positions = strided_positions(case, claim)
     if positions and not keeps_data:
         growth = choices.weighted(("", 7), ("channels", 2), ("batch", 1))
         grown = _with_longer_axis(choices, case, positions[0], growth) if growth else None
@@ -61,7 +63,7 @@ def arranged_like(case: Case, model: Case, claims: LayoutClaims, keeps_data: boo
     """For shrinking, where a fresh layout for each attempt would mostly lose the fault."""
     if (claim := claim_on(case, claims)) is None:
         return case
-    layouts, positions = [], _strided_positions(case, claim)
+    layouts, positions = [], strided_positions(case, claim)
     for layout in (one for one in model.placement.layouts if one.input in positions):
         fitted = layout
         while len(fitted.order) > case.given(layout.input).ndim:
@@ -137,18 +139,6 @@ def _choices_for(case: Case, purpose: str) -> Choices:
     return Choices(random.Random(f"{purpose} {case.id}").randrange)
 
 
-def _strided_positions(case: Case, claim: LayoutClaim) -> list[int]:
-    return [
-        position
-        for position, array in enumerate(case.inputs)
-        if array is not None
-        and array.size
-        and array.ndim
-        and has_strides(array.dtype)
-        and port_name(case, position) in claim.inputs
-    ]
-
-
 def _with_longer_axis(choices: Choices, case: Case, position: int, growth: str) -> Case | None:
     """Channels that fill whole vectors, or a batch worth a loop: strategies seldom draw either."""
     array = case.given(position)
@@ -170,7 +160,7 @@ def _laid_out(
     choices: Choices, case: Case, claim: LayoutClaim, keeps_data: bool, channels_last: int | None = None
 ) -> Case:
     """With at least one layout, unless the case has room for none. `channels_last` names an input."""
-    positions, shapes = _strided_positions(case, claim), case.input_shapes
+    positions, shapes = strided_positions(case, claim), case.input_shapes
     if not (positions or claim.channels_last_out):
         return case
     for _ in range(_TRIES):
@@ -198,9 +188,6 @@ def _layout(choices: Choices, position: int, shape: Shape, channels_last: bool) 
         if sum((n - 1) * abs(stride) for n, stride in zip(shape, other.strides(shape), strict=True)) < room:
             layout = other
     return layout
-
-
-_KINDS = (("channels last", 4), ("permuted", 3), ("gap", 3), ("step", 2), ("reversed", 3), ("broadcast", 4))
 
 
 def _changed(choices: Choices, layout: Layout, shape: Shape, kind: str) -> Layout:

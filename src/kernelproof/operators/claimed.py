@@ -1,12 +1,13 @@
 """Which parts of a case's placement a target has said that it takes."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from ..core.case import Case
-from ..core.layout import CHANNELS_LAST_OUT, LayoutClaim, LayoutClaims, strided_text
+from ..core.layout import LayoutClaim, LayoutClaims, has_strides
 from ..core.signature import signature_at
 from ..core.trial import Trial
-from .solving import objection_to
+from .solving import call_of, objection_to
 from .traits import variable_dtypes
 
 
@@ -22,13 +23,6 @@ def claim_on(case: Case, claims: LayoutClaims) -> LayoutClaim | None:
     return None
 
 
-def port_name(case: Case, position: int) -> str:
-    """The members of a variadic input share one."""
-    signature = signature_at(case.op, case.opset, case.domain)
-    port = signature.input(position) if signature else None
-    return port.name if port else ""
-
-
 def within(trial: Trial, claims: LayoutClaims) -> Trial:
     """The same values, row-major wherever the claims do not reach. The trial itself, if they cover it."""
 
@@ -39,7 +33,7 @@ def within(trial: Trial, claims: LayoutClaims) -> Trial:
         claim = claim_on(case, claims) or LayoutClaim(0, frozenset())
         kept = replace(
             placement,
-            layouts=tuple(one for one in placement.layouts if port_name(case, one.input) in claim.inputs),
+            layouts=tuple(one for one in placement.layouts if _port_name(case, one.input) in claim.inputs),
             channels_last_out=placement.channels_last_out and claim.channels_last_out,
             workspace=placement.workspace and claim.workspace,
         )
@@ -54,6 +48,38 @@ def within(trial: Trial, claims: LayoutClaims) -> Trial:
 
 
 def layouts_in(case: Case) -> tuple[str, ...]:
-    """In the words of `LayoutClaim.parts`."""
-    inputs = dict.fromkeys(strided_text(port_name(case, position)) for position in case.strides)
-    return (*inputs, *[CHANNELS_LAST_OUT] * case.placement.channels_last_out)
+    """In words."""
+    return _in_words(case, case.strides, case.placement.channels_last_out)
+
+
+def layouts_claimed(case: Case, claims: LayoutClaims) -> tuple[str, ...]:
+    """In the same words, all that the claims let the case have."""
+    if (claim := claim_on(case, claims)) is None:
+        return ()
+    moved = call_of(case.with_placement(channels_last_out=claim.channels_last_out)).channels_last_outputs
+    return _in_words(case, strided_positions(case, claim), any(moved))
+
+
+def strided_positions(case: Case, claim: LayoutClaim) -> list[int]:
+    """Of the inputs that may have strides."""
+    return [
+        position
+        for position, array in enumerate(case.inputs)
+        if array is not None
+        and array.size
+        and array.ndim
+        and has_strides(array.dtype)
+        and _port_name(case, position) in claim.inputs
+    ]
+
+
+def _in_words(case: Case, positions: Iterable[int], channels_last_out: bool) -> tuple[str, ...]:
+    inputs = dict.fromkeys(f"strided {_port_name(case, position)}" for position in positions)
+    return (*inputs, *["a channels-last out"] * channels_last_out)
+
+
+def _port_name(case: Case, position: int) -> str:
+    """The members of a variadic input share one."""
+    signature = signature_at(case.op, case.opset, case.domain)
+    port = signature.input(position) if signature else None
+    return port.name if port else ""

@@ -14,7 +14,7 @@ from ..judge.finding import Finding
 from ..judge.judge import Judge
 from ..judge.oracle import Oracle
 from ..judge.solved import SolvedTrial
-from ..operators.claimed import claim_on, layouts_in, within
+from ..operators.claimed import layouts_claimed, layouts_in, within
 from ..operators.traits import traits_of
 from ..targets.spec import TargetSpec
 from .record import Record
@@ -101,8 +101,10 @@ class Examiner:
             record.base, death = self._watches[1].put(plainer)
         record.base_died, record.has_house_bound = death is not None, solved.has_house_bound
         if not (record.finding.is_refusal or record.base.is_refusal):
-            ours, theirs = (claim_on(solved.case, one.get(solved.operator.name, ())) for one in self._claims)
-            record.claimed = ours.parts if ours else (), theirs.parts if theirs else ()
+            ours, theirs = (
+                layouts_claimed(solved.case, one.get(solved.operator.name, ())) for one in self._claims
+            )
+            record.claimed = ours, theirs
         # To decline a layout that the base does not take either loses nothing.
         is_lost = plainer is not solved and record.verdict != "failed" and record.finding.is_refusal
         if is_lost and not self._watches[0].put(plainer)[0].is_refusal:

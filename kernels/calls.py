@@ -33,7 +33,7 @@ class _Known(threading.local):
 _known = _Known()
 
 
-class Caller:
+class NodeCaller:
     """Calls an operator with these attributes."""
 
     def __init__(self, op: str, *attribute_names: str) -> None:

@@ -18,7 +18,7 @@ from kernelproof.devices.tensor import Tensor
 
 PYTHON_VALUES = (int, float, complex, list, tuple, range)
 NUMPY_VALUES = (np.ndarray, np.generic)
-_ITSELF, CUPY, TORCH, _PYTHON, _TENSOR, _NUMPY, _OTHER = range(1, 8)
+_ITSELF, CUPY, TORCH, _PYTHON, _TENSOR, _NUMPY, _OTHER = range(7)
 _KINDS: dict[type, int] = dict.fromkeys((type(None), int, str), _ITSELF)
 _MARSHALLED_BUFFER = ord("s")
 
@@ -36,7 +36,10 @@ def fingerprint(
         position += 1  # Quicker than enumerate.
         if given is None:
             continue
-        kind = _KINDS.get(type(given)) or kind_of(given)
+        try:
+            kind = _KINDS[type(given)]
+        except KeyError:
+            kind = kind_of(given)
         if kind == CUPY:
             memory = given.data
             addresses[position] = memory.ptr
@@ -60,7 +63,7 @@ def fingerprint(
             key[position] = given.dtype, given.shape, given.tobytes()
         else:
             is_recognised = False
-    if follows_gpu and not any(addresses):
+    if follows_gpu and not (addresses[0] or any(addresses)):
         key.append(current_gpu())
     return tuple(key) if is_recognised else None, addresses
 

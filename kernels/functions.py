@@ -11,22 +11,22 @@ from numpy.typing import DTypeLike
 
 from kernelproof.devices import Device
 
-from .calls import Caller
+from .calls import NodeCaller
 
 DEFAULT_OPSET = 28
 """Fixed, so that upgrading onnx changes no result."""
 
-_CONSTANT_OF_SHAPE = Caller("ConstantOfShape", "value")
-_PAD = Caller("Pad", "mode")
+_CONSTANT_OF_SHAPE = NodeCaller("ConstantOfShape", "value")
+_PAD = NodeCaller("Pad", "mode")
 _EARLY_PADS = {
-    opset: Caller("Pad", "mode", "paddings" if opset == 1 else "pads", "value") for opset in range(1, 11)
+    opset: NodeCaller("Pad", "mode", "paddings" if opset == 1 else "pads", "value") for opset in range(1, 11)
 }
 """Before opset 11, all but the data are attributes."""
-_ONE_HOT = Caller("OneHot", "axis")
-_HANN = Caller("HannWindow", "periodic", "output_datatype")
-_HAMMING = Caller("HammingWindow", "periodic", "output_datatype", "alpha", "beta")
-_BLACKMAN = Caller("BlackmanWindow", "periodic", "output_datatype")
-_GRID_SAMPLE = Caller("GridSample", "mode", "padding_mode", "align_corners")
+_ONE_HOT = NodeCaller("OneHot", "axis")
+_HANN = NodeCaller("HannWindow", "periodic", "output_datatype")
+_HAMMING = NodeCaller("HammingWindow", "periodic", "output_datatype", "alpha", "beta")
+_BLACKMAN = NodeCaller("BlackmanWindow", "periodic", "output_datatype")
+_GRID_SAMPLE = NodeCaller("GridSample", "mode", "padding_mode", "align_corners")
 
 
 def constant_of_shape(

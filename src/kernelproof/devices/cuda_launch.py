@@ -57,7 +57,7 @@ def packed_launch(
     places += map(ctypes.addressof, values)
     table: Any = (ctypes.c_void_p * len(places))(*places)
     table.keeps_alive = values
-    arguments = ctypes.byref(configuration), ctypes.c_void_p(function), ctypes.byref(table), None
+    settings, handle, parameters = ctypes.byref(configuration), ctypes.c_void_p(function), ctypes.byref(table)
     write, launch_kernel, lock = struct.Struct(f"{pointers}Q").pack_into, _launch_kernel(), threading.Lock()
     written: Sequence[int] = ()
     written_stream = 0
@@ -70,7 +70,7 @@ def packed_launch(
                 write(leading, 0, *addresses)
                 configuration.stream = written_stream = stream
                 written = addresses[:]
-            status: int = launch_kernel(*arguments)
+            status: int = launch_kernel(settings, handle, parameters, None)
         return status
 
     return launch

@@ -3,9 +3,10 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from onnx import helper
 
 from kernelproof import kernels
-from kernelproof.kernels import InvalidInput, Unsupported
+from kernelproof.kernels import InvalidInput, Unsupported, calls
 
 torch = pytest.importorskip("torch")
 pytest.importorskip("kernelproof.torch")
@@ -206,14 +207,22 @@ def test_inference_mode_and_the_default_device():
 
 
 @gpu
-def test_torchs_allocator_stream_and_graphs():
+def test_torchs_allocator_stream_and_graphs(monkeypatch):
     cupy = kernels.open_device("cuda").cupy
-    _, (x, grid), _ = arguments("sample-many-points", "cuda")
-    graph = torch.cuda.CUDAGraph()
-    refusing = cupy.cuda.using_allocator(lambda nbytes: pytest.fail(f"CuPy allocated {nbytes} bytes"))
-    with refusing, cupy.cuda.Stream(), torch.cuda.graph(graph):
-        result = ops.grid_sample(ops.pad(x, [0] * 8), grid)
+    x, grid = image("cuda", 2, 16, 50, 60), flow("cuda", 7, 9)
+    node = helper.make_node("GridSample", ["X", "grid"], ["Y"])
+    forced = (kernels.create(node, 22, tuning=kernels.Tuning(path=n)) for n in range(1, 20))
+    needing_scratch = next(kernel for kernel in forced if kernel.workspace_bytes([x, grid]))
+    monkeypatch.setattr(calls, "_known", calls._Known())
+    monkeypatch.setattr(calls, "create", lambda *args, **kwargs: needing_scratch)
+    graph, cupys_bytes = torch.cuda.CUDAGraph(), cupy.get_default_memory_pool().used_bytes()
+    with cupy.cuda.Stream(), torch.cuda.graph(graph):
+        before = torch.cuda.memory_allocated()
+        torch.cuda.reset_peak_memory_stats()
+        result = ops.grid_sample(x, grid)
+        assert torch.cuda.max_memory_allocated() - before >= x.nbytes + result.nbytes
+    assert cupy.get_default_memory_pool().used_bytes() <= cupys_bytes
     x.normal_()
     graph.replay()
     expected = functional.grid_sample(x, grid, align_corners=False)
-    torch.testing.assert_close(result, expected, atol=1e-3, rtol=0)
+    torch.testing.assert_close(result, expected, atol=1e-4, rtol=0)

@@ -14,7 +14,7 @@ import numpy as np
 from ..core.case import Array, Case
 from ..core.layout import Layout, LayoutClaim, LayoutClaims, Shape
 from ..operators.choices import Choices
-from ..operators.claimed import claim_on, strided_positions
+from ..operators.claimed import claim_on, layouts_claimed, strided_positions
 from ..operators.registry import operator_of
 from ..operators.solving import call_of, survives_edit
 
@@ -54,7 +54,7 @@ def with_twin(case: Case, claims: LayoutClaims, one_in: int) -> Iterator[Case]:
     """A large case is the only one of its size, so it stays row-major, and a second one has layouts."""
     yield (first := arranged(case, claims, percent=0))
     choices = _choices_for(case, "large")
-    if (claim := claim_on(case, claims)) and choices.one_in(one_in):
+    if one_in and (claim := claim_on(case, claims)) and choices.one_in(one_in):
         twin = _laid_out(choices, first, claim, keeps_data=False)
         yield from [twin] * (twin is not first)
 
@@ -161,7 +161,7 @@ def _laid_out(
 ) -> Case:
     """With at least one layout, unless the case has room for none. `channels_last` names an input."""
     positions, shapes = strided_positions(case, claim), case.input_shapes
-    if not (positions or claim.channels_last_out):
+    if not layouts_claimed(case, (claim,)):
         return case
     for _ in range(_TRIES):
         layouts = tuple(

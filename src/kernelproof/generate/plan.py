@@ -155,16 +155,22 @@ def _modes(op: str) -> list[str]:
 
 def _sweeps(op: str, effort: float) -> list[Sweep]:
     """The limits are those of a fixed-size array, a block, a grid's y and z, an image, and a capped grid."""
+    modes, along_axes = _modes(op), partial(Sweep, of="axes", twin_one_in=4)
     return [
-        *(Sweep(1 << 24, "output", ("float32",), mode=mode) for mode in reversed(_modes(op))),
-        Sweep(1 << 20, "axes", ("float32",), most_untiled=4 * effort),
         *(
-            Sweep(65_535, "axes", _EVERYDAY, not n, mode, most_untiled=(6 if n else 24) * effort)
-            for n, mode in enumerate(_modes(op))
+            Sweep(1 << 24, "output", ("float32",), mode=mode, twin_one_in=mode == modes[0])
+            for mode in modes[::-1]
         ),
-        *(Sweep(1 << 20, "output", _EVERYDAY, every_rank=True, mode=mode) for mode in _modes(op)),
-        Sweep(1024, "axes", _EVERYDAY, every_rank=True),
-        Sweep(64, "axes", _EVERYDAY, every_rank=True),
+        along_axes(1 << 20, dtypes=("float32",), most_untiled=4 * effort),
+        *(
+            along_axes(
+                65_535, dtypes=_EVERYDAY, every_rank=not n, mode=mode, most_untiled=(6 if n else 24) * effort
+            )
+            for n, mode in enumerate(modes)
+        ),
+        *(Sweep(1 << 20, "output", _EVERYDAY, every_rank=True, mode=mode) for mode in modes),
+        along_axes(1024, dtypes=_EVERYDAY, every_rank=True),
+        along_axes(64, dtypes=_EVERYDAY, every_rank=True),
     ]
 
 

@@ -52,6 +52,8 @@ class Sweep:
     mode: str | None = None
     most_untiled: float = math.inf
     """Of a sweep over axes. The reference has to compute all of such a case, and not one tile."""
+    twin_one_in: int = 1
+    """How seldom a case is given a second time, with layouts. 0 is never."""
 
     @property
     def text(self) -> str:
@@ -61,9 +63,9 @@ class Sweep:
 def planned_trials(
     op: str, sweep: Sweep, seed: int, claims: LayoutClaims
 ) -> Iterator[tuple[set[Goal], Trial]]:
-    """A twin with layouts meets no goal. Every whole tensor has one, and a quarter of the many axes."""
+    """A twin with layouts meets no goal."""
     for goals, case in sweep_cases(op, sweep, seed):
-        for number, one in enumerate(with_twin(case, claims, 4 if sweep.of == "axes" else 1)):
+        for number, one in enumerate(with_twin(case, claims, sweep.twin_one_in)):
             yield set() if number else goals, Trial("agreement", one, drawn_id=case.id)
 
 

@@ -1,5 +1,6 @@
 """Which parts of a case's placement a target has said that it takes."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -64,10 +65,9 @@ def strided_positions(case: Case, claim: LayoutClaim) -> list[int]:
     """Of the inputs that may have strides."""
     return [
         position
-        for position, array in enumerate(case.inputs)
+        for position, (array, shape) in enumerate(zip(case.inputs, case.input_shapes, strict=True))
         if array is not None
-        and array.size
-        and array.ndim
+        and math.prod(shape) > 1
         and has_strides(array.dtype)
         and _port_name(case, position) in claim.inputs
     ]

@@ -17,6 +17,8 @@ from .explain import explain
 from .failure import CheckFailed, require
 from .memory import Binding, GuardedMemory
 
+_WORKSPACE = "the workspace"
+
 
 class GuardedDevice:
     def __init__(self, kernels: KernelSet) -> None:
@@ -68,12 +70,14 @@ class GuardedDevice:
                 self.device.schedule, order=order, seed=seed, shared_poison=setting.input_poison
             )
 
-    def lend_workspace(self, kernel: Any, binding: Binding) -> None:
-        """Exactly as much as the call asks for, if its case has one."""
-        if binding.call.case.placement.workspace and _takes_workspace(kernel):
+    def lend_workspace(self, kernel: Any, binding: Binding, earlier: Binding | None = None) -> None:
+        """Exactly as much as the call asks for, or asked for `earlier`, if its case has one."""
+        if earlier and earlier.workspace:
+            binding.workspace = self.memory.scratch(_WORKSPACE, earlier.workspace.nbytes, binding.setting)
+        elif binding.call.case.placement.workspace and _takes_workspace(kernel):
             self.launched = []
             nbytes = kernel.workspace_bytes(list(binding.inputs), _out_of(binding))
-            binding.workspace = self.memory.scratch("the workspace", nbytes, binding.setting)
+            binding.workspace = self.memory.scratch(_WORKSPACE, nbytes, binding.setting)
 
     def execute(self, kernel: Any, binding: Binding, with_out: bool = True) -> list[Tensor]:
         self.launched = []

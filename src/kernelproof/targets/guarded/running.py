@@ -5,17 +5,19 @@ from ...core.outcomes import Outcome, Output
 from .buffers import FIRST, SECOND
 from .device import GuardedDevice
 from .failure import CheckFailed
+from .memory import Binding
 from .outputs import RunComparison, check_spare_bits, decode, may_be_unwritten
 from .refusals import check_claim, check_refused_cleanly, refusal_of
 
 
 def run_twice(guarded: GuardedDevice, call: Call, house_rules: bool) -> Outcome:
-    case, results, binding = call.case, [], None
+    case, results = call.case, []
+    binding: Binding | None = None
     try:
         kernel = guarded.create(case)
         for setting in (SECOND, FIRST) if call.is_costly else (FIRST, SECOND):
-            binding = guarded.memory.bind(call, setting, case.placement.host_inputs)
-            guarded.lend_workspace(kernel, binding)
+            earlier, binding = binding, guarded.memory.bind(call, setting, case.placement.host_inputs)
+            guarded.lend_workspace(kernel, binding, earlier)
             guarded.schedule(setting, call)
             guarded.execute(kernel, binding)
             results.append(binding.results())

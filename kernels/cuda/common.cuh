@@ -17,12 +17,38 @@ struct alignas(16) u128 {
 
 constexpr int kMaxThreads = 256;
 
-// Every kernel's first act. From sm_90 a launch may start while the kernel before it drains. No input may be
+// Comes before a kernel's first use of memory. From sm_90 a launch may start while the kernel before it
+// drains. No input may be
 // `__restrict__` or read by `__ldg`, since the compiler is free to move such a load above the wait.
 __device__ __forceinline__ void wait_for_earlier_kernels() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" : : : "memory");
 #endif
+}
+
+// Lets the next kernel start, and run as far as its own wait.
+__device__ __forceinline__ void admit_next_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+__device__ __forceinline__ void prefetch(const void* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
+#endif
+}
+
+// Makes the compiler keep a pointer into global memory in registers, where it would work it out again in a
+// loop.
+template <class T>
+__device__ __forceinline__ T* kept(T* pointer) {
+#ifdef __CUDA_ARCH__
+  size_t address = __cvta_generic_to_global(pointer);
+  asm("" : "+l"(address));
+  pointer = static_cast<T*>(__cvta_global_to_generic(address));
+#endif
+  return pointer;
 }
 
 template <class T>

@@ -1,6 +1,6 @@
 // GridSample. A thread takes a few points of the grid, each through a group of channels.
+#include "grid_gather.cuh"
 #include "grid_window.cuh"
-#include "grid_work.cuh"
 #include "staging.cuh"
 
 constexpr int kStagedThreads = 1024;
@@ -11,9 +11,53 @@ template <class T, class G, class Real, int kRank, int kTaps, int kChannels, int
 __global__ void __launch_bounds__(kMaxThreads, kBlocks)
     grid_sample_cached(T* out, const T* data, const G* grid, Image<Real, i32> image, Layout<i32> layout) {
   wait_for_earlier_kernels();
+  if (layout.split) {
+    admit_next_kernel();
+    if (scatters<kRank>(grid, image, layout)) return;
+  }
   for (u32 tile = blockIdx.x; tile < layout.tiles; tile += gridDim.x) {
     const Work<i32> work(tile, layout);
-    sample_share<kRank, kTaps, kChannels, kPoints>(out, data + work.data, grid, work, image, layout);
+    if (work.begin >= work.end) continue;
+    const T* const source = kept(data + work.data);
+    Cursor<G, kRank, kPoints> cursor(grid, work, layout);
+    if constexpr (kTaps > 1 && Taps<Real, i32, kRank, kTaps>::kCount < 64) {
+      if (layout.prefetches) prefetch_share<kRank>(source, cursor.grid, work, layout);
+      if (scatters<kRank>(cursor.grid, image, layout)) {
+        sample_share_in_pairs<kRank, kTaps>(tile, out, source, grid, work, image, layout);
+        continue;
+      }
+    }
+    sample_share<kTaps, kChannels>(out, source, cursor, work, image, layout);
+  }
+}
+
+// For few points in each image, or a small call: a thread has one point, and the points of all images are
+// numbered through, so that warps are full. Offsets between images fit 32 bits.
+template <class T, class G, class Real, int kTaps>
+__global__ void __launch_bounds__(kMaxThreads)
+    grid_sample_flat(T* out, const T* data, const G* grid, Image<Real, i32> image, Layout<i32> layout,
+                     Divisor<i32> points, bool in_pairs) {
+  for (u32 tile = blockIdx.x; tile < layout.tiles; tile += gridDim.x) {
+    i32 group = tile;
+    i32 batch = layout.tiles_across.pop_digit(group) * blockDim.x + threadIdx.x;
+    const i32 at = points.pop_digit(batch), channel = group * layout.group_size.value;
+    wait_for_earlier_kernels();
+    if (batch >= layout.slices) continue;
+    Taps<Real, i32, 2, kTaps> taps[1];
+    taps[0].find(layout.template point<2>(grid + batch * i32(layout.grid_batch), at), image);
+    T* target = out + (batch * i32(layout.out_batch) + channel * layout.out_channel + at * layout.out_point);
+    const T* source = data + channel * layout.data_channel;
+    const i32 start = batch * i32(layout.data_batch),
+              channels = min(layout.group_size.value, layout.channels - channel);
+    if constexpr (kTaps > 1) {
+      if (in_pairs) {
+        sample_in_pairs(LanePair(tile), target, source, start, taps[0], channels, layout);
+        continue;
+      }
+    }
+    source += start;
+#pragma unroll 1
+    for (i32 left = channels; left > 0; --left) sample_batch<1>(target, source, taps, 1, 0, layout);
   }
 }
 
@@ -24,7 +68,11 @@ template <class T, class G, class Real, int kRank, int kTaps, int kPoints>
 __global__ void __launch_bounds__(kStagedThreads)
     grid_sample_staged(T* out, const T* data, const G* grid, Image<Real, i32> image, Layout<i32> layout,
                        i32 channel_span) {
-  wait_for_earlier_kernels();
+  // In a split, the cached kernel goes first, and has waited for whatever wrote the grid. One block has to
+  // wait for it in turn, or a later kernel might not.
+  const bool idle = layout.split && !scatters<kRank>(grid, image, layout);
+  if (!idle || blockIdx.x == 0) wait_for_earlier_kernels();
+  if (idle) return;
   for (u32 tile = blockIdx.x; tile < layout.tiles; tile += gridDim.x) {
     const Work<i32> work(tile, layout);
     const T* const source = data + work.data;
@@ -42,8 +90,9 @@ __global__ void __launch_bounds__(kStagedThreads)
         }
       }
     }
+    Cursor<G, kRank, kPoints> cursor(grid, work, layout);
     finish_copies();
-    sample_share<kRank, kTaps, 1, kPoints>(out, staged, grid, work, image, layout);
+    sample_share<kTaps, 1>(out, staged, cursor, work, image, layout);
     __syncthreads();
   }
 }
@@ -60,10 +109,10 @@ __global__ void __launch_bounds__(kMaxThreads, kBlocks)
     const Work<i32> work(tile, layout);
     Window<T, kTaps, kPoints> window(grid + work.grid, work, image, layout);
     const i32 batch = window.channels_at_once(work.channels, capacity);
-    if (batch == 0) {
-      sample_share<2, kTaps, 1, 1>(out, data + work.data, grid, work, image, layout);
-    } else {
+    if (batch > 0) {
       window.sample(out + work.out, data + work.data, batch, work, image, layout);
+    } else if (work.begin < work.end) {
+      sample_share_in_pairs<2, kTaps>(tile, out, data + work.data, grid, work, image, layout);
     }
     __syncthreads();
   }
@@ -75,29 +124,37 @@ template <class T, class G, class Real, int kRank, int kTaps, int kBlocks>
 __global__ void __launch_bounds__(kMaxThreads, kBlocks)
     grid_sample_interleaved(T* out, const T* data, const G* grid, Image<Real, i32> image, Layout<i32> layout,
                             i32 team_bits) {
-  constexpr int kCount = Taps<Real, i32, kRank, kTaps>::kCount;
+  using Padded = Taps<Real, i32, kRank, kTaps>;
+  constexpr int kCount = Padded::kCount;
   wait_for_earlier_kernels();
   const i32 member = threadIdx.x % (1 << team_bits);
   for (u32 tile = blockIdx.x; tile < layout.tiles; tile += gridDim.x) {
     const Work<i32> work(tile, layout, team_bits);
     if (work.begin >= work.end) continue;
-    if (!is_vector_aligned(data)) {
-      if (member == 0) sample_share<kRank, kTaps, 1, 1>(out, data + work.data, grid, work, image, layout);
-      continue;
-    }
-    for_each_point<kRank, kTaps, 1>(grid + work.grid, work, image, layout, [&](i32 at, const auto& taps) {
+    const T* const source = kept(data + work.data);
+    for (Cursor<G, kRank, 1> cursor(grid, work, layout); cursor.at < work.end;) {
+      if (!is_vector_aligned(source)) {
+        if (member > 0) break;
+        sample_next<Padded, 1>(out + work.out, source, cursor, work, image, layout);
+        continue;
+      }
+      Padded taps;
+      taps.find(cursor.points[0], image);
+      T* const first_result = out + work.out + cursor.at * layout.out_point;
+      cursor.advance(work, layout);
 #pragma unroll 1
       for (i32 channel = member * kLanes<T>; channel < work.channels; channel += kLanes<T> << team_bits) {
         Vector<T> pixels[kCount], results;
 #pragma unroll
         for (int tap = 0; tap < kCount; ++tap) {
-          pixels[tap] = load_vector(data + work.data + channel + taps[0].offset(tap));
+          pixels[tap] = load_vector(source + channel + taps.offset(tap));
         }
 #pragma unroll
         for (int lane = 0; lane < kLanes<T>; ++lane) {
-          results.lane[lane] = taps[0].template sample<T>([&](int tap) { return pixels[tap].lane[lane]; });
+          results.lane[lane] =
+              interpolate<T>(taps.weights, taps.blank, [&](int tap) { return pixels[tap].lane[lane]; });
         }
-        T* target = out + work.out + at * layout.out_point + i64(channel) * layout.out_channel;
+        T* target = first_result + i64(channel) * layout.out_channel;
         const i32 left = work.channels - channel;
         if (layout.out_channel == 1 && left >= kLanes<T> && is_vector_aligned(target)) {
           store_vector(target, pack(results));
@@ -108,7 +165,7 @@ __global__ void __launch_bounds__(kMaxThreads, kBlocks)
           if (lane < left) *target = results.lane[lane];
         }
       }
-    });
+    }
   }
 }
 

@@ -13,8 +13,18 @@ struct Point {
 // Spatial axes are in the grid's order, x first.
 template <class Real>
 struct AxisScale {
-  Real scale, centre;  // pixel coordinate = g * scale + centre
-  Real low, high;      // Past these whole numbers the result no longer changes.
+  Real scale, centre;
+  Real low, high;  // Past these whole numbers the result no longer changes.
+  Real inner_end;  // Below this, and from (kTaps - 1) / 2, `InnerTaps` will do.
+
+  __device__ __forceinline__ Real coordinate(Real g) const { return fma(g, scale, centre); }
+
+  __device__ __forceinline__ Real limited_coordinate(Real g, bool reflects) const {
+    // Reflection repeats every 4 in g, and this remainder is exact.
+    if (reflects) g = fma(rint(g * Real(0.25)), Real(-4), g);
+    // fmax drops a NaN, so the conversion to an integer is always defined.
+    return fmin(fmax(coordinate(g), low), high);
+  }
 };
 
 template <class Index>
@@ -45,13 +55,10 @@ __device__ __forceinline__ void weigh(Real t, Real (&weights)[kTaps]) {
   }
 }
 
-// The first of a grid value's kTaps pixels, before padding, and how far the value lies past a whole pixel.
+// The first of a coordinate's kTaps pixels, before padding, and how far the coordinate lies past a whole
+// pixel.
 template <int kTaps, class Real, class Index>
-__device__ __forceinline__ Real split(Real g, const AxisScale<Real>& scale, bool reflects, Index& first) {
-  // Reflection repeats every 4 in g, and this remainder is exact.
-  if (reflects) g = fma(rint(g * Real(0.25)), Real(-4), g);
-  // fmax drops a NaN, so the conversion to an integer is always defined.
-  const Real x = fmin(fmax(fma(g, scale.scale, scale.centre), scale.low), scale.high);
+__device__ __forceinline__ Real split(Real x, Index& first) {
   const Real whole = kTaps == 1 ? rint(x) : floor(x);
   first = Index(whole) - (kTaps - 1) / 2;
   return x - whole;
@@ -84,6 +91,17 @@ __device__ __forceinline__ Real blend(const Real (&weights)[kRank][kTaps], Pixel
   }
 }
 
+// A result from pixel(tap). Nearest moves bits, so its T is an unsigned integer.
+template <class T, class Real, int kRank, int kTaps, class Pixel>
+__device__ __forceinline__ T interpolate(const Real (&weights)[kRank][kTaps], bool blank, Pixel pixel) {
+  if constexpr (kTaps == 1) {
+    return blank ? 0 : pixel(0);
+  } else {
+    const Real sum = blend<kRank - 1>(weights, [&](int tap) { return widen(pixel(tap)); });
+    return Narrow<T>::from(blank ? 0 : sum);
+  }
+}
+
 // kTaps pixels on each axis: 1 for nearest, 2 for linear, 4 for cubic. They are worked out once for a
 // point and serve all of its channels.
 template <class Real, class Index, int kRank, int kTaps>
@@ -112,9 +130,9 @@ struct Taps {
 #pragma unroll
     for (int axis = 0; axis < kRank; ++axis) {
       const AxisExtent<Index>& extent = image.extents[axis];
-      const Real g = widen(point.along[axis]);
+      const Real x = image.scales[axis].limited_coordinate(widen(point.along[axis]), kPadding == kReflection);
       Index first;
-      weigh(split<kTaps>(g, image.scales[axis], kPadding == kReflection, first), weights[axis]);
+      weigh(split<kTaps>(x, first), weights[axis]);
       if (kPadding == kZeros) blank |= first + kTaps <= 0 || first > extent.last;
 #pragma unroll
       for (int tap = 0; tap < kTaps; ++tap) {
@@ -133,14 +151,53 @@ struct Taps {
     return sum;
   }
 
-  // Nearest moves bits, so its T is the unsigned integer of an element's size.
-  template <class T, class Pixel>
-  __device__ __forceinline__ T sample(Pixel pixel) const {
-    if constexpr (kTaps == 1) {
-      return blank ? 0 : pixel(0);
-    } else {
-      const Real sum = blend<kRank - 1>(weights, [&](int tap) { return widen(pixel(tap)); });
-      return Narrow<T>::from(blank ? 0 : sum);
+  template <class T>
+  __device__ __forceinline__ T pixel(const T* channel, int tap) const {
+    return channel[offset(tap)];
+  }
+};
+
+// The same for a point whose taps all lie inside an image whose rows are contiguous. They need no padding
+// rule, and those of a row share one address.
+template <class Real, int kRank, int kTaps>
+struct InnerTaps {
+  static constexpr int kCount = Taps<Real, i32, kRank, kTaps>::kCount;
+  static constexpr bool blank = false;
+  i32 rows[kCount / kTaps];
+  Real weights[kRank][kTaps];
+
+  template <class G>
+  static __device__ __forceinline__ bool suit(const Point<G, kRank>& point, const Image<Real, i32>& image) {
+    bool inside = true;
+#pragma unroll
+    for (int axis = 0; axis < kRank; ++axis) {
+      const Real x = image.scales[axis].coordinate(widen(point.along[axis]));
+      inside &= x >= (kTaps - 1) / 2 && x < image.scales[axis].inner_end;
     }
+    return inside;
+  }
+
+  template <class G>
+  __device__ __forceinline__ void find(const Point<G, kRank>& point, const Image<Real, i32>& image) {
+#pragma unroll
+    for (int axis = 0, known = 1; axis < kRank; ++axis) {
+      i32 first;
+      weigh(split<kTaps>(image.scales[axis].coordinate(widen(point.along[axis])), first), weights[axis]);
+      if (axis == 0) {
+        rows[0] = first;
+        continue;
+      }
+      const i32 stride = image.extents[axis].stride;
+#pragma unroll
+      for (int row = 0; row < known * kTaps; ++row) {
+        rows[row] = row < known ? rows[row] + first * stride : rows[row - known] + stride;
+      }
+      known *= kTaps;
+    }
+  }
+
+  template <class T>
+  __device__ __forceinline__ T pixel(const T* channel, int tap) const {
+    return (channel + rows[tap / kTaps])[tap % kTaps];
   }
 };

@@ -29,8 +29,9 @@ class Window {
       i32 low = kFar, high = -kFar;
 #pragma unroll
       for (int i = 0; i < kPoints; ++i) {
-        const f32 g = widen(points[i].along[axis]);
-        weigh(split<kTaps>(g, image.scales[axis], image.padding == kReflection, firsts[i][axis]), weights_[i][axis]);
+        const f32 x =
+            image.scales[axis].limited_coordinate(widen(points[i].along[axis]), image.padding == kReflection);
+        weigh(split<kTaps>(x, firsts[i][axis]), weights_[i][axis]);
         if (has_point(i, work)) low = min(low, firsts[i][axis]), high = max(high, firsts[i][axis]);
       }
       atomicMin(&lows[axis], low);
@@ -57,7 +58,7 @@ class Window {
   __device__ __forceinline__ void sample(T* out, const T* source, i32 batch, const Work<i32>& work,
                                          const Image<f32, i32>& image, const Layout<i32>& layout) const {
     const i32 size = rows_ * kPitch, step = work.step * layout.out_point;
-    out += i64(work.begin) * layout.out_point;
+    out = kept(out + i64(work.begin) * layout.out_point);
     i32 half = 0;
     // The first round only asks for a batch, and the last only uses one.
 #pragma unroll 1
@@ -75,7 +76,8 @@ class Window {
 #pragma unroll
         for (int i = 0; i < kPoints; ++i) {
           const T* const first = pixels + starts_[i];
-          sums[i] = blend<1>(weights_[i], [&](int tap) { return widen(first[tap / kTaps * kPitch + tap % kTaps]); });
+          sums[i] = blend<1>(weights_[i],
+                             [&](int tap) { return widen(first[tap / kTaps * kPitch + tap % kTaps]); });
         }
 #pragma unroll
         for (int i = 0; i < kPoints; ++i) {
@@ -96,28 +98,43 @@ class Window {
     return work.begin + i * work.step < work.end;
   }
 
-  __device__ __forceinline__ void start_copies(T* window, const T* source, i32 channels, const Image<f32, i32>& image,
+  __device__ __forceinline__ void start_copies(T* window, const T* source, i32 channels,
+                                               const Image<f32, i32>& image,
                                                const Layout<i32>& layout) const {
     const AxisExtent<i32>&across = image.extents[0], &down = image.extents[1];
     const bool reflects = image.padding == kReflection, zeros = image.padding == kZeros;
     const i32 column = thread() % kRowVectors * kLanes<T>, x = left_ + column;
     if (column >= columns_) return;
-    const bool whole = x >= 0 && x + kLanes<T> - 1 <= across.last && layout.data_channel % kLanes<T> == 0;
+    const i32 first_row = thread() / kRowVectors, row_step = blockDim.x * blockDim.y / kRowVectors;
+    const bool aligned = is_vector_aligned(source) && (layout.data_channel | down.stride) % kLanes<T> == 0;
+    const bool whole = aligned && x >= 0 && x + kLanes<T> - 1 <= across.last;
+    if (whole && top_ >= 0 && top_ + rows_ - 1 <= down.last) {
 #pragma unroll 1
-    for (i32 row = thread() / kRowVectors; row < rows_; row += blockDim.x * blockDim.y / kRowVectors) {
+      for (; channels > 0; --channels, window += rows_ * kPitch, source += layout.data_channel) {
+#pragma unroll 1
+        for (i32 row = first_row; row < rows_; row += row_step) {
+          start_vector_copy(window + row * kPitch + column, source + ((top_ + row) * down.stride + x));
+        }
+      }
+      return;
+    }
+#pragma unroll 1
+    for (i32 row = first_row; row < rows_; row += row_step) {
       const i32 y = fold<kTaps>(top_ + row, down, reflects);
       const bool blank = zeros && y != top_ + row;
       const T* from = source + y * down.stride;
       T* to = window + row * kPitch + column;
-      if (whole && !blank && is_vector_aligned(from)) {
+      if (whole && !blank) {
 #pragma unroll 1
-        for (i32 channel = 0; channel < channels; ++channel, to += rows_ * kPitch, from += layout.data_channel) {
+        for (i32 channel = 0; channel < channels;
+             ++channel, to += rows_ * kPitch, from += layout.data_channel) {
           start_vector_copy(to, from + x);
         }
         continue;
       }
 #pragma unroll 1
-      for (i32 channel = 0; channel < channels; ++channel, to += rows_ * kPitch, from += layout.data_channel) {
+      for (i32 channel = 0; channel < channels;
+           ++channel, to += rows_ * kPitch, from += layout.data_channel) {
         Vector<T> vector;
 #pragma unroll
         for (int lane = 0; lane < kLanes<T>; ++lane) {

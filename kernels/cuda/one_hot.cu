@@ -14,8 +14,6 @@ struct IndexLayout {
     i64 stride;
   } axes[48];  // Innermost first. More, of 2 elements each, would give an output that no machine holds.
 
-  __device__ __forceinline__ bool is_contiguous() const { return divided == 0 && outer_stride == 1; }
-
   __device__ __forceinline__ i64 offset(i64 number) const {
     i64 sum = 0;
 #pragma unroll 1
@@ -48,36 +46,22 @@ __device__ __forceinline__ i64 to_index(u64 index) { return min(index, u64(kNoIn
 __device__ __forceinline__ i64 to_index(f64 index) { return fabs(index) < 0x1p63 ? i64(index) : kNoIndex; }
 __device__ __forceinline__ i64 to_index(f32 index) { return to_index(f64(index)); }
 
-// A read that has to go to memory queues behind the stores. So each run asks the cache for the indices of
-// one that will start a little later.
-template <class Index>
-__device__ __forceinline__ void prefetch_ahead(const Index* indices, i64 position, i64 count) {
-#ifdef __CUDA_ARCH__
-  const i64 ahead = position + (1 << 20) / sizeof(Index);
-  if (ahead < count) asm volatile("prefetch.global.L2 [%0];" : : "l"(indices + ahead));
-#endif
-}
-
 // Calls mark(number, class) for each of the `count` indices from `first` that selects a class in
 // [low, low + classes), with the class counted from `low`. A thread asks for several before it uses any.
-template <bool kPrefetch, class Mark>
+template <bool kStrided, bool kPrefetch, class Mark>
 __device__ __forceinline__ void for_each_hot(void* indices, i64 first, i64 count, i64 low, i64 classes,
                                              const OneHotPlan& plan, Mark mark) {
   constexpr int kBatch = 4;
-  const bool contiguous = plan.indices.is_contiguous();
   for (i64 start = threadIdx.x; start < count; start += kBatch * blockDim.x) {
     i64 batch[kBatch];
-#pragma unroll
-    for (int i = 0; i < kBatch; ++i) batch[i] = first + min(start + i * blockDim.x, count - 1);
-    if (!contiguous) {
-#pragma unroll
-      for (int i = 0; i < kBatch; ++i) batch[i] = plan.indices.offset(batch[i]);
-    }
     visit_numbers(indices, plan.index_type, [&](auto* typed) {
 #pragma unroll
       for (int i = 0; i < kBatch; ++i) {
-        if (kPrefetch && contiguous) prefetch_ahead(typed, batch[i], plan.index_count);
-        batch[i] = to_index(widen(typed[batch[i]]));
+        const i64 position = first + min(start + i * blockDim.x, count - 1);
+        batch[i] = to_index(widen(typed[kStrided ? plan.indices.offset(position) : position]));
+        // A read that has to go to memory queues behind the stores. So a run asks for a later one's indices.
+        const i64 ahead = position + (1 << 20) / sizeof *typed;
+        if (kPrefetch && !kStrided && ahead < plan.index_count) prefetch(typed + ahead);
       }
     });
 #pragma unroll
@@ -105,7 +89,7 @@ struct Tile {
 };
 
 // For a short inner axis: a tile is a run of the output, and looks at the indices of the slabs it touches.
-template <class T, int kVectors>
+template <class T, int kVectors, bool kStrided>
 __global__ void __launch_bounds__(kMaxThreads)
     one_hot_runs(T* out, void* indices, const T* values, Literal literal, OneHotPlan plan) {
   __shared__ Tile<T, kVectors> staged;
@@ -123,7 +107,7 @@ __global__ void __launch_bounds__(kMaxThreads)
       const i64 element = (slab * (plan.depth - 1) + hot) * inner + number - skipped;
       if (u64(element) < u64(length)) staged.mark(element, on);
     };
-    for_each_hot<true>(indices, first_slab * inner, slabs * inner, 0, plan.depth, plan, mark);
+    for_each_hot<kStrided, true>(indices, first_slab * inner, slabs * inner, 0, plan.depth, plan, mark);
     __syncthreads();
 #pragma unroll
     for (int step = 0; step < kVectors; ++step) {
@@ -134,7 +118,7 @@ __global__ void __launch_bounds__(kMaxThreads)
 
 // For a long inner axis: a tile is the same columns of several classes. Each class's row is moved left
 // by its own lead, so that its vectors are aligned even where `inner` is odd.
-template <class T, int kVectors>
+template <class T, int kVectors, bool kStrided>
 __global__ void __launch_bounds__(kMaxThreads)
     one_hot_planes(T* out, void* indices, const T* values, Literal literal, OneHotPlan plan) {
   __shared__ Tile<T, kVectors> staged;
@@ -150,10 +134,11 @@ __global__ void __launch_bounds__(kMaxThreads)
     T* const first_row = out + outer * plan.slab.value + top * inner;
     const i64 begin = max(left - 2 * kLanes<T>, i64(0)), columns = min(left + width, inner) - begin;
     staged.clear(off);
-    for_each_hot<false>(indices, outer * inner + begin, columns, top, rows, plan, [&](int number, int row) {
-      const int element = int(begin - left) + number + lead_of(first_row + row * inner);
-      if (u32(element) < u32(width)) staged.mark(row * width + element, on);
-    });
+    for_each_hot<kStrided, false>(
+        indices, outer * inner + begin, columns, top, rows, plan, [&](int number, int row) {
+          const int element = int(begin - left) + number + lead_of(first_row + row * inner);
+          if (u32(element) < u32(width)) staged.mark(row * width + element, on);
+        });
     __syncthreads();
 #pragma unroll
     for (int step = 0; step < kVectors; ++step) {

@@ -2,6 +2,20 @@
 #include "pad_plan.cuh"
 #include "vectors.cuh"
 
+// For a small output, whose time is that of one thread: a thread has one element.
+template <class T, class Index>
+__global__ void __launch_bounds__(kMaxThreads)
+    pad_elements(T* out, const T* data, const T* value, Literal literal, PadPlan<Index> plan) {
+  for (Index tile = blockIdx.x; tile < plan.tiles; tile += gridDim.x) {
+    const Index position = tile * blockDim.x + threadIdx.x;
+    Index offset[] = {position};
+    locate(plan, offset);
+    wait_for_earlier_kernels();
+    if (position >= plan.count) return;
+    out[position] = plan.is_filled(offset[0]) ? small_input(value, literal, 0) : data[offset[0]];
+  }
+}
+
 // Output positions that are `span` apart have sources that are `source_step` apart, or are both filled.
 template <class Index>
 struct Repeats {
@@ -22,12 +36,12 @@ __device__ __forceinline__ void store_word(T* address, const Vector<T, kCount>& 
   }
 }
 
-// For short rows and small outputs. A thread locates the kWord elements of one aligned word by themselves,
+// For short rows. A thread locates the kWord elements of one aligned word by themselves,
 // and then copies the same word of every repeat. The last tile has the elements that no whole word holds.
 template <class T, class Index, int kWord>
 __global__ void __launch_bounds__(kMaxThreads)
-    pad_elements(T* out, const T* data, const T* value, Literal literal, Repeats<Index> repeats,
-                 PadPlan<Index> plan) {
+    pad_words(T* out, const T* data, const T* value, Literal literal, Repeats<Index> repeats,
+              PadPlan<Index> plan) {
   constexpr int kBatch = 4;
   wait_for_earlier_kernels();
   const T fill = small_input(value, literal, 0);
@@ -52,7 +66,7 @@ __global__ void __launch_bounds__(kMaxThreads)
     const auto gather = [&](Vector<T, kWord>& word) {
 #pragma unroll
       for (int lane = 0; lane < kWord; ++lane) {
-        word.lane[lane] = offsets[lane] == kFilled<Index> ? fill : source[offsets[lane]];
+        word.lane[lane] = plan.is_filled(offsets[lane]) ? fill : source[offsets[lane]];
       }
       source += repeats.source_step;
     };
@@ -108,14 +122,14 @@ __global__ void __launch_bounds__(kMaxThreads)
     __syncthreads();
     if (threadIdx.x < rows) {
       constexpr int kBatch = 8;
-      const bool row_filled = row_offset[0] == kFilled<Index>;
+      const bool row_filled = plan.is_filled(row_offset[0]);
       const T* const source = data + (row_filled ? 0 : row_offset[0]);
       for (int first = threadIdx.y * kBatch; first < columns; first += blockDim.y * kBatch) {
         T batch[kBatch];
 #pragma unroll
         for (int i = 0; i < kBatch; ++i) {
           const Index offset = column_offsets[first + i];
-          batch[i] = row_filled || offset == kFilled<Index> ? fill : source[offset];
+          batch[i] = row_filled || plan.is_filled(offset) ? fill : source[offset];
         }
 #pragma unroll
         for (int i = 0; i < kBatch; ++i) square[first + i][threadIdx.x] = batch[i];
@@ -133,12 +147,11 @@ __global__ void __launch_bounds__(kMaxThreads)
   }
 }
 
-// In each row of the output, columns [copy_begin, copy_end) are one run of the input. The input's memory is
-// the offsets [low, high).
+// In each row of the output, columns [copy_begin, copy_end) are one run of the input.
 template <class Index>
 struct Rows {
   Divisor<Index> length;
-  Index copy_begin, copy_end, low, high;
+  Index copy_begin, copy_end;
 };
 
 // 16 bytes from any element's address, fetched as aligned 4-byte words and shifted into place.
@@ -150,10 +163,10 @@ struct UnalignedLoad {
 
   // Declines where the words would reach outside the input.
   template <class Index>
-  __device__ __forceinline__ bool start(const T* data, const Rows<Index>& rows, Index offset) {
+  __device__ __forceinline__ bool start(const T* data, const PadPlan<Index>& plan, Index offset) {
     skipped = sizeof(T) < 4 ? reinterpret_cast<u64>(data + offset) % 4 / sizeof(T) : 0;
     const Index first = offset - skipped;
-    if (first < rows.low || first + Index(4 * kWords / sizeof(T)) > rows.high) return false;
+    if (first < plan.low || first + Index(4 * kWords / sizeof(T)) > plan.high) return false;
 #pragma unroll
     for (int i = 0; i < kWords; ++i) words[i] = reinterpret_cast<const u32*>(data + first)[i];
     return true;
@@ -196,10 +209,10 @@ __global__ void __launch_bounds__(kMaxThreads)
       kinds[step] = kSeam;
       if (first < 0 || first >= plan.count) continue;
       const Index begin = rows.length.remainder(first), end = begin + kLanes<T>;
-      if (offsets[step] == kFilled<Index>) {
+      if (plan.is_filled(offsets[step])) {
         if (end <= (begin < rows.copy_begin ? rows.copy_begin : rows.length.value)) kinds[step] = kFill;
       } else if (begin >= rows.copy_begin && end <= rows.copy_end) {
-        if (loads[step].start(data, rows, offsets[step])) kinds[step] = kCopy;
+        if (loads[step].start(data, plan, offsets[step])) kinds[step] = kCopy;
       }
     }
 #pragma unroll

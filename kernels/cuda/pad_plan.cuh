@@ -6,10 +6,6 @@
 
 constexpr int kMaxRank = 32;
 
-// An offset that says "the fill value". No real one is so low.
-template <class Index>
-constexpr Index kFilled = Index(-1ull << (8 * sizeof(Index) - 1));
-
 template <class Index>
 struct PadAxis {
   Divisor<Index> size;    // In the output.
@@ -22,18 +18,21 @@ struct PadAxis {
 template <class Index>
 struct PadPlan {
   Index tiles, count, origin, fills, rank;
+  Index low, high;  // The input's memory is the offsets from `low` up to `high`.
+  Index filled;     // An offset that says "the fill value". Real ones cannot bring it back up to `low`.
   PadAxis<Index> axes[kMaxRank];  // Innermost first.
+
+  __device__ __forceinline__ bool is_filled(Index offset) const { return offset < low; }
 };
 
-// Turns numbers along axes [begin, end) into input offsets from `origin`, or kFilled. Several go together,
+// Turns numbers along axes [begin, end) into input offsets from `origin`. Several go together,
 // so that an axis is fetched and its mode tested once for all of them.
 template <int kCount, class Index>
 __device__ __forceinline__ void locate(const PadPlan<Index>& plan, int begin, int end, Index origin,
                                        Index (&offsets)[kCount]) {
   Index rest[kCount];
-  bool filled[kCount];
 #pragma unroll
-  for (int i = 0; i < kCount; ++i) rest[i] = offsets[i], offsets[i] = origin, filled[i] = false;
+  for (int i = 0; i < kCount; ++i) rest[i] = offsets[i], offsets[i] = origin;
 #pragma unroll 1
   for (int number = begin; number < end; ++number) {
     const PadAxis<Index> axis = plan.axes[number];
@@ -48,14 +47,9 @@ __device__ __forceinline__ void locate(const PadPlan<Index>& plan, int begin, in
       for (int i = 0; i < kCount; ++i) {
         const Index wanted = axis.size.pop_digit(rest[i]) + axis.shift;
         const Index nearest = clamp<Index>(wanted, 0, axis.limit);
-        offsets[i] += nearest * axis.stride;
-        filled[i] |= nearest != wanted;
+        offsets[i] = plan.fills && nearest != wanted ? plan.filled : offsets[i] + nearest * axis.stride;
       }
     }
-  }
-#pragma unroll
-  for (int i = 0; i < kCount; ++i) {
-    if (plan.fills && filled[i]) offsets[i] = kFilled<Index>;
   }
 }
 
@@ -66,8 +60,9 @@ __device__ __forceinline__ void locate(const PadPlan<Index>& plan, Index (&offse
 }
 
 template <class T, class Index>
-__device__ __forceinline__ void pad_one(T* out, const T* data, T fill, Index position, const PadPlan<Index>& plan) {
+__device__ __forceinline__ void pad_one(T* out, const T* data, T fill, Index position,
+                                        const PadPlan<Index>& plan) {
   Index offset[] = {position};
   locate(plan, offset);
-  out[position] = offset[0] == kFilled<Index> ? fill : data[offset[0]];
+  out[position] = plan.is_filled(offset[0]) ? fill : data[offset[0]];
 }

@@ -12,7 +12,9 @@ __device__ __forceinline__ T* dynamic_shared() {
 // Both addresses are aligned to a vector.
 __device__ __forceinline__ void start_vector_copy(void* to, const void* from) {
 #if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" : : "r"(u32(__cvta_generic_to_shared(to))), "l"(from));
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;"
+               :
+               : "r"(u32(__cvta_generic_to_shared(to))), "l"(from));
 #else
   *static_cast<uint4*>(to) = *static_cast<const uint4*>(from);
 #endif

@@ -61,7 +61,7 @@ template <Caching kCaching = kKeep, class T, class Index>
 __device__ __forceinline__ void store_clipped(T* out, Index count, Index first, uint4 bits) {
   if (first >= 0 && first + kLanes<T> <= count) {
     store_vector<kCaching>(out + first, bits);
-  } else {
+  } else if (first < count) {
     Vector<T> vector;
     memcpy(&vector, &bits, sizeof bits);
     // This is rare. Unrolled, it would make the compiler keep the lanes apart on the usual path too.

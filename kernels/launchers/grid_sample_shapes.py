@@ -1,16 +1,16 @@
 """A valid GridSample, and a way of sharing it out, as the structs that the kernels read."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kernelproof.devices.base import Dim3
-from kernelproof.devices.tensor import BITS, reach
+from kernelproof.devices.tensor import BITS, dense_strides, reach
 
-from ..launch import I32, I64, VECTOR_BYTES, IndexType, ceil_div, joined
+from ..launch import I64, VECTOR_BYTES, IndexType, ceil_div, joined
 from .base import Shape
 
 PADDINGS = ("zeros", "border", "reflection")
@@ -51,6 +51,11 @@ class Sampling:
         return math.prod(self.output[2:])
 
     @property
+    def loads(self) -> int:
+        """Pixels that a point reads."""
+        return math.prod([self.taps] * self.rank)
+
+    @property
     def point_stride(self) -> int:
         """In the output."""
         return self.channels if self.channels_last else 1
@@ -72,9 +77,26 @@ class Sampling:
         """A grid of the image's own shape is nearly always a smooth warp. This guess affects only speed."""
         return self.output != self.image
 
+    @property
+    def is_list(self) -> bool:
+        """Whether the grid is too narrow to be a picture. Its points are then likely to be far apart."""
+        return sorted((1, *self.output[2:]))[-2] <= 16
+
+    @property
+    def has_vectors(self) -> bool:
+        """Whether X's channels lie side by side in whole vectors."""
+        by_axis = zip(self.image, self.image_strides, strict=True)
+        uneven = [stride for length, stride in by_axis if length > 1 and stride % self.lanes]
+        return self.channels % self.lanes == 0 and self.image_strides[1] == 1 and uneven == [1]
+
+    def interleaved(self) -> "Sampling":
+        """On a channels-last copy of X, each of whose pixels is whole vectors."""
+        shape = (self.batch, ceil_div(self.channels, self.lanes) * self.lanes, *self.image[2:])
+        return replace(self, image_strides=dense_strides(shape, channels_last=True))
+
     def struct(self, real: type[np.floating[Any]], index: IndexType) -> NDArray[Any]:
         """An `Image`."""
-        scales, extents = np.zeros((3, 4), real), np.zeros((3, 4), index.scalar)
+        scales, extents = np.zeros((3, 5), real), np.zeros((3, 4), index.scalar)
         aligned = int(self.align_corners)
         for axis, (length, stride) in enumerate(
             zip(self.image[:1:-1], self.image_strides[:1:-1], strict=True)
@@ -82,7 +104,8 @@ class Sampling:
             margin = 3 + (length if self.padding == "reflection" else 0)
             # One aligned pixel is everywhere, even at infinity, where the product with its scale of 0 is NaN.
             low, high = (0, 0) if length == aligned else (-margin, length - 1 + margin)
-            scales[axis] = (length - aligned) / 2, (length - 1) / 2, low, high
+            inner_end = length - self.taps // 2 if self.image_strides[-1] == 1 else 0
+            scales[axis] = (length - aligned) / 2, (length - 1) / 2, low, high, inner_end
             extents[axis] = length - 1, stride, aligned - 1, 2 * length - 1 - aligned
         return joined(scales, extents, index.struct([PADDINGS.index(self.padding), self.grid_dtype]))
 
@@ -100,8 +123,11 @@ class GridTiling:
     team: int = 1
     """Threads for each point."""
     shared_bytes: int = 0
-    extra: tuple[int, ...] = ()
-    """The kernel's last parameter, if it has one of its own."""
+    extra: tuple[Any, ...] = ()
+    """The kernel's last parameters, if it has any of its own."""
+    prefetches: bool = False
+    flat: bool = False
+    """Whether `width` is the points of all images together."""
 
     @property
     def block(self) -> Dim3:
@@ -109,6 +135,8 @@ class GridTiling:
 
     def tiles(self, sampling: Sampling) -> tuple[int, int, int, int]:
         """Across, down, over channels and over slices."""
+        if self.flat:
+            return ceil_div(self.width, self.box[0]), 1, ceil_div(sampling.channels, self.group_size), 1
         return (
             ceil_div(self.width, self.box[0]),
             ceil_div(sampling.points // self.depth, self.width * self.tile_rows),
@@ -116,19 +144,25 @@ class GridTiling:
             ceil_div(sampling.batch * self.depth, self.box[2]),
         )
 
-    def struct(self, sampling: Sampling, index: IndexType) -> NDArray[Any]:
+    def struct(self, sampling: Sampling, index: IndexType, far: int, split: bool) -> NDArray[Any]:
         """A `Layout`."""
         tiles, points, channels = self.tiles(sampling), sampling.points, sampling.channels
         batch_strides = [sampling.image_strides[0], sampling.grid_strides[0], channels * points]
         fields = [sampling.image_strides[1], 1 if sampling.channels_last else points, sampling.point_stride]
-        fields += [sampling.grid_strides[-1], math.prod(tiles), channels, self.group_size, points, self.width]
-        fields += [points // self.depth, sampling.batch * self.depth, self.tile_rows]
-        for divisor in (self.depth, *tiles[:3]):
+        fields += [sampling.grid_strides[-1], math.prod(tiles), channels, points, self.width]
+        fields += [
+            points // self.depth,
+            sampling.batch * self.depth,
+            self.tile_rows,
+            far,
+            self.prefetches,
+            split,
+        ]
+        for divisor in (self.group_size, self.depth, *tiles[:3]):
             fields += index.divisor(divisor)
         lengths, strides = (*sampling.output[:1:-1], 1, 1), (*sampling.grid_strides[-2:0:-1], 0, 0)
         fields.append(strides[0])
         for axis in range(2):
             jump = index.wrapped(strides[axis + 1] - lengths[axis] * strides[axis])
             fields += [*index.divisor(math.prod(lengths[: axis + 1])), jump]
-        fields += [0] * (index is I32)  # C rounds the size up to that of the 64-bit fields.
         return joined(I64.struct(batch_strides), index.struct(fields))

@@ -15,14 +15,14 @@ _TYPE_NAMES: dict[int, str] = {_F32: "f32", _F16: "f16", _BF16: "bf16", _F64: "f
 _TUNED_TYPES = ((_F32, _F32), (_F16, _F16), (_F16, _F32), (_BF16, _BF16), (_BF16, _F32), (_F64, _F64))
 """The types of X and grid that have kernels of their own."""
 _RANKS, _TAPS = (1, 2, 3), (1, 2, 4)
-_STAGED_POINTS = {1: 4, 4: 2, 8: 1, 16: 1}
+_STAGED_POINTS = {1: 4, 4: 2, 8: 2, 16: 1}
 _INTERLEAVED_BLOCKS = {1: 4, 4: 4, 8: 3, 16: 2}
-_WINDOW = {2: (4, 4), 4: (4, 3)}
+"""Both by the number of pixels that a point reads."""
 
 
 @dataclass(frozen=True)
 class Variant:
-    path: Literal["cached", "staged", "windowed", "interleaved", "general"]
+    path: Literal["cached", "flat", "staged", "windowed", "interleaved", "general"]
     entry: str
     channels: int = 1
     points: int = 1
@@ -35,36 +35,37 @@ def variants(dtype: int, grid_dtype: int, rank: int, taps: int) -> list[Variant]
     if (dtype, grid_dtype) not in _TUNED_TYPES:
         return [general]
     element = UNSIGNED[BITS[dtype] // 8] if taps == 1 else _TYPE_NAMES[dtype]
-    common = f"{element}, {_TYPE_NAMES[grid_dtype]}, {'f64' if dtype == _F64 else 'f32'}, {rank}, {taps}"
-    batches, blocks = _batches(rank, taps, dtype == _F64)
-    cached = [
+    grid = _TYPE_NAMES[grid_dtype]
+    types = f"{element}, {grid}, {'f64' if dtype == _F64 else 'f32'}"
+    common = f"{types}, {rank}, {taps}"
+    loads, double = taps**rank, dtype == _F64
+    found = [
         Variant("cached", f"grid_sample_cached<{common}, {channels}, {points}, {blocks}>", channels, points)
-        for channels, points in batches
+        for channels, points, blocks in _batches(rank, loads, double)
     ]
-    if rank == 1 or taps**rank == 64:
-        return [*cached, general]
-    points = _STAGED_POINTS[taps**rank]
-    lanes, blocks = 128 // BITS[dtype], _INTERLEAVED_BLOCKS[taps**rank]
-    special = [
-        Variant("staged", f"grid_sample_staged<{common}, {points}>", points=points),
-        Variant("interleaved", f"grid_sample_interleaved<{common}, {blocks}>", lanes),
-    ]
-    if rank == 2 and taps > 1 and dtype != _F64:
-        points, blocks = _WINDOW[taps]
-        entry = f"grid_sample_windowed<{element}, {_TYPE_NAMES[grid_dtype]}, {taps}, {points}, {blocks}>"
-        special.append(Variant("windowed", entry, points=points))
-    return [*cached, *special, general]
+    if rank > 1 and loads in _STAGED_POINTS:
+        points, blocks = _STAGED_POINTS[loads], _INTERLEAVED_BLOCKS[loads]
+        found.append(Variant("staged", f"grid_sample_staged<{common}, {points}>", points=points))
+        found.append(
+            Variant("interleaved", f"grid_sample_interleaved<{common}, {blocks}>", 128 // BITS[dtype])
+        )
+    if rank == 2:
+        found.append(Variant("flat", f"grid_sample_flat<{types}, {taps}>"))
+    if loads == 16 and not double:
+        found.append(Variant("windowed", f"grid_sample_windowed<{element}, {grid}, {taps}, 2, 3>", points=2))
+    return [*found, general]
 
 
-def _batches(rank: int, taps: int, double: bool) -> tuple[list[tuple[int, int]], int]:
-    """Pairs of channels and points, and the most blocks for a multiprocessor that leave them registers."""
-    loads = taps**rank
+def _batches(rank: int, loads: int, double: bool) -> list[tuple[int, int, int]]:
+    """Channels, points, and the most blocks for a multiprocessor that leave them registers."""
     if loads == 64:
-        return [(1, 1)], 1
+        return [(1, 1, 1)]
+    if loads >= 8 and double:
+        return [(1, 1, 2)]
     if loads >= 8:
-        return ([(1, 1)], 2) if double else ([(2, 1)], 3)
-    blocks = 2 if double and taps > 1 else 4
-    return [(3, 1)] if rank == 1 else [(8, 1), (3, 1), (1, 2)], blocks
+        return [(2, 1, 3)] if loads == 16 else [(4, 1, 3), (2, 1, 4)]
+    blocks = 2 if double and loads > 1 else 4
+    return [(3, 1, blocks)] if rank == 1 else [(8, 1, blocks), (3, 1, blocks), (1, 2, blocks)]
 
 
 def _programs() -> dict[str, Program]:
@@ -88,7 +89,7 @@ REPRESENTATIVE_ENTRIES = tuple(
         *variants(_F32, _F32, 2, 2),
         *variants(_F16, _F16, 3, 2)[:1],
         *variants(_BF16, _BF16, 2, 1)[::3],
-        *variants(_BF16, _F32, 2, 4)[:1],
+        *variants(_BF16, _F32, 2, 4)[::4],
         *variants(_F64, _F64, 1, 4),
         *variants(_F64, _F32, 3, 1),
     )

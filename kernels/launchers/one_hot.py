@@ -34,19 +34,27 @@ _MIN_TILE_HEIGHT = 8
 `_COLUMN_BYTES` for each index that it reads."""
 
 
-def _entry(path: str, itemsize: int) -> str:
-    return f"one_hot_{path}<{UNSIGNED[itemsize]}, {_VECTORS[path]}>"
+def _entry(path: str, itemsize: int, strided: bool = False) -> str:
+    return f"one_hot_{path}<{UNSIGNED[itemsize]}, {_VECTORS[path]}, {str(strided).lower()}>"
 
 
 _PROGRAMS = {
-    path: program("one_hot.cu", [_entry(path, size) for size in UNSIGNED]) for path in ("runs", "planes")
+    path: program(
+        "one_hot.cu", [_entry(path, size, strided) for size in UNSIGNED for strided in (False, True)]
+    )
+    for path in ("runs", "planes")
 }
 
 
 class OneHot(Launcher):
     versions = (9, 11, 28)
     programs = tuple(_PROGRAMS.values())
-    representative_entries = (_entry("runs", 2), _entry("runs", 16), _entry("planes", 1), _entry("planes", 4))
+    representative_entries = (
+        _entry("runs", 2),
+        _entry("runs", 16, True),
+        _entry("planes", 1),
+        _entry("planes", 4, True),
+    )
     shape_inputs = (1,)
     data_inputs = (0, 2)
     strided_inputs = (0,)
@@ -114,7 +122,14 @@ class OneHot(Launcher):
         parameters = (literal(values[2]), joined(I64.struct(plan), rows, I64.struct(places)))
         arguments = (OUTPUT, InputAddress(0), InputAddress(2), *parameters)
         return [
-            launch_over(tiles, tuning, _PROGRAMS[path], _entry(path, itemsize), (threads, 1, 1), arguments)
+            launch_over(
+                tiles,
+                tuning,
+                _PROGRAMS[path],
+                _entry(path, itemsize, places[:2] != [0, 1]),
+                (threads, 1, 1),
+                arguments,
+            )
         ]
 
 

@@ -82,9 +82,15 @@ class PaddedView:
         return math.prod(axis.size for axis in self.axes)
 
     @property
+    def repeats(self) -> int:
+        """How often the output's pattern comes round along its outermost axis."""
+        outer = self.axes[-1]
+        return outer.size if outer.size == outer.kept else 1
+
+    @property
     def largest_index(self) -> int:
         phases = [axis.size + 2 * axis.kept for axis in self.axes] if self.mode != "constant" else []
-        return max(self.count, self.high - self.low, *phases)
+        return max(self.count, self.high - 2 * self.low, *phases)
 
     def struct(self, tiles: int, index: IndexType, first: int = 0) -> NDArray[Any]:
         """A `PadPlan`, with axis number `first` moved to the front."""
@@ -92,5 +98,6 @@ class PaddedView:
         axes.insert(0, axes.pop(first))
         fields = [field for axis in axes for field in axis.fields(self.mode, index)]
         unused = [0] * (len(fields) // len(axes) * (MAX_RANK - len(axes)))
-        head = [tiles, self.count, self.origin, self.mode == "constant", len(axes)]
-        return index.struct([*head, *fields, *unused])
+        head = [tiles, self.count, self.origin, self.mode == "constant", len(axes), self.low, self.high]
+        filled = -(1 << index.bits - 1) - self.low
+        return index.struct([*head, filled, *fields, *unused])

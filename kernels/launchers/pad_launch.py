@@ -31,28 +31,35 @@ from ..launch import (
 from .base import ValidCall
 from .pad_axes import PaddedAxis, PaddedView
 
-_ROW_THREADS = 128
-_ELEMENT_THREADS = 256
-_MAX_SEAM_SHARE = 0.2
+_FEW_ELEMENTS = 1280
+"""For each multiprocessor. Up to here every element gets a thread."""
+
 _WORD = {1: 4, 2: 4, 4: 4, 8: 2, 16: 1}
-"""Elements that a thread of `pad_elements` stores at once, by their size."""
+_REPEATS = {1: 16, 2: 8, 4: 4, 8: 4, 16: 4}
+"""By element size: the elements that a thread of `pad_words` stores at once, and how often it does so."""
+_BUSY_THREADS = 256
+"""For each multiprocessor."""
+
 _SIDE = {1: 64, 2: 64, 4: 64, 8: 32, 16: 32}
 """Of `pad_turned`'s square."""
+
+_ROW_THREADS = 128
+_MIN_ROWS_BYTES = 4 << 20
+_MAX_SEAM_SHARE, _MAX_SEAM_SHARE_WITH_REPEATS = 0.2, 0.08
+"""`pad_words` is faster on a smaller output, or one with more seams."""
 _LONG_ROW_BYTES = 1024
 _LONG_ROW_VECTORS, _SHORT_ROW_VECTORS = 2, 4
 """Small tiles suit the memory best, but short rows have many seams, which larger tiles share out better."""
-_REPEATS = 8
-_THREADS_PER_MULTIPROCESSOR = 1024
-_SMALL_BYTES = 4 << 20
 
 
-def _entry(path: str, itemsize: int, index: IndexType, size: int) -> str:
-    return f"pad_{path}<{UNSIGNED[itemsize]}, {index.name}, {size}>"
+def _entry(path: str, itemsize: int, index: IndexType, size: int = 0) -> str:
+    return f"pad_{path}<{UNSIGNED[itemsize]}, {index.name}{f', {size}' if size else ''}>"
 
 
 def _entries(index: IndexType) -> Iterator[str]:
     for itemsize in UNSIGNED:
-        yield _entry("elements", itemsize, index, _WORD[itemsize])
+        yield _entry("elements", itemsize, index)
+        yield _entry("words", itemsize, index, _WORD[itemsize])
         yield _entry("turned", itemsize, index, _SIDE[itemsize])
         yield _entry("rows", itemsize, index, _LONG_ROW_VECTORS)
         yield _entry("rows", itemsize, index, _SHORT_ROW_VECTORS)
@@ -65,8 +72,9 @@ REPRESENTATIVE_ENTRIES = (
     _entry("rows", 1, I32, _LONG_ROW_VECTORS),
     _entry("rows", 2, I64, _SHORT_ROW_VECTORS),
     _entry("rows", 4, I32, _SHORT_ROW_VECTORS),
-    _entry("elements", 1, I32, _WORD[1]),
-    _entry("elements", 16, I64, _WORD[16]),
+    _entry("elements", 4, I32),
+    _entry("words", 1, I32, _WORD[1]),
+    _entry("words", 16, I64, _WORD[16]),
     _entry("turned", 2, I32, _SIDE[2]),
     "pad_packed<4>",
 )
@@ -98,7 +106,8 @@ def plan(
         return launch_over(tiles, call.tuning, _PACKED, f"pad_packed<{bits}>", (threads, 1, 1), arguments)
     itemsize, index = bits // 8, index_type(view.largest_index, call.tuning)
     tiling = _choose(view, itemsize, call)(view, itemsize, index, call)
-    structs = index.struct(tiling.fields), view.struct(tiling.tiles, index, tiling.first_axis)
+    structs = [index.struct(tiling.fields)] if tiling.fields else []
+    structs.append(view.struct(tiling.tiles, index, tiling.first_axis))
     entry = _entry(tiling.path, itemsize, index, tiling.size)
     return launch_over(
         tiling.tiles, call.tuning, PROGRAM_OF[index], entry, tiling.block, (*addresses, *structs)
@@ -106,12 +115,13 @@ def plan(
 
 
 def _choose(view: PaddedView, itemsize: int, call: ValidCall) -> Callable[..., _PadTiling]:
-    correct: list[Callable[..., _PadTiling]] = [_elements]
+    correct: list[Callable[..., _PadTiling]] = [_words, _elements]
     fastest = correct[0]
     if row := _best_row(view, itemsize):
         correct += [partial(_rows, row, vectors) for vectors in (_SHORT_ROW_VECTORS, _LONG_ROW_VECTORS)]
-        if _seam_share(row, view.mode, itemsize) <= _MAX_SEAM_SHARE and view.count * itemsize > _SMALL_BYTES:
-            fastest = correct[1 if row.size * itemsize < _LONG_ROW_BYTES else 2]
+        most_seams = _MAX_SEAM_SHARE_WITH_REPEATS if view.repeats > 1 else _MAX_SEAM_SHARE
+        if _seam_share(row, view.mode, itemsize) <= most_seams and view.count * itemsize > _MIN_ROWS_BYTES:
+            fastest = correct[-2 if row.size * itemsize < _LONG_ROW_BYTES else -1]
     if len(view.axes) > 1:
         along = min(range(1, len(view.axes)), key=lambda number: abs(view.axes[number].stride) or math.inf)
         correct.append(partial(_turned, along))
@@ -119,24 +129,31 @@ def _choose(view: PaddedView, itemsize: int, call: ValidCall) -> Callable[..., _
         runs = (abs(view.axes[0].stride), inner, axis.kept)
         if abs(axis.stride) == 1 and min(runs) * itemsize >= SECTOR_BYTES:
             fastest = correct[-1]
+    if view.count <= _FEW_ELEMENTS * call.device.multiprocessors:
+        fastest = _elements
     return choose_path(fastest, correct, call.tuning)
 
 
 def _elements(view: PaddedView, itemsize: int, index: IndexType, call: ValidCall) -> _PadTiling:
+    threads = block_threads(call.tuning)
+    return _PadTiling("elements", 0, ceil_div(view.count, threads), (threads, 1, 1), [])
+
+
+def _words(view: PaddedView, itemsize: int, index: IndexType, call: ValidCall) -> _PadTiling:
     word, count, outer = _WORD[itemsize], view.count, view.axes[-1]
     span, source_step = count, 0
-    if outer.size == outer.kept:
+    if view.repeats > 1:
         # Repeats spread the cost of locating, as long as enough threads remain.
-        spare = count // (word * _THREADS_PER_MULTIPROCESSOR * call.device.multiprocessors)
-        repeats = 5 if call.tuning.max_blocks else min(spare if spare < 4 else spare // 4 * 4, _REPEATS)
+        spare = count // (word * _BUSY_THREADS * call.device.multiprocessors)
+        repeats = 5 if call.tuning.max_blocks else min((spare + 2) // 4 * 4, _REPEATS[itemsize])
         wanted, period = ceil_div(count, max(repeats, 1)), count // outer.size
         unit = math.lcm(period, SECTOR_BYTES // itemsize)
         unit = unit if unit <= wanted else math.lcm(period, word)
         span = min(ceil_div(wanted, unit) * unit, count)
         source_step = span // period % outer.size * outer.stride
-    threads = block_threads(call.tuning, _ELEMENT_THREADS)
+    threads = block_threads(call.tuning)
     tiles = ceil_div(span, threads * word) + 1
-    return _PadTiling("elements", word, tiles, (threads, 1, 1), [*index.divisor(span), source_step])
+    return _PadTiling("words", word, tiles, (threads, 1, 1), [*index.divisor(span), source_step])
 
 
 def _turned(along: int, view: PaddedView, itemsize: int, index: IndexType, call: ValidCall) -> _PadTiling:
@@ -153,7 +170,7 @@ def _rows(
     row: PaddedAxis, vectors: int, view: PaddedView, itemsize: int, index: IndexType, call: ValidCall
 ) -> _PadTiling:
     threads = block_threads(call.tuning, _ROW_THREADS)
-    fields = [*index.divisor(row.size), row.before, row.before + row.kept, view.low, view.high]
+    fields = [*index.divisor(row.size), row.before, row.before + row.kept]
     tiles = count_tiles(view.count, itemsize, threads * vectors)
     return _PadTiling("rows", vectors, tiles, (threads, 1, 1), fields)
 

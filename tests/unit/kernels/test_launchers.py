@@ -1,13 +1,15 @@
 """Arithmetic and choices that small conformance cases do not show."""
 
 import random
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
 from onnx import TensorProto
 
 from kernelproof import kernels, references
-from kernelproof.bench.workloads import node_of, workloads
+from kernelproof.bench.workloads import model_workloads, node_of, workloads
 from kernelproof.devices.tensor import ONNX_DTYPES
 from kernelproof.kernels import Tuning
 from kernelproof.kernels.claim import check_operands
@@ -19,7 +21,7 @@ from kernelproof.operators.families.layout.pad_workloads import pad
 from kernelproof.operators.families.sample.grid_sample_workloads import grid
 from kernelproof.operators.families.signal.window_workloads import window
 from kernelproof.operators.registry import OPERATORS
-from kernelproof.operators.workloads import OPSET, Generated
+from kernelproof.operators.workloads import OPSET, Generated, sliced
 
 
 class Hopper:
@@ -27,18 +29,32 @@ class Hopper:
     max_shared_bytes = 227 << 10
 
 
-def entry_for(workload):
+def entries_for(workload, scratch_bytes=2**40):
     operator = launcher_for(node_of(workload), OPSET)
-    operands = check_operands(
-        operator, [InputSpec(given.shape, ONNX_DTYPES[given.dtype]) for given in workload.inputs]
-    )
+    specs = [InputSpec(given.shape, ONNX_DTYPES[given.dtype]) for given in workload.inputs]
+    operands = check_operands(operator, specs)
     values = [None if isinstance(given, Generated) else given for given in workload.inputs] + [None] * 2
-    (launch,) = operator.launches(
-        ValidCall(operands, values, operator.output(operands, values)[0], Hopper, Tuning())
+    strides = {
+        position: given.layout.place(given.shape)[1]
+        for position, given in enumerate(workload.inputs)
+        if isinstance(given, Generated) and given.layout.name
+    }
+    shape, _ = operator.output(operands, values)
+    call = ValidCall(
+        operands, values, shape, Hopper, Tuning(), strides, workload.channels_last_out, scratch_bytes
     )
-    assert launch.entry in launch.program.entries
-    assert launch.program in kernels.programs(workload.op)
-    return launch.entry
+    launches = operator.launches(call)
+    for launch in launches:
+        assert launch.entry in launch.program.entries
+        assert launch.program in kernels.programs(workload.op)
+    return " ".join(launch.entry for launch in launches)
+
+
+def paths_for(workload, **options):
+    return re.findall(r"_([a-z]+)<", entries_for(workload, **options))
+
+
+TIMED = {one.name: one for one in [*workloads(OPERATORS), *model_workloads(OPERATORS, 0)]}
 
 
 @pytest.mark.parametrize("index", [I32, I64], ids=lambda index: index.name)
@@ -54,12 +70,46 @@ def test_division_by_multiplication_is_exact_up_to_the_largest_index(index):
 
 
 def test_no_workload_falls_back_to_a_general_kernel():
-    entries = {workload.name: entry_for(workload) for workload in workloads(OPERATORS)}
-    assert not [
-        entry for entry in entries.values() if "general" in entry or "elements" in entry or "i64" in entry
-    ]
-    assert [name for name, entry in entries.items() if "staged" in entry] == ["grid-deform"]
-    assert [name for name, entry in entries.items() if "planes" in entry] == ["onehot-segment"]
+    assert not [name for name, one in TIMED.items() if re.search("general|i64", entries_for(one))]
+
+
+@pytest.mark.parametrize(
+    ("name", "paths"),
+    [
+        ("pad-halo", ["rows"]),
+        ("channels-last-map", ["rows"]),
+        ("late-feature-map", ["words"]),
+        ("rgb-to-rgba", ["words"]),
+        ("token-ids", ["elements"]),
+        ("onehot-segment", ["planes"]),
+        ("grid-flow", ["cached"]),
+        ("grid-deform", ["staged"]),
+        ("grid-cubic", ["windowed"]),
+        ("coarse-flow-lookup", ["flat"]),
+        ("colour-lut", ["cached", "staged"]),
+        ("channels-last-warp", ["interleaved"]),
+        ("tri-planes", ["turned", "interleaved"]),
+    ],
+)
+def test_a_workload_gets_the_kernel_that_was_made_for_it(name, paths):
+    assert paths_for(TIMED[name]) == paths
+
+
+def test_a_workspace_that_is_a_byte_short_is_not_used():
+    needed = 3 * 32 * 256 * 256 * 4
+    assert paths_for(TIMED["tri-planes"], scratch_bytes=needed) == ["turned", "interleaved"]
+    assert paths_for(TIMED["tri-planes"], scratch_bytes=needed - 1) == ["flat"]
+
+
+def test_every_kernel_waits_for_the_one_before_it_and_has_no_load_that_may_pass_the_wait():
+    for path in Path(kernels.__file__).with_name("cuda").iterdir():
+        code = re.sub("//.*", "", path.read_text())
+        assert not re.search("__restrict__|__ldg", code), path.name
+        for kernel in code.split("__global__")[1:]:
+            assert "wait_for_earlier_kernels();" in kernel.partition("\n}\n")[0], path.name
+
+
+_FAR_APART = sliced({1: (0, 2**31)})
 
 
 @pytest.mark.parametrize(
@@ -71,11 +121,16 @@ def test_no_workload_falls_back_to_a_general_kernel():
         (window("distance", "HannWindow", 2**30, np.float32), "i64"),
         (grid("plane", (1, 1, 2**16, 2**15), np.float32, "linear", "zeros", (2, 2)), "general"),
         (grid("axis", (1, 1, 1, 2**24 + 1), np.float32, "linear", "zeros", (2, 2)), "general"),
+        (pad("stride", (2, 3), np.uint8, "edge", {1: (1, 1)}).laid_out(0, _FAR_APART), "i64"),
+        (grid("image-stride", (1, 1, 2, 2), np.float32).laid_out(0, sliced({3: (0, 2**31)})), "general"),
+        (grid("grid-stride", (1, 1, 2, 2), np.float32).laid_out(1, sliced({2: (0, 2**30)})), "general"),
+        (grid("out-stride", (1, 2**11, 2, 2), np.float32, smooth=(2**10, 2**10)).channels_last(), "general"),
+        (grid("batch-stride", (2, 1, 2, 2), np.float32).laid_out(0, _FAR_APART), "cached"),
     ],
     ids=lambda value: getattr(value, "name", ""),
 )
 def test_what_32_bits_cannot_hold_gets_64(workload, words):
-    assert words in entry_for(workload)
+    assert words in entries_for(workload)
 
 
 def test_pad_of_rank_32(device):

@@ -16,7 +16,7 @@ from kernelproof.operators.families.layout.constant_of_shape_workloads import fi
 from kernelproof.operators.families.layout.pad_workloads import pad
 from kernelproof.operators.families.sample.grid_sample_workloads import grid
 from kernelproof.operators.families.signal.window_workloads import window
-from kernelproof.operators.workloads import OPSET
+from kernelproof.operators.workloads import OPSET, permuted, sliced
 
 pytestmark = pytest.mark.gpu
 
@@ -159,7 +159,7 @@ _HALO = {1: (2, 1), 2: (1, 3)}
 LARGE = [
     fill("fill", (2**32 + 5,), np.uint8),
     pad("pad-rows", (3, 40001, 40003), np.uint8, "reflect", _HALO),
-    pad("pad-elements", (2**26 + 1, 3, 2), np.float16, "wrap", _HALO),
+    pad("pad-words", (2**26 + 1, 3, 2), np.float16, "wrap", _HALO),
     pad("pad-one-axis", (2**31 + 9,), np.float16, "reflect", {0: (7, 2**20)}),
     pad("pad-just-32-bit", (2**31 - 2**21,), np.uint8, "constant", {0: (3, 5)}),
     pad("pad-crop", (2**32 + 99,), np.uint8, "edge", {0: (-(2**32), 5)}),
@@ -184,6 +184,13 @@ LARGE = [
         grid("grid-axis", (1, 2, 2, 2**24 + 4), np.float64, "linear", "reflection", (9, 999)),
         np.float32,
     ),
+    pad("pad-turned", (2, 64, 4099, 4101), np.uint8, "reflect", _HALO).laid_out(0, permuted(0, 2, 3, 1)),
+    pad("pad-far-rows", (3, 5), np.uint8, "wrap", {0: (1, 2), 1: (2, 1)}).laid_out(
+        0, sliced({1: (0, 2**31)})
+    ),
+    one_hot("one-hot-far", (3, 5), 7, 1, np.uint8).laid_out(0, sliced({1: (0, 2**29)})),
+    grid("grid-channels-last", (3, 704, 1024, 1027), np.float16, "linear", "zeros").channels_last(),
+    grid("grid-windowed", (3, 700, 1024, 1024), np.float16, "cubic", "border"),
     grid("grid-axis-f32", (1, 2, 2, 2**24 + 4), np.float32, "linear", "reflection", (9, 999)),
 ]
 
@@ -197,3 +204,25 @@ def test_sizes_beyond_32_bits(workload, cupy):
     buffers.poison()
     kernels.create(node_of(workload), OPSET).execute(buffers.inputs, buffers.out)
     assert buffers.mistakes() == ""
+
+
+@pytest.mark.parametrize("points", [None, (128, 128)], ids=["smooth", "random"])
+def test_a_kernel_that_starts_early_sees_all_that_the_one_before_wrote(points, cupy):
+    """This GridSample is two launches, of which the first lets the second in at once and only one writes."""
+    device = kernels.open_device("cuda")
+    with device.new_stream():
+        buffers = Buffers(grid("split", (8, 64, 128, 128), np.float32, scattered=points), device)
+        sampled, padded = buffers.out, device.empty((8, 64, 130, 128), buffers.out.dtype)
+
+        def chain():
+            kernels.constant_of_shape(sampled.shape, np.float32("nan"), out=sampled)
+            kernels.grid_sample(*buffers.inputs, out=sampled)
+            kernels.pad(sampled, [1, 1], axes=[2], out=padded)
+
+        chain()
+        with device.capture() as graph:
+            chain()
+        for run in [chain, graph.replay] * 10:
+            run()
+            assert not np.isnan(device.download(padded)).any()
+        assert buffers.mistakes() == ""

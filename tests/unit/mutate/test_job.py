@@ -101,7 +101,9 @@ def test_a_header_belongs_to_all_that_include_it():
     assert {unit.file for unit in snapshot.units_with("common.cuh")} == {
         n for n in SOURCES if n.endswith(".cu")
     }
-    assert snapshot.files_private_to({"grid_sample.cu"}) == ["grid_sample.cu", "grid_taps.cuh"]
+    assert snapshot.files_private_to({"grid_sample.cu"}) == [
+        name for name in SOURCES if name.startswith(("grid_", "staging"))
+    ]
     assert (snapshot.sources, snapshot.mutants()) == (SOURCES, mutants_of(SOURCES))
 
 

@@ -38,7 +38,7 @@ def pad(
     cropped = (math.prod(shape) - math.prod(kept.tolist())) * np.dtype(dtype).itemsize
     description = f"{mode} {described(shape, dtype)} by {pads.ravel().tolist()}"
     constant = () if value is None else (np.array(value, dtype),)
-    inputs = (data(shape, dtype), pads.ravel(), *constant)
+    inputs: tuple[Any, ...] = (data(shape, dtype), pads.ravel(), *constant)
     return Workload(name, "Pad", description, {"mode": mode}, inputs, cropped)
 
 

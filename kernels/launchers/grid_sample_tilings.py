@@ -45,18 +45,19 @@ def is_crowded(sampling: Sampling) -> bool:
 def _boxed(sampling: Sampling, variant: Variant, call: ValidCall, team: int = 1) -> GridTiling:
     box, width, depth = _box(sampling, team, bool(call.tuning.max_blocks))
     group_size = _group_size(sampling, variant, call, team)
+    uncached = reach(sampling.image, sampling.image_strides)[1] * sampling.itemsize > _UNCACHED_BYTES
+    planar = sampling.image_strides[2:] == dense_strides(sampling.image[2:])
+    prefetches = uncached and planar and not sampling.may_scatter and box[0] % WARP == 0 and sampling.taps > 1
     # More points for each thread spread the cost of finding its work, as long as enough blocks remain.
     blocks = sampling.batch * sampling.points * ceil_div(sampling.channels, group_size) // math.prod(box)
     steps = min(
         (_SCATTERED_OUTPUTS if sampling.may_scatter else _OUTPUTS_PER_THREAD) // group_size,
-        64 // sampling.itemsize,  # What all blocks have prefetched has to stay in the cache.
+        # What all blocks have prefetched has to stay in the cache.
+        64 // sampling.itemsize if prefetches else _OUTPUTS_PER_THREAD,
         ceil_div(sampling.points, depth * width * box[1]),
         blocks // (_BUSY_BLOCKS * call.device.multiprocessors),
     )
     steps = 3 if call.tuning.max_blocks else max(steps // variant.points, 1) * variant.points
-    uncached = reach(sampling.image, sampling.image_strides)[1] * sampling.itemsize > _UNCACHED_BYTES
-    planar = sampling.image_strides[2:] == dense_strides(sampling.image[2:])
-    prefetches = uncached and planar and not sampling.may_scatter and box[0] % WARP == 0
     return GridTiling(box, group_size, width, depth, box[1] * steps, team, prefetches=prefetches)
 
 

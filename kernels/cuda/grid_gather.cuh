@@ -29,6 +29,15 @@ __device__ __forceinline__ void sample_batch(T*& out, const T*& source, const An
   }
 }
 
+template <int kChannels, int kPoints, class T, class AnyTaps>
+__device__ __forceinline__ void sample_channels(T* out, const T* source, const AnyTaps (&taps)[kPoints],
+                                                i32 left, i32 room, i32 step, const Layout<i32>& layout) {
+#pragma unroll 1
+  for (; left >= kChannels; left -= kChannels) sample_batch<kChannels>(out, source, taps, room, step, layout);
+#pragma unroll 1
+  for (; kChannels > 1 && left > 0; --left) sample_batch<1>(out, source, taps, room, step, layout);
+}
+
 // The cursor's points, through all channels of the share. `out` is the share's own.
 template <class AnyTaps, int kChannels, class T, class G, int kRank, int kPoints, class Real>
 __device__ __forceinline__ void sample_next(T* out, const T* source, Cursor<G, kRank, kPoints>& cursor,
@@ -40,12 +49,7 @@ __device__ __forceinline__ void sample_next(T* out, const T* source, Cursor<G, k
   out += cursor.at * layout.out_point;
   const i32 room = work.end - cursor.at;
   cursor.advance(work, layout);
-  i32 left = work.channels;
-#pragma unroll 1
-  for (; left >= kChannels; left -= kChannels)
-    sample_batch<kChannels>(out, source, taps, room, work.step, layout);
-#pragma unroll 1
-  for (; kChannels > 1 && left > 0; --left) sample_batch<1>(out, source, taps, room, work.step, layout);
+  sample_channels<kChannels>(out, source, taps, work.channels, room, work.step, layout);
 }
 
 // For a choice between two ways that are both right where `condition` holds. A warp that split would take

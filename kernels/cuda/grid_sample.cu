@@ -21,11 +21,11 @@ __global__ void __launch_bounds__(kMaxThreads, kBlocks)
     const T* const source = kept(data + work.data);
     Cursor<G, kRank, kPoints> cursor(grid, work, layout);
     if constexpr (kTaps > 1 && Taps<Real, i32, kRank, kTaps>::kCount < 64) {
-      if (layout.prefetches) prefetch_share<kRank>(source, cursor.grid, work, layout);
       if (scatters<kRank>(cursor.grid, image, layout)) {
         sample_share_in_pairs<kRank, kTaps>(tile, out, source, grid, work, image, layout);
         continue;
       }
+      if (layout.prefetches) prefetch_share<kRank>(source, cursor.grid, work, layout);
     }
     sample_share<kTaps, kChannels>(out, source, cursor, work, image, layout);
   }
@@ -43,21 +43,30 @@ __global__ void __launch_bounds__(kMaxThreads)
     const i32 at = points.pop_digit(batch), channel = group * layout.group_size.value;
     wait_for_earlier_kernels();
     if (batch >= layout.slices) continue;
+    const Point<G, 2> point = layout.template point<2>(grid + batch * i32(layout.grid_batch), at);
+    T* const target =
+        out + (batch * i32(layout.out_batch) + channel * layout.out_channel + at * layout.out_point);
+    const T* const source = data + channel * layout.data_channel;
+    const i32 start = batch * i32(layout.data_batch);
+    const i32 channels = min(layout.group_size.value, layout.channels - channel);
+    if constexpr (kTaps > 1) {
+      using Inner = InnerTaps<Real, 2, kTaps>;
+      if (!in_pairs && whole_warp(Inner::suit(point, image))) {
+        Inner taps[1];
+        taps[0].find(point, image);
+        sample_channels<1>(target, source + start, taps, channels, 1, 0, layout);
+        continue;
+      }
+    }
     Taps<Real, i32, 2, kTaps> taps[1];
-    taps[0].find(layout.template point<2>(grid + batch * i32(layout.grid_batch), at), image);
-    T* target = out + (batch * i32(layout.out_batch) + channel * layout.out_channel + at * layout.out_point);
-    const T* source = data + channel * layout.data_channel;
-    const i32 start = batch * i32(layout.data_batch),
-              channels = min(layout.group_size.value, layout.channels - channel);
+    taps[0].find(point, image);
     if constexpr (kTaps > 1) {
       if (in_pairs) {
         sample_in_pairs(LanePair(tile), target, source, start, taps[0], channels, layout);
         continue;
       }
     }
-    source += start;
-#pragma unroll 1
-    for (i32 left = channels; left > 0; --left) sample_batch<1>(target, source, taps, 1, 0, layout);
+    sample_channels<1>(target, source + start, taps, channels, 1, 0, layout);
   }
 }
 

@@ -61,10 +61,8 @@ def fastest(sampling: Sampling, correct: list[Variant], call: ValidCall) -> Vari
     if "windowed" in of and _suits_window(sampling):
         return of["windowed"]
     listed = sampling.is_list and sampling.may_scatter
-    little_work = math.prod(sampling.output) <= _FEW_OUTPUTS or (
-        sampling.points <= 256 and sampling.channels < 3
-    )
-    direct = of["flat"] if "flat" in of and (listed or little_work) else fastest_cached(sampling, correct)
+    flat = "flat" in of and _suits_flat(sampling, listed)
+    direct = of["flat"] if flat else fastest_cached(sampling, correct)
     cycles = {direct: costs.direct(sampling, call)}
     dense_picture = not sampling.is_list and 3 * sampling.points >= sampling.pixels
     if "staged" in of and (listed or dense_picture):
@@ -74,6 +72,13 @@ def fastest(sampling: Sampling, correct: list[Variant], call: ValidCall) -> Vari
     if "interleaved" in of and listed:
         cycles[of["interleaved"]] = costs.copied(sampling, call)
     return min(cycles, key=cycles.__getitem__)
+
+
+def _suits_flat(sampling: Sampling, listed: bool) -> bool:
+    if sampling.points > 256 or sampling.channels > 2:
+        return listed or math.prod(sampling.output) <= _FEW_OUTPUTS
+    # Very many images that are each hardly touched are bound by the memory, which fewer threads suit better.
+    return sampling.batch < 4096 or sampling.span() * sampling.itemsize < 256 * sampling.points
 
 
 def _suits_window(sampling: Sampling) -> bool:

@@ -89,6 +89,11 @@ class Sampling:
         uneven = [stride for length, stride in by_axis if length > 1 and stride % self.lanes]
         return self.channels % self.lanes == 0 and self.image_strides[1] == 1 and uneven == [1]
 
+    @property
+    def neighbouring_channels(self) -> int:
+        """How many share a cache line, and are best read by one thread."""
+        return 128 // self.itemsize if abs(self.image_strides[1]) == 1 else 1
+
     def interleaved(self) -> "Sampling":
         """On a channels-last copy of X, each of whose pixels is whole vectors."""
         shape = (self.batch, ceil_div(self.channels, self.lanes) * self.lanes, *self.image[2:])

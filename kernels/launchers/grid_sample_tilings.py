@@ -84,6 +84,8 @@ def _group_size(sampling: Sampling, variant: Variant, call: ValidCall, team: int
         most = min(most, _SCATTERED_GROUP_BYTES // (sampling.pixels * sampling.itemsize))
     if not call.tuning.max_blocks:
         most = min(most, math.prod(sampling.output) * team // (_BUSY_THREADS * call.device.multiprocessors))
+    if variant.path != "interleaved":
+        most = max(most, sampling.neighbouring_channels)
     batches = even_share(ceil_div(sampling.channels, at_once), max(most // at_once, 1))
     return min(batches * at_once, sampling.channels)
 
@@ -101,9 +103,8 @@ def _interleaved(sampling: Sampling, variant: Variant, call: ValidCall) -> GridT
 
 def _flat(sampling: Sampling, variant: Variant, call: ValidCall) -> GridTiling:
     capped, threads = call.tuning.max_blocks, block_threads(call.tuning, _FLAT_BLOCK)
-    most = (
-        2 if capped else max(math.prod(sampling.output) // (_FLAT_THREADS * call.device.multiprocessors), 1)
-    )
+    spare = math.prod(sampling.output) // (_FLAT_THREADS * call.device.multiprocessors)
+    most = 2 if capped else max(spare, sampling.neighbouring_channels)
     # Trading taps pays once a warp's load no longer falls into a few cache lines.
     in_pairs = sampling.may_scatter and sampling.span() * sampling.itemsize > (
         64 if capped else _PAIRED_BYTES

@@ -86,6 +86,7 @@ def test_no_workload_falls_back_to_a_general_kernel():
         ("grid-deform", ["staged"]),
         ("grid-cubic", ["windowed"]),
         ("coarse-flow-lookup", ["flat"]),
+        ("optical-flow-lookup", ["cached"]),
         ("colour-lut", ["cached", "staged"]),
         ("channels-last-warp", ["interleaved"]),
         ("tri-planes", ["turned", "interleaved"]),

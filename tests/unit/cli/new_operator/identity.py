@@ -24,6 +24,6 @@ class Identity(Launcher):
     def output(self, operands, values):
         return known(operands[0])
 
-    def launches(self, operands, values, shape, device, tuning):
-        arguments = OUTPUT, InputAddress(0), np.int64(storage_bytes(*known(operands[0])))
+    def launches(self, call):
+        arguments = OUTPUT, InputAddress(0), np.int64(storage_bytes(*known(call.operands[0])))
         return [KernelLaunch(_PROGRAM, "copy_bytes", (2, 1, 1), (32, 1, 1), arguments)]

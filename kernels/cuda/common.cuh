@@ -33,9 +33,12 @@ __device__ __forceinline__ void admit_next_kernel() {
 #endif
 }
 
+// A GPU ignores a wrong address, and only gets slower. The host reads it, so that one outside an input shows.
 __device__ __forceinline__ void prefetch(const void* address) {
 #ifdef __CUDA_ARCH__
   asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
+#else
+  *static_cast<const volatile u8*>(address);
 #endif
 }
 

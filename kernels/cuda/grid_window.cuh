@@ -108,16 +108,6 @@ class Window {
     const i32 first_row = thread() / kRowVectors, row_step = blockDim.x * blockDim.y / kRowVectors;
     const bool aligned = is_vector_aligned(source) && (layout.data_channel | down.stride) % kLanes<T> == 0;
     const bool whole = aligned && x >= 0 && x + kLanes<T> - 1 <= across.last;
-    if (whole && top_ >= 0 && top_ + rows_ - 1 <= down.last) {
-#pragma unroll 1
-      for (; channels > 0; --channels, window += rows_ * kPitch, source += layout.data_channel) {
-#pragma unroll 1
-        for (i32 row = first_row; row < rows_; row += row_step) {
-          start_vector_copy(window + row * kPitch + column, source + ((top_ + row) * down.stride + x));
-        }
-      }
-      return;
-    }
 #pragma unroll 1
     for (i32 row = first_row; row < rows_; row += row_step) {
       const i32 y = fold<kTaps>(top_ + row, down, reflects);

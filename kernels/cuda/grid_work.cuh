@@ -101,11 +101,12 @@ __device__ __forceinline__ void prefetch_share(const T* source, const G* grid, c
   const i32 lane = threadIdx.x % 32;
   i32 row = lane;
   const i32 channel = layout.group_size.pop_digit(row), at = work.begin - lane + row * work.step;
-  if (at >= work.end) return;
+  if (at >= work.end || channel >= work.channels) return;
   prefetch(source + i64(channel) * layout.data_channel + at);
+  // Between them, the lanes of a row reach all lines of its points, whether their axes lie together or apart.
+  const i32 point = min(at + channel * 32 / kRank, work.last());
   if (channel < kRank)
-    prefetch(grid + layout.template point_offset<kRank>(at + channel * 32 / kRank) +
-             channel * layout.grid_axis);
+    prefetch(grid + layout.template point_offset<kRank>(point) + channel * layout.grid_axis);
 }
 
 // Whether the first two points of a share's image lie far apart.

@@ -23,7 +23,7 @@ _SPLIT_BLOCKS = 32
 
 def plan(sampling: Sampling, call: ValidCall) -> list[KernelLaunch]:
     correct = correct_variants(sampling, call)
-    variant = choose_path(fastest(sampling, correct, call), correct, call.tuning)
+    variant = choose_path(fastest(sampling, correct, call), _to_force(correct), call.tuning)
     if variant.path == "interleaved" and not sampling.has_vectors:
         copy = sampling.interleaved()
         scratch = Scratch(copy.image_strides[0] * sampling.batch * sampling.itemsize)
@@ -38,6 +38,12 @@ def plan(sampling: Sampling, call: ValidCall) -> list[KernelLaunch]:
             _launch(one, sampling, call, split=True) for one in (fastest_cached(sampling, correct), variant)
         ]
     return [_launch(variant, sampling, call)]
+
+
+def _to_force(correct: list[Variant]) -> list[Variant]:
+    """`wide_indices` and most dtypes reach the general kernel anyway. Few inputs suit the windowed one."""
+    tuned = [variant for variant in correct if variant.path != "general"]
+    return tuned + 2 * [variant for variant in tuned if variant.path == "windowed"] or correct
 
 
 def _copy(sampling: Sampling, call: ValidCall, scratch: Scratch) -> KernelLaunch:

@@ -47,7 +47,8 @@ def _boxed(sampling: Sampling, variant: Variant, call: ValidCall, team: int = 1)
     group_size = _group_size(sampling, variant, call, team)
     uncached = reach(sampling.image, sampling.image_strides)[1] * sampling.itemsize > _UNCACHED_BYTES
     planar = sampling.image_strides[2:] == dense_strides(sampling.image[2:])
-    prefetches = uncached and planar and not sampling.may_scatter and box[0] % WARP == 0 and sampling.taps > 1
+    worthwhile = bool(call.tuning.max_blocks) or (uncached and box[0] % WARP == 0)
+    prefetches = worthwhile and planar and not sampling.may_scatter and sampling.taps > 1
     # More points for each thread spread the cost of finding its work, as long as enough blocks remain.
     blocks = sampling.batch * sampling.points * ceil_div(sampling.channels, group_size) // math.prod(box)
     steps = min(

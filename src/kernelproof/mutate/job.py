@@ -51,7 +51,7 @@ class MutantJob:
         self._ours = snapshot.target.is_ours
         self._subject = Subject(snapshot, cache, settings.timeout)
         self._control = Control(self._subject, self._ours)
-        self._solved_trials: defaultdict[Unit, list[SolvedTrial]] = defaultdict(list)
+        self._solved_trials: defaultdict[Unit, list[tuple[SolvedTrial, Launched]]] = defaultdict(list)
         self._official: list[OfficialTest] = []
         self._checkable: set[str] = set()
 
@@ -74,7 +74,7 @@ class MutantJob:
             solved = SolvedTrial(control.trial)
             for unit in self._snapshot.units:
                 if unit.op == solved.operator.name and any(one in unit.entries for one in control.entries):
-                    self._solved_trials[unit].append(solved)
+                    self._solved_trials[unit].append((solved, control))
         self._checkable, self._official = checkable, official
 
     def is_compiled(self, file: str, after_line: int) -> bool:
@@ -137,6 +137,15 @@ class MutantJob:
         def has_mutated_kernel(unit: Unit) -> bool:
             return any(entry.partition("<")[0] == mutant.function for entry in unit.entries)
 
-        lists = [self._solved_trials[unit] for unit in sorted(units, key=has_mutated_kernel, reverse=True)]
+        def trials_of(unit: Unit) -> list[SolvedTrial]:
+            """A trial whose kernels do not lead to the edit cannot show it."""
+            entries = {entry for entry in unit.entries if self._snapshot.leads_to(entry, mutant)}
+            return [
+                solved
+                for solved, control in self._solved_trials[unit]
+                if entries.intersection(control.entries)
+            ]
+
+        lists = [trials_of(unit) for unit in sorted(units, key=has_mutated_kernel, reverse=True)]
         rounds = (slice(_FIRST_ROUND), slice(_FIRST_ROUND, None))
         return list(dict.fromkeys(solved for part in rounds for own in lists for solved in own[part]))

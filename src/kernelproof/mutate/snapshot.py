@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..core.errors import SetupError
 from ..core.user_code import NAMED_PLUGINS
+from ..devices import Program
 from ..devices.source import device_files
 from ..devices.source.reached_code import ReachedCode
 from ..run.used_files import usage_of
@@ -55,6 +56,7 @@ class Snapshot:
         self.sources = _merged(files)
         """By path from the programs' folder, with host code blanked out."""
         self._reached = _merged(ReachedCode(program, program.entries).files for _, program in programs)
+        self._reached_by = _reached_lines(program for _, program in programs)
         plugins = plugin_files() if NAMED_PLUGINS else set()
         self._python = sorted(plugins.union(*(own.launching for own in usage.values())))
         self._python_digest = content_digest(self._python)
@@ -64,6 +66,10 @@ class Snapshot:
         """Of the code that some entry point leads to."""
         lines = {file: text.split("\n") for file, text in self._reached.items()}
         return [one for one in mutants_of(self.sources) if lines[one.file][one.line - 1].strip()]
+
+    def leads_to(self, entry: str, mutant: Mutant) -> bool:
+        """Whether the entry point may run the edited code."""
+        return (mutant.file, mutant.line) in self._reached_by[entry]
 
     def units_with(self, file: str) -> list[Unit]:
         return [unit for unit in self.units if file in unit.files]
@@ -76,6 +82,23 @@ class Snapshot:
         """Each mutant's process imports the Python anew."""
         if content_digest(self._python) != self._python_digest:
             raise SetupError(f"the Python of {self.target} changed during the run: start it again")
+
+
+def _reached_lines(programs: Iterable[Program]) -> dict[str, set[tuple[str, int]]]:
+    """By entry point. The instantiations of a template are taken together, and so are entries of one name."""
+    by_kernel: dict[str, set[tuple[str, int]]] = {}
+    entries: dict[tuple[object, ...], tuple[Program, list[str]]] = {}
+    for program in programs:
+        for entry in program.entries:
+            key = entry.partition("<")[0], program.label, program.defines, program.search_path
+            entries.setdefault(key, (program, []))[1].append(entry)
+    found: dict[str, set[tuple[str, int]]] = {}
+    for program, own in entries.values():
+        lines = by_kernel.setdefault(own[0].partition("<")[0], set())
+        for file, text in ReachedCode(program, own).files.items():
+            lines.update((file, number) for number, line in enumerate(text.split("\n"), 1) if line.strip())
+        found |= dict.fromkeys(own, lines)
+    return found
 
 
 def _merged(each: Iterable[dict[str, str]]) -> dict[str, str]:

@@ -1,11 +1,12 @@
 """GridSample."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
-from ....core.case import Attribute, Case
+from ....core.case import Array, Attribute, Case
 from ....core.dtypes import BY_NAME, STRING, DType, is_float
 from ....core.predicates import Traits
 from ....references.families import REFERENCES
@@ -16,11 +17,12 @@ from ...figures import SamplePoints
 from ...model_node import Inputs, KnownInput, ModelNode, dtype_or, fitting_shape
 from ...record import CaseKind, Defect, Operator
 from ...tensors import FLOAT32, Shape, cast, counting
-from .grid_sample_data import EXACT_LENGTH, grid, image, ramp
+from .grid_sample_data import EXACT_LENGTH, grid, image, ramp, warp
 from .grid_sample_workloads import BENCHMARK
 
 _MODES = ("linear", "nearest", "cubic")
 _PADDINGS = ("zeros", "border", "reflection")
+_PICTURE_ROOM = 3000
 # Above 2^24 float32 rounds a length, or the length less one, up or down by its remainder modulo 4.
 _LONG_AXES = (2**14 + 1, 2**20 + 1, 2**24 + 1, 2**24 + 2, 2**24 + 3, 2**24 + 4, 2**24 + 4, 2**24 + 8)
 
@@ -64,6 +66,8 @@ def _spatial_rank(choices: Choices, mode: str) -> int:
 def _valid(choices: Choices, kind: CaseKind) -> Case:
     attributes = _attributes(choices, kind)
     rank = _spatial_rank(choices, kind.mode) if kind.version >= 20 else 2
+    if is_float(kind.dtype) and rank in (2, 3) and choices.rarely(4):
+        return Case("GridSample", kind.opset, attributes, _warped_picture(choices, kind, rank))
     room = choices.room(cheap=False) // (4 if kind.mode == "cubic" and rank == 3 else 1)
     batch, channels = _count(choices, 5), _count(choices, 34)
     exact = not choices.plain and choices.one_in(2 if kind.mode == "nearest" else 5)
@@ -80,6 +84,20 @@ def _valid(choices: Choices, kind: CaseKind) -> Case:
         grid(choices, kind.input_dtype(1), (batch, *points, rank), exact),
     )
     return Case("GridSample", kind.opset, attributes, inputs)
+
+
+def _warped_picture(choices: Choices, kind: CaseKind, rank: int) -> tuple[Array, Array]:
+    """As in optical flow. Kernels have paths for it: rows of whole vectors, shared tiles, no padding rule."""
+    width = 8 * choices.weighted((1, 2), (2, 3), (3, 2), (5, 2), (9, 1))
+    spatial = (*(choices.between(3, 20 if rank == 2 else 5) for _ in range(rank - 1)), width)
+    batch = choices.between(1, 2)
+    room = min(_PICTURE_ROOM // (4 if kind.mode == "cubic" and rank == 3 else 1), choices.most_room)
+    channels = choices.between(1, min(9, max(1, room // (batch * math.prod(spatial)))))
+    points = spatial if not choices.one_in(3) else tuple(n + choices.between(-2, 3) for n in spatial)
+    return (
+        image(choices, kind.dtype, (batch, channels, *spatial)),
+        warp(choices, kind.input_dtype(1), (batch, *points, rank)),
+    )
 
 
 def _long(choices: Choices, kind: CaseKind) -> Case:
@@ -166,7 +184,7 @@ def _other_opsets_mode(choices: Choices, case: Case) -> Case:
 
 GRID_SAMPLE = Operator(
     REFERENCES["GridSample"],
-    effort=7.5,
+    effort=8.5,
     benchmark=BENCHMARK,
     valid=_valid,
     long=_long,

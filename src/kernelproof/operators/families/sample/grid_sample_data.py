@@ -87,6 +87,18 @@ def _spread(choices: Choices, shape: Shape) -> Array:
     if style != "smooth" or len(shape) != shape[-1] + 2:
         return noise
     # Near the identity, as optical flow is: neighbouring points share their pixels.
-    centres = [(2 * np.arange(length) + 1) / max(1, length) - 1 for length in shape[1:-1]]
-    smooth: Array = np.stack(np.meshgrid(*centres, indexing="ij")[::-1], axis=-1) + 0.1 * noise
+    smooth: Array = _identity(shape) + 0.1 * noise
     return smooth
+
+
+def warp(choices: Choices, dtype: DType, shape: Shape) -> Array:
+    """A zoom and a shear of each image, with a jitter of about a pixel."""
+    rng, identity, rank = choices.rng(), _identity(shape), shape[-1]
+    zoom, shear = choices.pick([1, 0.6, 1.3]), rng.uniform(-0.2, 0.2, (shape[0], *[1] * rank, rank))
+    jitter = rng.uniform(-1, 1, shape) / np.array(shape[-2:0:-1])
+    return cast(zoom * identity + shear * identity[..., ::-1] + jitter, dtype)
+
+
+def _identity(shape: Shape) -> Array:
+    centres = [(2 * np.arange(length) + 1) / max(1, length) - 1 for length in shape[1:-1]]
+    return np.stack(np.meshgrid(*centres, indexing="ij")[::-1], axis=-1)

@@ -59,6 +59,8 @@ def workload_goals(speeds: Speeds) -> Iterator[Goal]:
         peers = [*["upstream"] * (name not in UPSTREAM_LACKS), *TORCH]
         for peer in (*peers, *(label for label in timed if label.startswith("ort:"))):
             yield speeds.level_with(name, peer)
+    on_ort = any(label.startswith("ort:") for row in speeds.rows.values() for label in row.peer_times)
+    yield "onnxruntime runs some workload", 1 if on_ort else None, 1
     shared = [name for name in families if name not in UPSTREAM_LACKS]
     grids = [name for name, family in families.items() if family == "GridSample"]
     yield "the mean of the workloads that upstream has: 6x upstream", speeds.mean(shared, "upstream"), 6

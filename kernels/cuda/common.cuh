@@ -18,8 +18,8 @@ struct alignas(16) u128 {
 constexpr int kMaxThreads = 256;
 
 // Comes before a kernel's first use of memory. From sm_90 a launch may start while the kernel before it
-// drains. No input may be
-// `__restrict__` or read by `__ldg`, since the compiler is free to move such a load above the wait.
+// drains. No input may be `__restrict__` or read by `__ldg`: the compiler may move such a load above the
+// wait.
 __device__ __forceinline__ void wait_for_earlier_kernels() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" : : : "memory");

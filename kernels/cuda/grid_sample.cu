@@ -79,7 +79,8 @@ __global__ void __launch_bounds__(kStagedThreads)
                        i32 channel_span) {
   // In a split, the cached kernel goes first, and has waited for whatever wrote the grid. One block has to
   // wait for it in turn, or a later kernel might not.
-  const bool idle = layout.split && !scatters<kRank>(grid, image, layout);
+  const bool idle =
+      layout.split && __syncthreads_or(threadIdx.x == 0 && !scatters<kRank, true>(grid, image, layout));
   if (!idle || blockIdx.x == 0) wait_for_earlier_kernels();
   if (idle) return;
   for (u32 tile = blockIdx.x; tile < layout.tiles; tile += gridDim.x) {

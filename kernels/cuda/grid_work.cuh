@@ -105,19 +105,21 @@ __device__ __forceinline__ void prefetch_share(const T* source, const G* grid, c
   prefetch(source + i64(channel) * layout.data_channel + at);
   // Between them, the lanes of a row reach all lines of its points, whether their axes lie together or apart.
   const i32 point = min(at + channel * 32 / kRank, work.last());
-  if (channel < kRank)
-    prefetch(grid + layout.template point_offset<kRank>(point) + channel * layout.grid_axis);
+  const G* const coordinates = grid + layout.template point_offset<kRank>(point);
+  if (channel < kRank) prefetch(coordinates + channel * layout.grid_axis);
 }
 
-// Whether the first two points of a share's image lie far apart.
-template <int kRank, class G, class Real>
+// Whether the first two points of a share's image lie far apart. With kEarly the kernel has not waited yet,
+// so its L1 cache may hold an older grid.
+template <int kRank, bool kEarly = false, class G, class Real>
 __device__ __forceinline__ bool scatters(const G* grid, const Image<Real, i32>& image,
                                          const Layout<i32>& layout) {
   const G* const second = grid + layout.template point_offset<kRank>(layout.points > 1);
+  const auto read = [](const G* place) { return widen(kEarly ? __ldcg(place) : *place); };
   Real pixels = 0;
 #pragma unroll
   for (int axis = 0; axis < kRank; ++axis) {
-    const Real change = widen(second[axis * layout.grid_axis]) - widen(grid[axis * layout.grid_axis]);
+    const Real change = read(second + axis * layout.grid_axis) - read(grid + axis * layout.grid_axis);
     // Two kernels must agree on the answer, so the compiler is left no choice of rounding.
     pixels = fma(fabs(change), image.scales[axis].scale, pixels);
   }

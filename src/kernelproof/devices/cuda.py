@@ -210,6 +210,8 @@ class CudaDevice(Device):
         stream = self.streams.leading()
         with self._gpu:
             if self.streams.is_captured(stream):
+                with beside_capture():
+                    self._graphs.release()
                 self._graphs.keep(stream, views)
                 return
             done = self.cupy.cuda.Event(block=True, disable_timing=True)

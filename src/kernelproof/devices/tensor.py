@@ -74,6 +74,10 @@ class Tensor:
 
     def __post_init__(self) -> None:
         if self.strides is not None:
+            if len(self.strides) != len(self.shape):
+                raise ValueError(
+                    f"a tensor of shape {self.shape} needs a stride for each axis, not {self.strides}"
+                )
             self.contiguous = same_layout(self.shape, self.strides, dense_strides(self.shape))
             self.strides = None if self.contiguous else tuple(self.strides)
 

@@ -36,10 +36,6 @@ class _NoGradient(torch.autograd.Function):  # type: ignore[misc]
         ]
         return None, None, *refusals
 
-    @staticmethod
-    def jvp(ctx: Any, *tangents: Any) -> NoReturn:
-        refuse(None, None, None, ctx.operator)
-
 
 def autograd_kernel(name: str, positions: list[int], run: Callable[..., Any]) -> Callable[..., Any]:
     """`positions` are those of the tensors among the arguments, and `run` is the operator's own kernel."""
@@ -52,7 +48,15 @@ def autograd_kernel(name: str, positions: list[int], run: Callable[..., Any]) ->
 
     def kernel(keys: Any, *args: Any, **kwargs: Any) -> Any:
         for position in positions:
-            if (args[position].requires_grad and torch.is_grad_enabled()) or forward_mode._current_level >= 0:
+            if (
+                forward_mode._current_level >= 0
+                and forward_mode.unpack_dual(args[position]).tangent is not None
+            ):
+                refuse(None, None, None, name)
+        for position in positions:
+            if args[position].requires_grad and torch.is_grad_enabled():
+                if torch._C._are_functorch_transforms_active():  # `torch.func` is about to ask for it.
+                    refuse(None, None, None, name)
                 tensors = [args[position] for position in positions]
                 return _NoGradient.apply(name, partial(redispatch, keys, args, kwargs), *tensors)
         # A second trip through the dispatcher would cost more than the launch.

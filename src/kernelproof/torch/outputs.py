@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch.fx.experimental.symbolic_shapes import guard_or_false, guard_or_true
 
 from ..kernels.arrays import onnx_dtype, typed_value
 from ..kernels.calls import node_of
@@ -31,7 +32,13 @@ def _is_channels_last(tensor: Any) -> bool:
         return False
     if any(isinstance(length, int) and length == 0 for length in tensor.shape):
         return False
-    return bool(tensor.stride(1) == 1 and tensor.shape[1] > 1 and any(n > 1 for n in tensor.shape[2:]))
+    # A length that depends on data cannot be asked. It is taken to be above 1, and a stride not to be 1.
+    long = (
+        [guard_or_true(length > 1) for length in tensor.shape[1:]]
+        if guard_or_false(tensor.stride(1) == 1)
+        else [False]
+    )
+    return long[0] and any(long[1:])
 
 
 def _check(call: OperatorCall, device: Any) -> None:

@@ -45,8 +45,11 @@ def runner(describe: Callable[..., OperatorCall]) -> Callable[..., Any]:
     plans: dict[Hashable, _Planned] = {}
 
     def run(*args: Any, **kwargs: Any) -> Any:
+        # Without a tensor, it runs on PyTorch's current GPU, which the CUDA runtime's may lag behind.
+        follows_gpu = not isinstance(args[0], torch.Tensor) and torch.cuda.is_initialized()
+        context = (*kwargs, torch._C._cuda_getDevice() if follows_gpu else None)
         # The dispatcher leaves out an input that has its default. The Nones stand for it, out and workspace.
-        key, addresses = fingerprint((*args, None, None, None, *kwargs.values()), tuple(kwargs), True)
+        key, addresses = fingerprint((*args, None, None, None, *kwargs.values()), context)
         planned = plans.get(key)
         if planned:
             return planned.run(addresses)

@@ -226,3 +226,26 @@ def test_a_kernel_that_starts_early_sees_all_that_the_one_before_wrote(points, c
             run()
             assert not np.isnan(device.download(padded)).any()
         assert buffers.mistakes() == ""
+
+
+def test_the_two_launches_of_a_split_agree_on_a_grid_that_was_just_rewritten(cupy):
+    device = kernels.open_device("cuda")
+    with device.new_stream():
+        calls = [
+            Buffers(grid("split", (8, 64, 128, 128), np.float32, scattered=points), device)
+            for points in (None, (128, 128))
+        ]
+        for call in calls:
+            kernels.grid_sample(*call.inputs, out=call.out)
+            assert call.mistakes() == ""
+        points = device.empty(calls[0].inputs[1].shape, calls[0].out.dtype)
+        outs = [device.empty(calls[0].out.shape, calls[0].out.dtype) for _ in range(8)]
+        for out in outs:
+            kernels.constant_of_shape(out.shape, np.float32("nan"), out=out)
+        with device.capture() as graph:
+            for out, call in zip(outs, calls * 4, strict=True):
+                kernels.pad(call.inputs[1], [0] * 8, out=points)
+                kernels.grid_sample(call.inputs[0], points, out=out)
+        graph.replay()
+        for out, call in zip(outs, calls * 4, strict=True):
+            assert np.array_equal(device.download(out), device.download(call.out))

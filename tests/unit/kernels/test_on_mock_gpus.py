@@ -181,3 +181,14 @@ def test_a_missing_pytorch_gets_the_remedy(monkeypatch):
     monkeypatch.delitem(sys.modules, "kernelproof.torch", raising=False)
     with pytest.raises(ImportError, match="needs PyTorch, which is not installed: pip install torch"):
         __import__("kernelproof.torch")
+
+
+def test_a_destroyed_graph_lets_go_of_its_dlpack_arguments(gpus):
+    gpus.choose_streams(CUPYS, 0)
+    out, held = gpus.array(5), []
+    for _ in range(3):
+        with gpus.capturing(CUPYS) as graph:
+            kernels.pad(Foreign(), [1, 1], out=out)
+        graph.destroy()
+        held.append(len(gpus.memory))
+    assert held[0] == held[-1]

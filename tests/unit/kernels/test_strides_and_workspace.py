@@ -129,3 +129,8 @@ def test_the_function_takes_a_workspace_and_tells_its_size(device, sampling, mon
     workspace = device.upload(np.full(sampling.nbytes, 0xEE, np.uint8))
     sampling.check(kernels.grid_sample(*sampling.inputs, out=sampling.out, workspace=workspace))
     assert (device.download(workspace) != 0xEE).any()
+
+
+def test_a_tensor_needs_a_stride_for_each_axis():
+    with pytest.raises(ValueError, match="a stride for each axis"):
+        kernels.Tensor(kernels.open_device("host"), 0, (2, 3), 1, strides=(1,))

@@ -136,6 +136,32 @@ def test_forward_runs_and_backward_says_that_there_is_no_gradient(backend):
         result.backward()
 
 
+def test_torch_func_is_refused_only_where_it_needs_our_gradient():
+    constant, weights = torch.empty(2, device="meta"), torch.empty(4, device="meta")
+
+    def scaled(weights):
+        return weights * torch.ops.kernelproof.pad(constant, [1, 1])
+
+    assert torch.func.grad(lambda weights: scaled(weights).sum())(weights).shape == (4,)
+    assert torch.func.jvp(scaled, (weights,), (weights,))[1].shape == (4,)
+    with pytest.raises(NotImplementedError, match="has no gradient"):
+        torch.func.grad(lambda data: torch.ops.kernelproof.pad(data, [1, 1]).sum())(weights)
+    with pytest.raises(NotImplementedError, match="has no gradient"):
+        torch.func.jvp(lambda data: torch.ops.kernelproof.pad(data, [1, 1]), (weights,), (weights,))
+
+
+def test_lengths_may_depend_on_data():
+    class Padded(torch.nn.Module):
+        def forward(self, like, count):
+            side = count.item()
+            torch._check(side >= 0)
+            return torch.ops.kernelproof.pad(like.new_empty(2, 3, side, side), [1, 1], None, [3])
+
+    like = torch.empty(1, device="meta")
+    exported = torch.export.export(Padded(), (like, torch.tensor(2)))
+    assert exported.module()(like, torch.tensor(5)).shape == (2, 3, 5, 7)
+
+
 def test_forward_mode_does_not_drop_the_tangent_in_silence():
     dual, x = torch.autograd.forward_ad, torch.ones(3, device="meta")
     with dual.dual_level(), pytest.raises(Unsupported, match="has no gradient"):

@@ -67,7 +67,11 @@ def grid(choices: Choices, dtype: DType, shape: Shape, exact: bool) -> Array:
         points = choices.rng().integers(-most, most, shape, endpoint=True) / steps
     else:
         points = _spread(choices, shape) * reach
-    coordinates = cast(points, dtype)
+    return _with_extremes(choices, cast(points, dtype))
+
+
+def _with_extremes(choices: Choices, coordinates: Array) -> Array:
+    dtype = coordinates.dtype
     if choices.rarely(4):
         sprinkle(choices, coordinates, _landmarks(dtype), most=4)
     if choices.rarely(6):
@@ -96,7 +100,7 @@ def warp(choices: Choices, dtype: DType, shape: Shape) -> Array:
     rng, identity, rank = choices.rng(), _identity(shape), shape[-1]
     zoom, shear = choices.pick([1, 0.6, 1.3]), rng.uniform(-0.2, 0.2, (shape[0], *[1] * rank, rank))
     jitter = rng.uniform(-1, 1, shape) / np.array(shape[-2:0:-1])
-    return cast(zoom * identity + shear * identity[..., ::-1] + jitter, dtype)
+    return _with_extremes(choices, cast(zoom * identity + shear * identity[..., ::-1] + jitter, dtype))
 
 
 def _identity(shape: Shape) -> Array:

@@ -2,13 +2,17 @@
 
 import re
 from collections import defaultdict
+from dataclasses import replace
 
 import pytest
 from generated import trials
 
 from kernelproof import backend, kernels
 from kernelproof.devices.host import HostDevice
+from kernelproof.generate.layouts import arranged
 from kernelproof.judge.solved import SolvedTrial
+from kernelproof.run.settings import BUILTIN
+from kernelproof.run.used_files import usage_of
 
 # Operators that share their programs reach them together.
 SHARING = defaultdict(list)
@@ -33,11 +37,17 @@ class Recorder(HostDevice):
 def test_ci_launches_every_template_with_every_argument(family):
     device = Recorder()
     device.entries = set()
+    claims = {op: usage.claims for op, usage in usage_of(BUILTIN, family).items()}
     for trial in (trial for op in family for trial in trials(op)):
-        case, placement = trial.case, trial.case.placement
         if not SolvedTrial(trial).beyond_our_kernels:
+            case = arranged(trial.case, claims[trial.case.op], percent=40)
+            placement = case.placement
             tuning = kernels.Tuning(placement.max_blocks, placement.wide_indices, placement.path)
             inputs = [None if array is None else device.upload(array) for array in case.inputs]
+            for position, strides in case.strides.items():
+                inputs[position] = replace(inputs[position], strides=strides)
             kernels.create(case.node(), case.opset, device=device, tuning=tuning).execute(inputs)
-    entries = {entry for program in kernels.programs(family[0]) for entry in program.entries}
-    assert arguments(device.entries) == arguments(entries)
+    # An operator may also launch another's kernels, which that one's cases reach.
+    programs = kernels.programs(family[0])
+    own = {entry for program in programs if program.label == programs[0].label for entry in program.entries}
+    assert arguments(device.entries & own) == arguments(own)

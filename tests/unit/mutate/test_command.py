@@ -11,7 +11,7 @@ import pytest
 
 from kernelproof.cli import main
 from kernelproof.mutate.journal import JOURNAL, Journal
-from kernelproof.mutate.mutants import mutants_of, ranked
+from kernelproof.mutate.mutants import mutants_of
 from kernelproof.mutate.snapshot import Snapshot, content_digest
 from kernelproof.operators.families import FIRST_SEVEN
 from kernelproof.run.settings import BUILTIN
@@ -95,10 +95,11 @@ def test_changed_sources_are_tried_anew_and_crlf_reads_the_same(finished, tmp_pa
 
 
 def test_kernels_that_fail_unmutated_get_no_score(tmp_path, capsys):
-    stores = [
+    dropped = [
         m for m in mutants_of(sources_of(BUILTIN.folder)) if (m.file, m.rule) == (FILE, "dropped statement")
     ]
-    assert main(arguments(tmp_path, edited_copy(tmp_path, ranked(stores, 0)[0].applied_to))) == 2
+    store = next(m for m in dropped if "store_clipped" in m.before)
+    assert main(arguments(tmp_path, edited_copy(tmp_path, store.applied_to))) == 2
     assert "the unmutated kernels fail" in capsys.readouterr().err
     assert not (tmp_path / "mutation.json").exists()
 

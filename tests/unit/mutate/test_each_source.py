@@ -42,7 +42,9 @@ def test_a_wrong_edit_fails_a_case_that_the_right_source_passes(file, targets, t
     copy = shutil.copytree(BUILTIN.folder, tmp_path / "edited")
 
     def failures():
+        # So few cases reach only some of a file's kernels, and the general one is the most usual.
         mutants = [m for m in mutants_of(SOURCES) if (m.file, m.rule) == (file, "off by one")]
+        mutants = [m for m in mutants if m.function.endswith("_general")] or mutants
         for mutant in itertools.islice(ranked(mutants, 0), MOST_EDITS):
             (copy / "cuda" / file).write_text(mutant.applied_to(SOURCES[file]))
             edited.retarget(TargetSpec("kernels", str(copy)))

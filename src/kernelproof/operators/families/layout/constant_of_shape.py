@@ -22,6 +22,11 @@ def _valid(choices: Choices, kind: CaseKind) -> Case:
     if kind.dtype == FLOAT32 and choices.rarely(6):
         return case
     value_shape = choices.pick([(), (1, 1)]) if choices.rarely(6) else (1,)
+    # The usual value, and one that a kernel may take for "nothing to write".
+    if choices.rarely(5):
+        return case.with_attributes(
+            value=np.zeros(1, f"u{kind.dtype.itemsize}").view(kind.dtype).reshape(value_shape)
+        )
     return case.with_attributes(value=any_bits(choices, kind.dtype, value_shape))
 
 
@@ -60,7 +65,7 @@ def _value_of_another_type(choices: Choices, case: Case) -> Case:
 
 CONSTANT_OF_SHAPE = Operator(
     REFERENCES["ConstantOfShape"],
-    effort=2.25,
+    effort=2.8125,
     benchmark=BENCHMARK,
     valid=_valid,
     inputs_for=_inputs_for,

@@ -53,7 +53,8 @@ def _numbered(case: Case) -> tuple[Case, Array] | None:
 
 def _negative_dimension(choices: Choices, case: Case) -> Case:
     # Two negative dimensions have a positive product, and a zero hides any number of them.
-    extra = choices.pick([[-1], [-2, -3], [0, -1], [-(2**63)]])
+    # The pair comes first, since every seed draws the first choice.
+    extra = choices.pick([[-2, -3], [-1], [0, -1], [-(2**63)]])
     return case.with_input(0, int64([*case.given(0), *extra]))
 
 

@@ -103,7 +103,7 @@ def launch_over(
     arguments: tuple[Any, ...],
     shared_bytes: int = 0,
 ) -> KernelLaunch:
-    """Every kernel loops over its tiles, and begins with `wait_for_earlier_kernels`."""
+    """Every kernel loops over its tiles, and calls `wait_for_earlier_kernels`."""
     grid = (min(tiles, tuning.max_blocks or _MAX_BLOCKS), 1, 1)
     return KernelLaunch(source, entry, grid, block, arguments, shared_bytes, waits_itself=True)
 

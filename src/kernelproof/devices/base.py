@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .errors import CaptureError
-from .tensor import NUMPY_DTYPES, ONNX_DTYPES, Tensor, from_storage, storage_bytes, to_storage
+from .tensor import NUMPY_DTYPES, ONNX_DTYPES, Tensor, from_storage, storage_bytes, to_storage, view_of
 
 Dim3 = tuple[int, int, int]
 Argument = np.generic | NDArray[Any]
@@ -193,7 +193,4 @@ class Device(ABC):
         raw = self.read(tensor.pointer - before, nbytes)
         if tensor.strides is None:
             return from_storage(raw, tensor.shape, tensor.dtype)
-        dtype = NUMPY_DTYPES[tensor.dtype]
-        return np.ndarray(
-            tensor.shape, dtype, raw, before, [dtype.itemsize * n for n in tensor.strides]
-        ).copy()
+        return view_of(raw, tensor.shape, NUMPY_DTYPES[tensor.dtype], tensor.strides).copy()

@@ -66,7 +66,7 @@ class KernelLaunch:
     """Python's numbers get the types of their parameters, and None is a null pointer."""
     shared_bytes: int = 0
     waits_itself: bool = False
-    """The kernel's first act is `griddepcontrol.wait`, so it may start while the one before it drains."""
+    """The kernel has a `griddepcontrol.wait` of its own, so it may start while the one before it drains."""
 
 
 @dataclass(frozen=True)

@@ -53,6 +53,14 @@ def reach(shape: tuple[int, ...], strides: tuple[int, ...]) -> tuple[int, int]:
     return -sum(min(step, 0) for step in steps), sum(map(abs, steps)) + 1
 
 
+def view_of(
+    raw: NDArray[np.uint8], shape: tuple[int, ...], dtype: np.dtype[Any], strides: tuple[int, ...]
+) -> NDArray[Any]:
+    """`raw` is its whole span."""
+    start = reach(shape, strides)[0] * dtype.itemsize
+    return np.ndarray(shape, dtype, raw, start, [stride * dtype.itemsize for stride in strides])
+
+
 @dataclass(slots=True)
 class Tensor:
     """Device memory, row-major unless it has `strides`.

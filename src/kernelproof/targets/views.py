@@ -1,22 +1,14 @@
 """Arrays laid out in memory of their own, as a case's placement asks."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
 from ..core.case import Array
-from ..devices.tensor import reach
+from ..devices.tensor import reach, view_of
 
 Bytes = NDArray[np.uint8]
 GAP_POISON = 0xFF
 """Where there is only one run. It makes NaNs, which survive a zero weight."""
-
-
-def view_of(raw: Bytes, shape: tuple[int, ...], dtype: np.dtype[Any], strides: tuple[int, ...]) -> Array:
-    """`raw` is its whole span."""
-    start = reach(shape, strides)[0] * dtype.itemsize
-    return np.ndarray(shape, dtype, raw, start, [stride * dtype.itemsize for stride in strides])
 
 
 def spread(array: Array, strides: tuple[int, ...], poison: int) -> Bytes:

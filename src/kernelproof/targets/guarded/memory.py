@@ -8,8 +8,8 @@ from onnx import TensorProto
 
 from ...core.case import Array, Call, Case
 from ...devices import Device
-from ...devices.tensor import NUMPY_DTYPES, Tensor, dense_strides, to_storage
-from ..views import spread, view_of
+from ...devices.tensor import NUMPY_DTYPES, Tensor, dense_strides, to_storage, view_of
+from ..views import spread
 from .buffers import FIRST, SECOND, Buffer, Setting, element_bytes, onnx_dtype, stored_form
 from .failure import require
 from .regions import Bytes, HostRegion, Regions

@@ -42,7 +42,7 @@ template <class T, class Index, int kWord>
 __global__ void __launch_bounds__(kMaxThreads)
     pad_words(T* out, const T* data, const T* value, Literal literal, Repeats<Index> repeats,
               PadPlan<Index> plan) {
-  constexpr int kBatch = 4;
+  constexpr int kBatch = sizeof(T) < 4 ? 4 : sizeof(T) == 4 ? 3 : 2;  // Divides the launcher's repeats.
   wait_for_earlier_kernels();
   const T fill = small_input(value, literal, 0);
   const Index head = min(Index(-lead_of(out) & (2 * kLanes<T> - 1)), plan.count);
@@ -163,10 +163,11 @@ struct UnalignedLoad {
 
   // Declines where the words would reach outside the input.
   template <class Index>
-  __device__ __forceinline__ bool start(const T* data, const PadPlan<Index>& plan, Index offset) {
-    skipped = sizeof(T) < 4 ? reinterpret_cast<u64>(data + offset) % 4 / sizeof(T) : 0;
-    const Index first = offset - skipped;
-    if (first < plan.low || first + Index(4 * kWords / sizeof(T)) > plan.high) return false;
+  __device__ __forceinline__ bool start(bool wanted, const T* data, const PadPlan<Index>& plan,
+                                        Index offset) {
+    skipped = sizeof(T) < 4 ? (reinterpret_cast<u64>(data) + offset * sizeof(T)) % 4 / sizeof(T) : 0;
+    const Index first = to_unsigned(offset) - skipped;  // The offset that says "filled" may wrap.
+    if (!(wanted & (first >= plan.low) & (first <= plan.high - Index(4 * kWords / sizeof(T))))) return false;
 #pragma unroll
     for (int i = 0; i < kWords; ++i) words[i] = reinterpret_cast<const u32*>(data + first)[i];
     return true;
@@ -185,7 +186,6 @@ struct UnalignedLoad {
 template <class T, class Index, int kVectors>
 __global__ void __launch_bounds__(kMaxThreads)
     pad_rows(T* out, const T* data, const T* value, Literal literal, Rows<Index> rows, PadPlan<Index> plan) {
-  enum Kind { kCopy, kFill, kSeam };
   __shared__ Index seams[kVectors * kMaxThreads];
   __shared__ int seam_count;
   wait_for_earlier_kernels();
@@ -201,23 +201,22 @@ __global__ void __launch_bounds__(kMaxThreads)
     }
     locate(plan, offsets);
 
-    Kind kinds[kVectors];
+    // Without branches: on short rows the instructions take as long as the memory.
+    bool is_copy[kVectors], is_seam[kVectors];
     UnalignedLoad<T> loads[kVectors];
 #pragma unroll
     for (int step = 0; step < kVectors; ++step) {
       const Index first = vector_start<kVectors>(out, tile, step);
-      kinds[step] = kSeam;
-      if (first < 0 || first >= plan.count) continue;
-      const Index begin = rows.length.remainder(first), end = begin + kLanes<T>;
-      if (plan.is_filled(offsets[step])) {
-        if (end <= (begin < rows.copy_begin ? rows.copy_begin : rows.length.value)) kinds[step] = kFill;
-      } else if (begin >= rows.copy_begin && end <= rows.copy_end) {
-        if (loads[step].start(data, plan, offsets[step])) kinds[step] = kCopy;
-      }
+      const Index begin = rows.length.remainder(max(first, Index(0))), end = begin + kLanes<T>;
+      const bool inside = to_unsigned(first) < to_unsigned(plan.count), before = begin < rows.copy_begin;
+      const bool in_one_run = end <= (before ? rows.copy_begin : rows.length.value);
+      const bool is_fill = inside & plan.is_filled(offsets[step]) & in_one_run;
+      is_copy[step] = loads[step].start(inside & !before & (end <= rows.copy_end), data, plan, offsets[step]);
+      is_seam[step] = !(is_copy[step] | is_fill);
     }
 #pragma unroll
     for (int step = 0; step < kVectors; ++step) {
-      if (kinds[step] == kSeam) seams[atomicAdd(&seam_count, 1)] = vector_start<kVectors>(out, tile, step);
+      if (is_seam[step]) seams[atomicAdd(&seam_count, 1)] = vector_start<kVectors>(out, tile, step);
     }
     __syncthreads();
 
@@ -228,8 +227,8 @@ __global__ void __launch_bounds__(kMaxThreads)
     }
 #pragma unroll
     for (int step = 0; step < kVectors; ++step) {
-      if (kinds[step] == kSeam) continue;
-      const uint4 bits = kinds[step] == kCopy ? loads[step].finish() : broadcast(fill);
+      if (is_seam[step]) continue;
+      const uint4 bits = is_copy[step] ? loads[step].finish() : broadcast(fill);
       store_vector(out + vector_start<kVectors>(out, tile, step), bits);
     }
     __syncthreads();

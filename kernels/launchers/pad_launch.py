@@ -31,11 +31,12 @@ from ..launch import (
 from .base import ValidCall
 from .pad_axes import PaddedAxis, PaddedView
 
+_THREADS = 128
 _FEW_ELEMENTS = 1280
 """For each multiprocessor. Up to here every element gets a thread."""
 
 _WORD = {1: 4, 2: 4, 4: 4, 8: 2, 16: 1}
-_REPEATS = {1: 16, 2: 8, 4: 4, 8: 4, 16: 4}
+_REPEATS = {1: 16, 2: 8, 4: 3, 8: 2, 16: 2}
 """By element size: the elements that a thread of `pad_words` stores at once, and how often it does so."""
 _BUSY_THREADS = 256
 """For each multiprocessor."""
@@ -43,10 +44,11 @@ _BUSY_THREADS = 256
 _SIDE = {1: 64, 2: 64, 4: 64, 8: 32, 16: 32}
 """Of `pad_turned`'s square."""
 
-_ROW_THREADS = 128
-_MIN_ROWS_BYTES = 4 << 20
+_MIN_ROWS_BYTES, _MIN_ROWS_COORDINATES = 4 << 20, 7 << 17
 _MAX_SEAM_SHARE, _MAX_SEAM_SHARE_WITH_REPEATS = 0.2, 0.08
 """`pad_words` is faster on a smaller output, or one with more seams."""
+_MANY_REPEATS = 8
+"""With fewer, the time of `pad_words` goes in locating, and so by the coordinates and not the bytes."""
 _LONG_ROW_BYTES = 1024
 _LONG_ROW_VECTORS, _SHORT_ROW_VECTORS = 2, 4
 """Small tiles suit the memory best, but short rows have many seams, which larger tiles share out better."""
@@ -100,7 +102,7 @@ def plan(
     """With `copy_to`, it writes that in place of the output, and fills with zeros."""
     addresses = (copy_to or OUTPUT, InputAddress(0), None if copy_to else InputAddress(2), literal(fill))
     if bits < 8:
-        threads = block_threads(call.tuning, _ROW_THREADS)
+        threads = block_threads(call.tuning, _THREADS)
         tiles = ceil_div(view.count * bits, 8 * threads)
         arguments = (*addresses, view.struct(tiles, I64))
         return launch_over(tiles, call.tuning, _PACKED, f"pad_packed<{bits}>", (threads, 1, 1), arguments)
@@ -119,8 +121,7 @@ def _choose(view: PaddedView, itemsize: int, call: ValidCall) -> Callable[..., _
     fastest = correct[0]
     if row := _best_row(view, itemsize):
         correct += [partial(_rows, row, vectors) for vectors in (_SHORT_ROW_VECTORS, _LONG_ROW_VECTORS)]
-        most_seams = _MAX_SEAM_SHARE_WITH_REPEATS if view.repeats > 1 else _MAX_SEAM_SHARE
-        if _seam_share(row, view.mode, itemsize) <= most_seams and view.count * itemsize > _MIN_ROWS_BYTES:
+        if _suits_rows(view, row, itemsize):
             fastest = correct[-2 if row.size * itemsize < _LONG_ROW_BYTES else -1]
     if len(view.axes) > 1:
         along = min(range(1, len(view.axes)), key=lambda number: abs(view.axes[number].stride) or math.inf)
@@ -132,6 +133,13 @@ def _choose(view: PaddedView, itemsize: int, call: ValidCall) -> Callable[..., _
     if view.count <= _FEW_ELEMENTS * call.device.multiprocessors:
         fastest = _elements
     return choose_path(fastest, correct, call.tuning)
+
+
+def _suits_rows(view: PaddedView, row: PaddedAxis, itemsize: int) -> bool:
+    seams, large = _seam_share(row, view.mode, itemsize), view.count * itemsize > _MIN_ROWS_BYTES
+    if view.repeats >= _MANY_REPEATS:
+        return large and seams <= _MAX_SEAM_SHARE_WITH_REPEATS
+    return (large or view.count * len(view.axes) > _MIN_ROWS_COORDINATES) and seams <= _MAX_SEAM_SHARE
 
 
 def _elements(view: PaddedView, itemsize: int, index: IndexType, call: ValidCall) -> _PadTiling:
@@ -151,7 +159,7 @@ def _words(view: PaddedView, itemsize: int, index: IndexType, call: ValidCall) -
         unit = unit if unit <= wanted else math.lcm(period, word)
         span = min(ceil_div(wanted, unit) * unit, count)
         source_step = span // period % outer.size * outer.stride
-    threads = block_threads(call.tuning)
+    threads = block_threads(call.tuning, _THREADS)
     tiles = ceil_div(span, threads * word) + 1
     return _PadTiling("words", word, tiles, (threads, 1, 1), [*index.divisor(span), source_step])
 
@@ -169,7 +177,7 @@ def _turned(along: int, view: PaddedView, itemsize: int, index: IndexType, call:
 def _rows(
     row: PaddedAxis, vectors: int, view: PaddedView, itemsize: int, index: IndexType, call: ValidCall
 ) -> _PadTiling:
-    threads = block_threads(call.tuning, _ROW_THREADS)
+    threads = block_threads(call.tuning, _THREADS)
     fields = [*index.divisor(row.size), row.before, row.before + row.kept]
     tiles = count_tiles(view.count, itemsize, threads * vectors)
     return _PadTiling("rows", vectors, tiles, (threads, 1, 1), fields)

@@ -70,16 +70,14 @@ __device__ __forceinline__ void sample_share(T* out, const T* source, Cursor<G, 
   out = kept(out + work.out);
 #pragma unroll 1
   while (cursor.at < work.end) {
-    if constexpr (kTaps > 1) {
-      bool inside = true;
+    bool inside = true;
 #pragma unroll
-      for (int i = 0; i < kPoints; ++i) inside &= Inner::suit(cursor.points[i], image);
-      if (whole_warp(inside)) {
-        sample_next<Inner, kChannels>(out, source, cursor, work, image, layout);
-        continue;
-      }
+    for (int i = 0; i < kPoints; ++i) inside &= Inner::suit(cursor.points[i], image);
+    if (whole_warp(inside)) {
+      sample_next<Inner, kChannels>(out, source, cursor, work, image, layout);
+    } else {
+      sample_next<Taps<Real, i32, kRank, kTaps>, kChannels>(out, source, cursor, work, image, layout);
     }
-    sample_next<Taps<Real, i32, kRank, kTaps>, kChannels>(out, source, cursor, work, image, layout);
   }
 }
 
@@ -127,16 +125,17 @@ __device__ __forceinline__ void sample_in_pairs(LanePair pair, T* out, const T* 
 }
 
 // blockDim.x is even, so that two lanes have the same image.
-template <int kRank, int kTaps, class T, class G, class Real>
-__device__ __forceinline__ void sample_share_in_pairs(u32 tile, T* out, const T* source, const G* grid,
+template <int kTaps, class T, class G, int kRank, int kPoints, class Real>
+__device__ __forceinline__ void sample_share_in_pairs(u32 tile, T* out, const T* source,
+                                                      Cursor<G, kRank, kPoints>& cursor,
                                                       const Work<i32>& work, const Image<Real, i32>& image,
                                                       const Layout<i32>& layout) {
 #pragma unroll 1
-  for (Cursor<G, kRank, 1> cursor(grid, work, layout); cursor.at < work.end;) {
+  while (cursor.at < work.end) {
     Taps<Real, i32, kRank, kTaps> taps;
     taps.find(cursor.points[0], image);
     T* const target = out + work.out + cursor.at * layout.out_point;
-    cursor.advance(work, layout);
+    cursor.template advance<1>(work, layout);
     sample_in_pairs(LanePair(tile), target, source, 0, taps, work.channels, layout);
   }
 }

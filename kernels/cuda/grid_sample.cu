@@ -19,10 +19,11 @@ __global__ void __launch_bounds__(kMaxThreads, kBlocks)
     const Work<i32> work(tile, layout);
     if (work.begin >= work.end) continue;
     const T* const source = kept(data + work.data);
+    // Both ways take this cursor, so that its loads and those of the choice are in flight together.
     Cursor<G, kRank, kPoints> cursor(grid, work, layout);
     if constexpr (kTaps > 1 && Taps<Real, i32, kRank, kTaps>::kCount < 64) {
-      if (scatters<kRank>(cursor.grid, image, layout)) {
-        sample_share_in_pairs<kRank, kTaps>(tile, out, source, grid, work, image, layout);
+      if (scatters<kRank>(grid, image, layout)) {
+        sample_share_in_pairs<kTaps>(tile, out, source, cursor, work, image, layout);
         continue;
       }
       if (layout.prefetches) prefetch_share<kRank>(source, cursor.grid, work, layout);
@@ -37,26 +38,28 @@ template <class T, class G, class Real, int kTaps>
 __global__ void __launch_bounds__(kMaxThreads)
     grid_sample_flat(T* out, const T* data, const G* grid, Image<Real, i32> image, Layout<i32> layout,
                      Divisor<i32> points, bool in_pairs) {
+  // With more taps, a batch of channels would push a random grid's lines out of the cache.
+  constexpr int kChannels = kTaps == 1 ? 4 : 1;
   for (u32 tile = blockIdx.x; tile < layout.tiles; tile += gridDim.x) {
     i32 group = tile;
     i32 batch = layout.tiles_across.pop_digit(group) * blockDim.x + threadIdx.x;
     const i32 at = points.pop_digit(batch), channel = group * layout.group_size.value;
     wait_for_earlier_kernels();
+    if (layout.split) admit_next_kernel();
     if (batch >= layout.slices) continue;
     const Point<G, 2> point = layout.template point<2>(grid + batch * i32(layout.grid_batch), at);
+    if (layout.split && scatters<2>(grid, image, layout)) return;
     T* const target =
         out + (batch * i32(layout.out_batch) + channel * layout.out_channel + at * layout.out_point);
     const T* const source = data + channel * layout.data_channel;
     const i32 start = batch * i32(layout.data_batch);
     const i32 channels = min(layout.group_size.value, layout.channels - channel);
-    if constexpr (kTaps > 1) {
-      using Inner = InnerTaps<Real, 2, kTaps>;
-      if (!in_pairs && whole_warp(Inner::suit(point, image))) {
-        Inner taps[1];
-        taps[0].find(point, image);
-        sample_channels<1>(target, source + start, taps, channels, 1, 0, layout);
-        continue;
-      }
+    using Inner = InnerTaps<Real, 2, kTaps>;
+    if (!in_pairs && whole_warp(Inner::suit(point, image))) {
+      Inner taps[1];
+      taps[0].find(point, image);
+      sample_channels<kChannels>(target, source + start, taps, channels, 1, 0, layout);
+      continue;
     }
     Taps<Real, i32, 2, kTaps> taps[1];
     taps[0].find(point, image);
@@ -66,7 +69,7 @@ __global__ void __launch_bounds__(kMaxThreads)
         continue;
       }
     }
-    sample_channels<1>(target, source + start, taps, channels, 1, 0, layout);
+    sample_channels<kChannels>(target, source + start, taps, channels, 1, 0, layout);
   }
 }
 
@@ -77,7 +80,7 @@ template <class T, class G, class Real, int kRank, int kTaps, int kPoints>
 __global__ void __launch_bounds__(kStagedThreads)
     grid_sample_staged(T* out, const T* data, const G* grid, Image<Real, i32> image, Layout<i32> layout,
                        i32 channel_span) {
-  // In a split, the cached kernel goes first, and has waited for whatever wrote the grid. One block has to
+  // In a split, another kernel goes first, and has waited for whatever wrote the grid. One block has to
   // wait for it in turn, or a later kernel might not.
   const bool idle =
       layout.split && __syncthreads_or(threadIdx.x == 0 && !scatters<kRank, true>(grid, image, layout));
@@ -122,7 +125,8 @@ __global__ void __launch_bounds__(kMaxThreads, kBlocks)
     if (batch > 0) {
       window.sample(out + work.out, data + work.data, batch, work, image, layout);
     } else if (work.begin < work.end) {
-      sample_share_in_pairs<2, kTaps>(tile, out, data + work.data, grid, work, image, layout);
+      Cursor<G, 2, 1> cursor(grid, work, layout);
+      sample_share_in_pairs<kTaps>(tile, out, data + work.data, cursor, work, image, layout);
     }
     __syncthreads();
   }

@@ -15,7 +15,7 @@ template <class Real>
 struct AxisScale {
   Real scale, centre;
   Real low, high;  // Past these whole numbers the result no longer changes.
-  Real inner_end;  // Below this, and from (kTaps - 1) / 2, `InnerTaps` will do.
+  Real inner_end;  // Below this, and from kTaps / 2.0 - 1, `InnerTaps` will do.
 
   __device__ __forceinline__ Real coordinate(Real g) const { return fma(g, scale, centre); }
 
@@ -172,7 +172,7 @@ struct InnerTaps {
 #pragma unroll
     for (int axis = 0; axis < kRank; ++axis) {
       const Real x = image.scales[axis].coordinate(widen(point.along[axis]));
-      inside &= x >= (kTaps - 1) / 2 && x < image.scales[axis].inner_end;
+      inside &= x >= Real(kTaps / 2.0 - 1) && x < image.scales[axis].inner_end;
     }
     return inside;
   }

@@ -11,12 +11,14 @@ struct Layout {
   i64 data_batch, grid_batch, out_batch;  // Strides, as are the next four.
   Index data_channel, out_channel, out_point, grid_axis;
   Index tiles, channels, points, width, slice, slices, tile_rows;
-  Index far;  // More pixels than this between two neighbours mean that a grid scatters.
+  Index far;           // More pixels than this between two neighbours mean that a grid scatters.
+  Index second_point;  // Its offset in the grid.
   Index prefetches;
-  Index split;  // The staged kernel takes the call if its first image scatters, and else the cached one does.
+  Index split;  // The staged kernel takes the call if the grid scatters, and else the one before it does.
   Divisor<Index> group_size, depth, tiles_across, tiles_down, groups;
-  // The grid's points are `grid_point` apart, and a new row or slice adds its jump to that.
-  Index grid_point;
+  // The grid's points are `grid_point` apart, and a new row or slice adds its jump to that. In a volume,
+  // `breaks` is 0 if no jump is needed.
+  Index grid_point, breaks;
   struct {
     Divisor<Index> points;
     Index jump;
@@ -26,8 +28,9 @@ struct Layout {
   __device__ __forceinline__ Index point_offset(Index number) const {
     // Only the sum is sure to fit an Index, so the terms are unsigned.
     auto offset = to_unsigned(number) * grid_point;
-#pragma unroll
-    for (int axis = 0; axis < kRank - 1; ++axis) {
+    // Two divisions are worth a branch, and one is not.
+#pragma unroll 1
+    for (int axis = 0; axis < (kRank == 3 ? breaks : kRank - 1); ++axis) {
       offset += to_unsigned(grid_breaks[axis].points.quotient(number)) * grid_breaks[axis].jump;
     }
     return offset;
@@ -58,19 +61,19 @@ struct Work {
     Index batch = tile * blockDim.z + threadIdx.z;
     const bool idle = x >= layout.width || batch >= layout.slices;
     const Index slice_start = layout.depth.pop_digit(batch) * layout.slice;
-    data = batch * layout.data_batch + i64(channel) * layout.data_channel;
-    grid = batch * layout.grid_batch;
-    out = batch * layout.out_batch + i64(channel) * layout.out_channel;
+    const i64 image = to_unsigned(batch);  // Without a sign, the products take fewer instructions.
+    data = image * layout.data_batch + i64(channel) * layout.data_channel;
+    grid = image * layout.grid_batch;
+    out = image * layout.out_batch + i64(channel) * layout.out_channel;
     channels = min(layout.group_size.value, layout.channels - channel);
     begin = slice_start + (top + threadIdx.y) * layout.width + x;
     end = idle ? 0 : slice_start + min((top + layout.tile_rows) * layout.width, layout.slice);
     step = blockDim.y * layout.width;
   }
-
-  __device__ __forceinline__ Index last() const { return max(end - 1, Index(0)); }
 };
 
-// A thread's way through its share, kPoints at a time. Points past the end repeat the last.
+// A thread's way through its share, kPoints at a time. Points past the end repeat the last,
+// and there are none once `at` has passed it.
 template <class G, int kRank, int kPoints>
 struct Cursor {
   const G* grid;
@@ -82,13 +85,16 @@ struct Cursor {
     advance(work, layout);
   }
 
-  // Called as soon as the points have become taps, so that the wait for the next overlaps that for the
+  // Called as soon as kCount points have become taps, so that the wait for the next overlaps that for the
   // pixels.
+  template <int kCount = kPoints>
   __device__ __forceinline__ void advance(const Work<i32>& work, const Layout<i32>& layout) {
-    at += kPoints * work.step;
+    at += kCount * work.step;
+    if (at >= work.end) return;
 #pragma unroll
-    for (int i = 0; i < kPoints; ++i)
-      points[i] = layout.template point<kRank>(grid, min(at + i * work.step, work.last()));
+    for (int i = 0; i < kCount; ++i) {
+      points[i] = layout.template point<kRank>(grid, i ? min(at + i * work.step, work.end - 1) : at);
+    }
   }
 };
 
@@ -104,17 +110,17 @@ __device__ __forceinline__ void prefetch_share(const T* source, const G* grid, c
   if (at >= work.end || channel >= work.channels) return;
   prefetch(source + i64(channel) * layout.data_channel + at);
   // Between them, the lanes of a row reach all lines of its points, whether their axes lie together or apart.
-  const i32 point = min(at + channel * 32 / kRank, work.last());
+  const i32 point = min(at + channel * 32 / kRank, work.end - 1);
   const G* const coordinates = grid + layout.template point_offset<kRank>(point);
   if (channel < kRank) prefetch(coordinates + channel * layout.grid_axis);
 }
 
-// Whether the first two points of a share's image lie far apart. With kEarly the kernel has not waited yet,
+// Whether the first two points of a grid lie far apart. With kEarly the kernel has not waited yet,
 // so its L1 cache may hold an older grid.
 template <int kRank, bool kEarly = false, class G, class Real>
 __device__ __forceinline__ bool scatters(const G* grid, const Image<Real, i32>& image,
                                          const Layout<i32>& layout) {
-  const G* const second = grid + layout.template point_offset<kRank>(layout.points > 1);
+  const G* const second = grid + layout.second_point;
   const auto read = [](const G* place) { return widen(kEarly ? __ldcg(place) : *place); };
   Real pixels = 0;
 #pragma unroll

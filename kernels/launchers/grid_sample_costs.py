@@ -9,8 +9,11 @@ from ..launch import VECTOR_BYTES, WARP, ceil_div
 from .base import ValidCall
 from .grid_sample_shapes import GridTiling, Sampling
 
-SPLIT = 8000
-"""What staging has to save on a random grid, to be worth a second launch on a smooth one."""
+SPLIT = {"flat": 12000, "cached": 30000}
+"""What staging has to save on a random grid, to be worth a second launch on a smooth one.
+
+By the kernel that goes first: the flat one has time to spare.
+"""
 _LAUNCH, _TILE = 3000, 600
 _STAGING_BYTES, _COPYING_BYTES, _GATHERING_BYTES = 24, 14, 26
 """In a cycle."""

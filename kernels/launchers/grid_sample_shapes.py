@@ -61,6 +61,12 @@ class Sampling:
         return self.channels if self.channels_last else 1
 
     @property
+    def second_point(self) -> int:
+        """Its offset in the grid, or 0 if there is only one."""
+        by_axis = zip(self.output[:1:-1], self.grid_strides[-2:0:-1], strict=True)
+        return next((stride for length, stride in by_axis if length > 1), 0)
+
+    @property
     def itemsize(self) -> int:
         return BITS[self.dtype] // 8
 
@@ -109,7 +115,7 @@ class Sampling:
             margin = 3 + (length if self.padding == "reflection" else 0)
             # One aligned pixel is everywhere, even at infinity, where the product with its scale of 0 is NaN.
             low, high = (0, 0) if length == aligned else (-margin, length - 1 + margin)
-            inner_end = length - self.taps // 2 if self.image_strides[-1] == 1 else 0
+            inner_end = length - self.taps / 2 if self.image_strides[-1] == 1 else -math.inf
             scales[axis] = (length - aligned) / 2, (length - 1) / 2, low, high, inner_end
             extents[axis] = length - 1, stride, aligned - 1, 2 * length - 1 - aligned
         return joined(scales, extents, index.struct([PADDINGS.index(self.padding), self.grid_dtype]))
@@ -160,14 +166,15 @@ class GridTiling:
             sampling.batch * self.depth,
             self.tile_rows,
             far,
+            sampling.second_point,
             self.prefetches,
             split,
         ]
         for divisor in (self.group_size, self.depth, *tiles[:3]):
             fields += index.divisor(divisor)
         lengths, strides = (*sampling.output[:1:-1], 1, 1), (*sampling.grid_strides[-2:0:-1], 0, 0)
-        fields.append(strides[0])
-        for axis in range(2):
-            jump = index.wrapped(strides[axis + 1] - lengths[axis] * strides[axis])
-            fields += [*index.divisor(math.prod(lengths[: axis + 1])), jump]
+        jumps = [strides[axis + 1] - lengths[axis] * strides[axis] for axis in range(2)]
+        fields += [strides[0], len(jumps) * any(jumps)]
+        for axis, jump in enumerate(jumps):
+            fields += [*index.divisor(math.prod(lengths[: axis + 1])), index.wrapped(jump)]
         return joined(I64.struct(batch_strides), index.struct(fields))

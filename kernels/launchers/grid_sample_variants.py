@@ -27,6 +27,8 @@ class Variant:
     channels: int = 1
     points: int = 1
     """How many of each a thread has in flight."""
+    blocks: int = 1
+    """Of MAX_THREADS, that its registers leave room for on a multiprocessor."""
 
 
 def variants(dtype: int, grid_dtype: int, rank: int, taps: int) -> list[Variant]:
@@ -40,14 +42,25 @@ def variants(dtype: int, grid_dtype: int, rank: int, taps: int) -> list[Variant]
     common = f"{types}, {rank}, {taps}"
     loads, double = taps**rank, dtype == _F64
     found = [
-        Variant("cached", f"grid_sample_cached<{common}, {channels}, {points}, {blocks}>", channels, points)
+        Variant(
+            "cached",
+            f"grid_sample_cached<{common}, {channels}, {points}, {blocks}>",
+            channels,
+            points,
+            blocks,
+        )
         for channels, points, blocks in _batches(rank, loads, double)
     ]
     if rank > 1 and loads in _STAGED_POINTS:
         points, blocks = _STAGED_POINTS[loads], _INTERLEAVED_BLOCKS[loads]
         found.append(Variant("staged", f"grid_sample_staged<{common}, {points}>", points=points))
         found.append(
-            Variant("interleaved", f"grid_sample_interleaved<{common}, {blocks}>", 128 // BITS[dtype])
+            Variant(
+                "interleaved",
+                f"grid_sample_interleaved<{common}, {blocks}>",
+                128 // BITS[dtype],
+                blocks=blocks,
+            )
         )
     if rank == 2:
         found.append(Variant("flat", f"grid_sample_flat<{types}, {taps}>"))
@@ -63,9 +76,11 @@ def _batches(rank: int, loads: int, double: bool) -> list[tuple[int, int, int]]:
     if loads >= 8 and double:
         return [(1, 1, 2)]
     if loads >= 8:
-        return [(2, 1, 3)] if loads == 16 else [(4, 1, 3), (2, 1, 4)]
+        return [(2, 1, 3), (1, 1, 3)] if loads == 16 else [(4, 1, 3), (2, 1, 4), (1, 1, 4)]
     blocks = 2 if double and loads > 1 else 4
-    return [(3, 1, blocks)] if rank == 1 else [(8, 1, blocks), (3, 1, blocks), (1, 2, blocks)]
+    if rank == 1:
+        return [(3, 1, blocks)]
+    return [(8, 1, blocks), (3, 2 if loads == 1 else 1, blocks), (1, 2, blocks)]
 
 
 def _programs() -> dict[str, Program]:
@@ -89,7 +104,7 @@ REPRESENTATIVE_ENTRIES = tuple(
         *variants(_F32, _F32, 2, 2),
         *variants(_F16, _F16, 3, 2)[:1],
         *variants(_BF16, _BF16, 2, 1)[::3],
-        *variants(_BF16, _F32, 2, 4)[::4],
+        *variants(_BF16, _F32, 2, 4)[::5],
         *variants(_F64, _F64, 1, 4),
         *variants(_F64, _F32, 3, 1),
     )

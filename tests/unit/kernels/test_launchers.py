@@ -1,5 +1,6 @@
 """Arithmetic and choices that small conformance cases do not show."""
 
+import math
 import random
 import re
 from pathlib import Path
@@ -29,7 +30,7 @@ class Hopper:
     max_shared_bytes = 227 << 10
 
 
-def entries_for(workload, scratch_bytes=2**40):
+def launches_for(workload, scratch_bytes=2**40):
     operator = launcher_for(node_of(workload), OPSET)
     specs = [InputSpec(given.shape, ONNX_DTYPES[given.dtype]) for given in workload.inputs]
     operands = check_operands(operator, specs)
@@ -47,7 +48,11 @@ def entries_for(workload, scratch_bytes=2**40):
     for launch in launches:
         assert launch.entry in launch.program.entries
         assert launch.program in kernels.programs(workload.op)
-    return " ".join(launch.entry for launch in launches)
+    return launches
+
+
+def entries_for(workload, **options):
+    return " ".join(launch.entry for launch in launches_for(workload, **options))
 
 
 def paths_for(workload, **options):
@@ -88,12 +93,41 @@ def test_no_workload_falls_back_to_a_general_kernel():
         ("coarse-flow-lookup", ["flat"]),
         ("optical-flow-lookup", ["cached"]),
         ("colour-lut", ["cached", "staged"]),
+        ("feature-warp", ["staged"]),
         ("channels-last-warp", ["interleaved"]),
         ("tri-planes", ["turned", "interleaved"]),
     ],
 )
 def test_a_workload_gets_the_kernel_that_was_made_for_it(name, paths):
     assert paths_for(TIMED[name]) == paths
+
+
+@pytest.mark.parametrize(
+    ("workload", "paths"),
+    [
+        (pad("one-image", (1, 98, 477, 64), np.uint8, "reflect", {1: (3, 3), 2: (3, 3)}), ["rows"]),
+        (pad("two-images", (2, 49, 477, 64), np.uint8, "reflect", {1: (3, 3), 2: (3, 3)}), ["rows"]),
+        (pad("many-images", (64, 14, 55, 16), np.float16, "wrap", {1: (2, 2), 2: (2, 2)}), ["words"]),
+        (grid("small-warp", (2, 64, 96, 160), np.float32), ["flat", "staged"]),
+        (grid("upsampling", (4, 16, 128, 128), np.float16, smooth=(512, 512)), ["staged"]),
+        (grid("one-channel-fits", (1, 96, 208, 272), np.float32), ["cached", "staged"]),
+        (grid("cubic-mask", (16, 1, 384, 384), np.float32, "cubic"), ["cached"]),
+    ],
+    ids=lambda value: getattr(value, "name", ""),
+)
+def test_other_shapes_get_the_kernels_that_were_timed_as_their_fastest(workload, paths):
+    assert paths_for(workload) == paths
+
+
+@pytest.mark.parametrize("shape", [(1, 2, 480, 640), (1, 4, 32, 64, 64), (1, 64, 16, 40, 48)])
+def test_a_small_call_is_one_wave_of_blocks_that_is_at_least_half_full(shape):
+    (launch,) = launches_for(grid("", shape, np.float64, "nearest"))
+    assert 512 <= launch.grid[0] * math.prod(launch.block) / Hopper.multiprocessors <= 1024
+
+
+def test_a_staged_block_that_has_its_multiprocessor_to_itself_is_large():
+    (launch,) = launches_for(grid("", (64, 2, 72, 64), np.float32, smooth=(144, 128)))
+    assert launch.grid[0] * launch.block[0] / Hopper.multiprocessors > 512
 
 
 def test_a_workspace_that_is_a_byte_short_is_not_used():

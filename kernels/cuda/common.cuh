@@ -23,6 +23,8 @@ constexpr int kMaxThreads = 256;
 __device__ __forceinline__ void wait_for_earlier_kernels() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" : : : "memory");
+#elif !defined(__CUDA_ARCH__)
+  cudaGridDependencySynchronize();  // The host fails a launch that never comes here.
 #endif
 }
 
@@ -52,6 +54,23 @@ __device__ __forceinline__ T* kept(T* pointer) {
   pointer = static_cast<T*>(__cvta_global_to_generic(address));
 #endif
   return pointer;
+}
+
+// The tiles of the calling block, for a range-based `for`. A grid may have fewer blocks than there are tiles.
+template <class Index>
+struct OwnTiles {
+  Index count, tile = blockIdx.x;
+
+  __device__ __forceinline__ OwnTiles begin() const { return *this; }
+  __device__ __forceinline__ Index end() const { return count; }
+  __device__ __forceinline__ bool operator!=(Index end) const { return tile < end; }
+  __device__ __forceinline__ Index operator*() const { return tile; }
+  __device__ __forceinline__ void operator++() { tile += gridDim.x; }
+};
+
+template <class Index>
+__device__ __forceinline__ OwnTiles<Index> own_tiles(Index count) {
+  return {count};
 }
 
 template <class T>

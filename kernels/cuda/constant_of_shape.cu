@@ -8,7 +8,7 @@ template <int kVectors>
 __global__ void __launch_bounds__(kMaxThreads)
     fill(u8* out, i64 tiles, i64 whole_bytes, u64 pattern, int last_byte) {
   wait_for_earlier_kernels();
-  for (i64 tile = blockIdx.x; tile < tiles; tile += gridDim.x) {
+  for (const i64 tile : own_tiles(tiles)) {
 #pragma unroll
     for (int step = 0; step < kVectors; ++step) {
       store_clipped(out, whole_bytes, vector_start<kVectors>(out, tile, step), broadcast(pattern));

@@ -15,7 +15,7 @@ __global__ void __launch_bounds__(kMaxThreads, kBlocks)
     admit_next_kernel();
     if (scatters<kRank>(grid, image, layout)) return;
   }
-  for (u32 tile = blockIdx.x; tile < layout.tiles; tile += gridDim.x) {
+  for (const u32 tile : own_tiles(to_unsigned(layout.tiles))) {
     const Work<i32> work(tile, layout);
     if (work.begin >= work.end) continue;
     const T* const source = kept(data + work.data);
@@ -34,13 +34,11 @@ __global__ void __launch_bounds__(kMaxThreads, kBlocks)
 
 // For few points in each image, or a small call: a thread has one point, and the points of all images are
 // numbered through, so that warps are full. Offsets between images fit 32 bits.
-template <class T, class G, class Real, int kTaps>
+template <class T, class G, class Real, int kTaps, int kChannels>
 __global__ void __launch_bounds__(kMaxThreads)
     grid_sample_flat(T* out, const T* data, const G* grid, Image<Real, i32> image, Layout<i32> layout,
                      Divisor<i32> points, bool in_pairs) {
-  // With more taps, a batch of channels would push a random grid's lines out of the cache.
-  constexpr int kChannels = kTaps == 1 ? 4 : 1;
-  for (u32 tile = blockIdx.x; tile < layout.tiles; tile += gridDim.x) {
+  for (const u32 tile : own_tiles(to_unsigned(layout.tiles))) {
     i32 group = tile;
     i32 batch = layout.tiles_across.pop_digit(group) * blockDim.x + threadIdx.x;
     const i32 at = points.pop_digit(batch), channel = group * layout.group_size.value;
@@ -86,7 +84,7 @@ __global__ void __launch_bounds__(kStagedThreads)
       layout.split && __syncthreads_or(threadIdx.x == 0 && !scatters<kRank, true>(grid, image, layout));
   if (!idle || blockIdx.x == 0) wait_for_earlier_kernels();
   if (idle) return;
-  for (u32 tile = blockIdx.x; tile < layout.tiles; tile += gridDim.x) {
+  for (const u32 tile : own_tiles(to_unsigned(layout.tiles))) {
     const Work<i32> work(tile, layout);
     const T* const source = data + work.data;
     const i32 count = (work.channels - 1) * layout.data_channel + channel_span;
@@ -118,7 +116,7 @@ __global__ void __launch_bounds__(kMaxThreads, kBlocks)
     grid_sample_windowed(T* out, const T* data, const G* grid, Image<f32, i32> image, Layout<i32> layout,
                          i32 capacity) {
   wait_for_earlier_kernels();
-  for (u32 tile = blockIdx.x; tile < layout.tiles; tile += gridDim.x) {
+  for (const u32 tile : own_tiles(to_unsigned(layout.tiles))) {
     const Work<i32> work(tile, layout);
     Window<T, kTaps, kPoints> window(grid + work.grid, work, image, layout);
     const i32 batch = window.channels_at_once(work.channels, capacity);
@@ -142,7 +140,7 @@ __global__ void __launch_bounds__(kMaxThreads, kBlocks)
   constexpr int kCount = Padded::kCount;
   wait_for_earlier_kernels();
   const i32 member = threadIdx.x % (1 << team_bits);
-  for (u32 tile = blockIdx.x; tile < layout.tiles; tile += gridDim.x) {
+  for (const u32 tile : own_tiles(to_unsigned(layout.tiles))) {
     const Work<i32> work(tile, layout, team_bits);
     if (work.begin >= work.end) continue;
     const T* const source = kept(data + work.data);
@@ -189,7 +187,7 @@ __global__ void __launch_bounds__(kMaxThreads)
     grid_sample_general(void* out, void* data, void* grid, Image<f64, i64> image, Layout<i64> layout,
                         int dtype) {
   wait_for_earlier_kernels();
-  for (i64 tile = blockIdx.x; tile < layout.tiles; tile += gridDim.x) {
+  for (const i64 tile : own_tiles(layout.tiles)) {
     const Work<i64> work(tile, layout);
     for (i64 at = work.begin; at < work.end; at += work.step) {
       Point<f64, kRank> point;

@@ -96,7 +96,7 @@ __global__ void __launch_bounds__(kMaxThreads)
   wait_for_earlier_kernels();
   const T off = small_input(values, literal, 0), on = small_input(values, literal, 1);
   const int length = kVectors * blockDim.x * kLanes<T>;
-  for (i64 tile = blockIdx.x; tile < plan.tiles; tile += gridDim.x) {
+  for (const i64 tile : own_tiles(plan.tiles)) {
     const i64 start = tile * length - lead_of(out);
     const i64 first_slab = plan.slab.quotient(max(start, i64(0)));
     const i64 slabs = plan.slab.quotient(min(start + length, plan.count) - 1) + 1 - first_slab;
@@ -126,7 +126,7 @@ __global__ void __launch_bounds__(kMaxThreads)
   const T off = small_input(values, literal, 0), on = small_input(values, literal, 1);
   const i64 inner = plan.inner.value;
   const int width = plan.row_vectors.value * kLanes<T>;
-  for (i64 tile = blockIdx.x; tile < plan.tiles; tile += gridDim.x) {
+  for (const i64 tile : own_tiles(plan.tiles)) {
     i64 outer = tile;
     const i64 left = plan.tiles_across.pop_digit(outer) * width;
     const i64 top = plan.tiles_down.pop_digit(outer) * plan.tile_rows;

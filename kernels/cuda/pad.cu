@@ -6,7 +6,7 @@
 template <class T, class Index>
 __global__ void __launch_bounds__(kMaxThreads)
     pad_elements(T* out, const T* data, const T* value, Literal literal, PadPlan<Index> plan) {
-  for (Index tile = blockIdx.x; tile < plan.tiles; tile += gridDim.x) {
+  for (const Index tile : own_tiles(plan.tiles)) {
     const Index position = tile * blockDim.x + threadIdx.x;
     Index offset[] = {position};
     locate(plan, offset);
@@ -37,17 +37,17 @@ __device__ __forceinline__ void store_word(T* address, const Vector<T, kCount>& 
 }
 
 // For short rows. A thread locates the kWord elements of one aligned word by themselves,
-// and then copies the same word of every repeat. The last tile has the elements that no whole word holds.
-template <class T, class Index, int kWord>
+// and then copies the same word of every repeat, kBatch at a time. The last tile has the elements that no
+// whole word holds.
+template <class T, class Index, int kWord, int kBatch>
 __global__ void __launch_bounds__(kMaxThreads)
     pad_words(T* out, const T* data, const T* value, Literal literal, Repeats<Index> repeats,
               PadPlan<Index> plan) {
-  constexpr int kBatch = sizeof(T) < 4 ? 4 : sizeof(T) == 4 ? 3 : 2;  // Divides the launcher's repeats.
   wait_for_earlier_kernels();
   const T fill = small_input(value, literal, 0);
   const Index head = min(Index(-lead_of(out) & (2 * kLanes<T> - 1)), plan.count);
   const Index tail = plan.count - (plan.count - head) % kWord;
-  for (Index tile = blockIdx.x; tile < plan.tiles; tile += gridDim.x) {
+  for (const Index tile : own_tiles(plan.tiles)) {
     if (tile == plan.tiles - 1) {
       for (Index item = threadIdx.x; item < head + plan.count - tail; item += blockDim.x) {
         pad_one(out, data, fill, item < head ? item : tail + item - head, plan);
@@ -106,7 +106,7 @@ __global__ void __launch_bounds__(kMaxThreads)
   wait_for_earlier_kernels();
   const T fill = small_input(value, literal, 0);
   const Index length = plan.axes[0].size.value;
-  for (Index tile = blockIdx.x; tile < plan.tiles; tile += gridDim.x) {
+  for (const Index tile : own_tiles(plan.tiles)) {
     Index first_column = tile;
     const Index first_row = turn.tiles_along.pop_digit(first_column) * blockDim.x;
     first_column *= blockDim.x;
@@ -157,7 +157,8 @@ struct Rows {
 // 16 bytes from any element's address, fetched as aligned 4-byte words and shifted into place.
 template <class T>
 struct UnalignedLoad {
-  static constexpr int kWords = sizeof(T) < 4 ? 5 : 4;
+  static constexpr bool kShifts = sizeof(T) < sizeof(u32);
+  static constexpr int kWords = 4 + kShifts;
   u32 words[5];
   int skipped;
 
@@ -165,7 +166,7 @@ struct UnalignedLoad {
   template <class Index>
   __device__ __forceinline__ bool start(bool wanted, const T* data, const PadPlan<Index>& plan,
                                         Index offset) {
-    skipped = sizeof(T) < 4 ? (reinterpret_cast<u64>(data) + offset * sizeof(T)) % 4 / sizeof(T) : 0;
+    skipped = (reinterpret_cast<u64>(data) + offset * sizeof(T)) % 4 / sizeof(T);
     const Index first = to_unsigned(offset) - skipped;  // The offset that says "filled" may wrap.
     if (!(wanted & (first >= plan.low) & (first <= plan.high - Index(4 * kWords / sizeof(T))))) return false;
 #pragma unroll
@@ -174,7 +175,7 @@ struct UnalignedLoad {
   }
 
   __device__ __forceinline__ u32 word(int i) const {
-    return sizeof(T) < 4 ? __funnelshift_r(words[i], words[i + 1], 8 * sizeof(T) * skipped) : words[i];
+    return kShifts ? __funnelshift_r(words[i], words[i + 1], 8 * sizeof(T) * skipped) : words[i];
   }
 
   __device__ __forceinline__ uint4 finish() const { return make_uint4(word(0), word(1), word(2), word(3)); }
@@ -190,7 +191,7 @@ __global__ void __launch_bounds__(kMaxThreads)
   __shared__ int seam_count;
   wait_for_earlier_kernels();
   const T fill = small_input(value, literal, 0);
-  for (Index tile = blockIdx.x; tile < plan.tiles; tile += gridDim.x) {
+  for (const Index tile : own_tiles(plan.tiles)) {
     if (threadIdx.x == 0) seam_count = 0;
     __syncthreads();
 
@@ -242,7 +243,7 @@ __global__ void __launch_bounds__(kMaxThreads)
   constexpr int kPerByte = 8 / kBits;
   wait_for_earlier_kernels();
   const u8 fill = small_input(value, literal, 0);
-  for (i64 tile = blockIdx.x; tile < plan.tiles; tile += gridDim.x) {
+  for (const i64 tile : own_tiles(plan.tiles)) {
     const i64 first = (tile * blockDim.x + threadIdx.x) * kPerByte;
     if (first >= plan.count) return;
     i64 offsets[kPerByte];

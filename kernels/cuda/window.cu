@@ -51,7 +51,7 @@ template <class T, class Real, class Index, int kVectors>
 __global__ void __launch_bounds__(kMaxThreads)
     window(T* out, Index tiles, Index size, Index period, WindowShape<Real> shape) {
   wait_for_earlier_kernels();
-  for (Index tile = blockIdx.x; tile < tiles; tile += gridDim.x) {
+  for (const Index tile : own_tiles(tiles)) {
 #pragma unroll
     for (int step = 0; step < kVectors; ++step) {
       const Index first = vector_start<kVectors>(out, tile, step);

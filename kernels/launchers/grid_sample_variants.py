@@ -63,7 +63,9 @@ def variants(dtype: int, grid_dtype: int, rank: int, taps: int) -> list[Variant]
             )
         )
     if rank == 2:
-        found.append(Variant("flat", f"grid_sample_flat<{types}, {taps}>"))
+        # With more taps, a batch of channels would push a random grid's lines out of the cache.
+        channels = 4 if taps == 1 else 1
+        found.append(Variant("flat", f"grid_sample_flat<{types}, {taps}, {channels}>", channels))
     if loads == 16 and not double:
         found.append(Variant("windowed", f"grid_sample_windowed<{element}, {grid}, {taps}, 2, 3>", points=2))
     return [*found, general]

@@ -38,6 +38,8 @@ _FEW_ELEMENTS = 1280
 _WORD = {1: 4, 2: 4, 4: 4, 8: 2, 16: 1}
 _REPEATS = {1: 16, 2: 8, 4: 3, 8: 2, 16: 2}
 """By element size: the elements that a thread of `pad_words` stores at once, and how often it does so."""
+_BATCH = 4
+"""The most repeats that it has in flight."""
 _BUSY_THREADS = 256
 """For each multiprocessor."""
 
@@ -54,14 +56,18 @@ _LONG_ROW_VECTORS, _SHORT_ROW_VECTORS = 2, 4
 """Small tiles suit the memory best, but short rows have many seams, which larger tiles share out better."""
 
 
-def _entry(path: str, itemsize: int, index: IndexType, size: int = 0) -> str:
-    return f"pad_{path}<{UNSIGNED[itemsize]}, {index.name}{f', {size}' if size else ''}>"
+def _entry(path: str, itemsize: int, index: IndexType, *sizes: int) -> str:
+    return f"pad_{path}<{', '.join([UNSIGNED[itemsize], index.name, *map(str, sizes)])}>"
+
+
+def _word_sizes(itemsize: int) -> tuple[int, int]:
+    return _WORD[itemsize], min(_REPEATS[itemsize], _BATCH)
 
 
 def _entries(index: IndexType) -> Iterator[str]:
     for itemsize in UNSIGNED:
         yield _entry("elements", itemsize, index)
-        yield _entry("words", itemsize, index, _WORD[itemsize])
+        yield _entry("words", itemsize, index, *_word_sizes(itemsize))
         yield _entry("turned", itemsize, index, _SIDE[itemsize])
         yield _entry("rows", itemsize, index, _LONG_ROW_VECTORS)
         yield _entry("rows", itemsize, index, _SHORT_ROW_VECTORS)
@@ -75,8 +81,8 @@ REPRESENTATIVE_ENTRIES = (
     _entry("rows", 2, I64, _SHORT_ROW_VECTORS),
     _entry("rows", 4, I32, _SHORT_ROW_VECTORS),
     _entry("elements", 4, I32),
-    _entry("words", 1, I32, _WORD[1]),
-    _entry("words", 16, I64, _WORD[16]),
+    _entry("words", 1, I32, *_word_sizes(1)),
+    _entry("words", 16, I64, *_word_sizes(16)),
     _entry("turned", 2, I32, _SIDE[2]),
     "pad_packed<4>",
 )
@@ -87,8 +93,8 @@ class _PadTiling:
     """What the kernels for whole bytes differ in."""
 
     path: str
-    size: int
-    """The last template argument."""
+    sizes: tuple[int, ...]
+    """The last template arguments."""
     tiles: int
     block: Dim3
     fields: list[int]
@@ -110,7 +116,7 @@ def plan(
     tiling = _choose(view, itemsize, call)(view, itemsize, index, call)
     structs = [index.struct(tiling.fields)] if tiling.fields else []
     structs.append(view.struct(tiling.tiles, index, tiling.first_axis))
-    entry = _entry(tiling.path, itemsize, index, tiling.size)
+    entry = _entry(tiling.path, itemsize, index, *tiling.sizes)
     return launch_over(
         tiling.tiles, call.tuning, PROGRAM_OF[index], entry, tiling.block, (*addresses, *structs)
     )
@@ -144,7 +150,7 @@ def _suits_rows(view: PaddedView, row: PaddedAxis, itemsize: int) -> bool:
 
 def _elements(view: PaddedView, itemsize: int, index: IndexType, call: ValidCall) -> _PadTiling:
     threads = block_threads(call.tuning)
-    return _PadTiling("elements", 0, ceil_div(view.count, threads), (threads, 1, 1), [])
+    return _PadTiling("elements", (), ceil_div(view.count, threads), (threads, 1, 1), [])
 
 
 def _words(view: PaddedView, itemsize: int, index: IndexType, call: ValidCall) -> _PadTiling:
@@ -153,7 +159,9 @@ def _words(view: PaddedView, itemsize: int, index: IndexType, call: ValidCall) -
     if view.repeats > 1:
         # Repeats spread the cost of locating, as long as enough threads remain.
         spare = count // (word * _BUSY_THREADS * call.device.multiprocessors)
-        repeats = 5 if call.tuning.max_blocks else min((spare + 2) // 4 * 4, _REPEATS[itemsize])
+        repeats = (
+            5 if call.tuning.max_blocks else min((spare + _BATCH // 2) // _BATCH * _BATCH, _REPEATS[itemsize])
+        )
         wanted, period = ceil_div(count, max(repeats, 1)), count // outer.size
         unit = math.lcm(period, SECTOR_BYTES // itemsize)
         unit = unit if unit <= wanted else math.lcm(period, word)
@@ -161,7 +169,9 @@ def _words(view: PaddedView, itemsize: int, index: IndexType, call: ValidCall) -
         source_step = span // period % outer.size * outer.stride
     threads = block_threads(call.tuning, _THREADS)
     tiles = ceil_div(span, threads * word) + 1
-    return _PadTiling("words", word, tiles, (threads, 1, 1), [*index.divisor(span), source_step])
+    return _PadTiling(
+        "words", _word_sizes(itemsize), tiles, (threads, 1, 1), [*index.divisor(span), source_step]
+    )
 
 
 def _turned(along: int, view: PaddedView, itemsize: int, index: IndexType, call: ValidCall) -> _PadTiling:
@@ -171,7 +181,7 @@ def _turned(along: int, view: PaddedView, itemsize: int, index: IndexType, call:
     tiles_along, columns = ceil_div(length, block[0]), view.count // length
     fields = [*index.divisor(inner), *index.divisor(tiles_along), columns]
     tiles = tiles_along * ceil_div(columns, block[0])
-    return _PadTiling("turned", _SIDE[itemsize], tiles, block, fields, along)
+    return _PadTiling("turned", (_SIDE[itemsize],), tiles, block, fields, along)
 
 
 def _rows(
@@ -180,7 +190,7 @@ def _rows(
     threads = block_threads(call.tuning, _THREADS)
     fields = [*index.divisor(row.size), row.before, row.before + row.kept]
     tiles = count_tiles(view.count, itemsize, threads * vectors)
-    return _PadTiling("rows", vectors, tiles, (threads, 1, 1), fields)
+    return _PadTiling("rows", (vectors,), tiles, (threads, 1, 1), fields)
 
 
 def _best_row(view: PaddedView, itemsize: int) -> PaddedAxis | None:

@@ -18,11 +18,13 @@ from kernelproof.run.settings import BUILTIN
 from kernelproof.targets.spec import TargetSpec
 
 FILE = "constant_of_shape.cu"
-SAMPLE = 8  # The ninth is right but loops once for each byte, which takes minutes on the large cases.
+SAMPLE = 8
+SEED = 1  # Seed 0 draws a right mutant that loops once for each byte, and takes minutes on the large cases.
 
 
 def arguments(out, *more, sample=SAMPLE, jobs=2):
-    return ["mutate", "--op=ConstantOfShape", f"--sample={sample}", f"--jobs={jobs}", f"--out={out}", *more]
+    options = [f"--seed={SEED}", f"--sample={sample}", f"--jobs={jobs}", f"--out={out}"]
+    return ["mutate", "--op=ConstantOfShape", *options, *more]
 
 
 def sources_of(folder):

@@ -46,7 +46,8 @@ def attempt(tmp_path_factory):
 @pytest.mark.parametrize(
     ("statement", "verdict", "symptom", "by_official"),
     [
-        ("return;", "killed", "unwritten", True),
+        ("wait_for_earlier_kernels(); return;", "killed", "unwritten", True),
+        ("return;", "killed", "missing wait", True),
         ("*reinterpret_cast<volatile int*>(8) = 0;", "killed", "memory fault", True),
         ("for (volatile int spin = 1; spin;) {}", "killed", "hang", True),
         ("if (blockIdx.x > 0) return;", "killed", "unwritten", False),

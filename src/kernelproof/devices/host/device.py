@@ -1,5 +1,6 @@
 """The host device: streams, capture and launches."""
 
+import copy
 import ctypes
 import threading
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import TensorProto
 
-from ..base import Argument, Device, Dim3, Function, Program
+from ..base import Argument, BoundLaunch, Device, Dim3, Function, Program
 from ..errors import CaptureError
 from ..tensor import Tensor
 from .compiler import Compiler
@@ -139,6 +140,21 @@ class HostDevice(Device):
             self.on_launch(function.entry)
         self._submit((function, grid, block, shared_bytes, arguments))
 
+    def bind(
+        self,
+        function: Function,
+        grid: Dim3,
+        block: Dim3,
+        pointers: int,
+        args: tuple[Argument, ...],
+        shared_bytes: int,
+        waits_itself: bool = False,
+    ) -> BoundLaunch:
+        assert isinstance(function, HostFunction)
+        bound = copy.copy(function)
+        bound.starts_early = waits_itself
+        return super().bind(bound, grid, block, pointers, args, shared_bytes)
+
     def new_stream(self) -> _Stream:
         return _Stream(self._entered)
 
@@ -171,7 +187,7 @@ class HostDevice(Device):
             return
         function, grid, block, shared_bytes, arguments = launch
         order, seed, poison = _ORDERS[self.schedule.order], self.schedule.seed, self.schedule.shared_poison
-        options = (seed, order, poison, MAX_SHARED_BYTES, self.find_races, 0, 0)
+        options = (seed, order, poison, MAX_SHARED_BYTES, function.starts_early, self.find_races, 0, 0)
         packed = LAUNCH.pack(*options, *grid, *block, shared_bytes)
         function.runtime.launch(function.name, function.native, packed, arguments)
 

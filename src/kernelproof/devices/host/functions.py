@@ -15,6 +15,9 @@ _MAX_PARAMETER_BYTES = 4096
 
 
 class HostFunction:
+    starts_early = False
+    """Whether a GPU would leave it to the kernel to wait for the one before."""
+
     def __init__(self, program: Program, entry: str, native: NativeEntry, runtime: Runtime) -> None:
         self.entry = entry
         self.name = f"{entry} of {program.label}"

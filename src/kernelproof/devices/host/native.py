@@ -12,7 +12,7 @@ from ..errors import CannotRunOnHost, CompileError
 
 MAX_SHARED_BYTES = 227 * 1024
 """What a block can have on Hopper."""
-LAUNCH = struct.Struct("Q3I?xPP8x7I")
+LAUNCH = struct.Struct("Q3I??xPP8x7I")
 """launch.h's `Options`, and then its `Shape`."""
 
 

@@ -63,6 +63,7 @@ bool run_grid(const Shape& shape, const Options& options) {
     static u64 serial;
     position.grid_size = shape.grid;
     position.block_size = shape.block;
+    position.has_waited = false;
     u64 random = options.seed;
     order_threads(shape.block, options.order, random);
     const u64 width = shape.grid.x, plane = width * shape.grid.y, count = plane * shape.grid.z;
@@ -79,7 +80,8 @@ bool run_grid(const Shape& shape, const Options& options) {
         const bool is_telling = options.most_steps && block.steps > options.most_steps / 64 && turn < count / 2;
         if (is_telling && double(block.steps) / (turn + 1) * count > options.most_steps) return fail(too_long, "");
     }
-    return true;
+    if (!options.starts_early || position.has_waited) return true;
+    return fail("missing wait", "the launch may start early, but no thread waits for the kernel before it");
 }
 
 bool run(const Entry& entry, const Shape& shape, void* const* arguments, const Options& options) {

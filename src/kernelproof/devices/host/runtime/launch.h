@@ -35,6 +35,7 @@ struct Options {
     enum Order : unsigned { forward, reversed, shuffled } order = forward;  // Of the blocks, and of their threads.
     unsigned poison = 0xff;                    // The byte that fills shared memory when a block starts.
     unsigned shared_limit = max_block_shared;  // For static and dynamic shared memory together.
+    bool starts_early = false;                 // A GPU would not wait for the launch before, so the kernel must.
     // The rest works on `traced` builds only.
     bool find_races = false;
     bool divides_by_zero = false;  // As a GPU does, where otherwise that is a fault.

@@ -24,6 +24,7 @@ struct Position {
     unsigned idle_steps;
     u64 block_serial;  // Counts the blocks run by this process. 0 between launches.
     void* dynamic_shared;
+    bool has_waited;  // In this launch, for the kernel before it.
 };
 extern Position position;
 

@@ -92,6 +92,10 @@ KP_FENCE(__threadfence, false) KP_FENCE(__threadfence_system, false) KP_FENCE(__
 
 inline void __nanosleep(unsigned) { kp::idle(); }
 
+// Launches never overlap here, so there is nothing to wait for and nothing to let in.
+inline void cudaGridDependencySynchronize() { kp::position.has_waited = true; }
+inline void cudaTriggerProgrammaticLaunchCompletion() {}
+
 // The build puts this in the loops of a file that may poll a volatile. A traced build sees the reads themselves.
 constexpr bool kp_may_wait() {
     if (!kp::traced && !__builtin_is_constant_evaluated()) kp::idle();

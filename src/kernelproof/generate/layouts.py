@@ -30,7 +30,7 @@ _KINDS = (("channels last", 4), ("permuted", 3), ("gap", 3), ("step", 2), ("reve
 
 
 def arranged(case: Case, claims: LayoutClaims, percent: int, keeps_data: bool = False) -> Case:
-    """So many of the cases get layouts, besides those whose channels are made to fill vectors."""
+    """So many of the cases get layouts, besides those whose channels or rows are made to fill vectors."""
     if (claim := claim_on(case, claims)) is None:
         return case
     choices = _choices_for(case, "small")
@@ -47,6 +47,8 @@ def arranged(case: Case, claims: LayoutClaims, percent: int, keeps_data: bool = 
         if grown and growth == "channels" and not choices.one_in(4):
             return _laid_out(choices, grown, claim, keeps_data, channels_last=positions[0])
         case = grown or case
+        if pitched := _pitched(choices, case, positions[0]):
+            return pitched
     return _laid_out(choices, case, claim, keeps_data) if choices.between(1, 100) <= percent else case
 
 
@@ -154,6 +156,19 @@ def _with_longer_axis(choices: Choices, case: Case, position: int, growth: str) 
     drawn: Array = choices.rng().integers(array.size, size=_with(array.shape, axis, length))
     edited = case.with_input(position, array.reshape(-1)[drawn])
     return edited if survives_edit(edited, call) else None
+
+
+def _pitched(choices: Choices, case: Case, position: int) -> Case | None:
+    """Now and then, rows that start at a vector and end inside one. Most often they are one element short."""
+    array = case.given(position)
+    if array.ndim < 2 or not 0 < array.size <= _SMALL or array.shape[-1] < 3:
+        return None
+    gap = -array.shape[-1] % max(1, _VECTOR_BYTES // array.dtype.itemsize)
+    if not gap or not choices.one_in(3 if gap == 1 else 12):
+        return None
+    plain = Layout.row_major(position, array.ndim)
+    layout = replace(plain, gaps=_with(plain.gaps, array.ndim - 1, gap))
+    return settled(case.with_placement(layouts=(layout,)))
 
 
 def _laid_out(

@@ -23,6 +23,7 @@ from .grid_sample_workloads import BENCHMARK
 _MODES = ("linear", "nearest", "cubic")
 _PADDINGS = ("zeros", "border", "reflection")
 _PICTURE_ROOM = 3000
+_PANORAMA = 1 << 15
 # Above 2^24 float32 rounds a length, or the length less one, up or down by its remainder modulo 4.
 _LONG_AXES = (2**14 + 1, 2**20 + 1, 2**24 + 1, 2**24 + 2, 2**24 + 3, 2**24 + 4, 2**24 + 4, 2**24 + 8)
 
@@ -68,6 +69,8 @@ def _valid(choices: Choices, kind: CaseKind) -> Case:
     rank = _spatial_rank(choices, kind.mode) if kind.version >= 20 else 2
     if is_float(kind.dtype) and rank in (2, 3) and choices.rarely(4):
         return Case("GridSample", kind.opset, attributes, _warped_picture(choices, kind, rank))
+    if is_float(kind.dtype) and rank == 2 and choices.most_room > _PANORAMA and choices.rarely(12):
+        return Case("GridSample", kind.opset, attributes, _panorama(choices, kind))
     room = choices.room(cheap=False) // (4 if kind.mode == "cubic" and rank == 3 else 1)
     batch, channels = _count(choices, 5), _count(choices, 34)
     exact = not choices.plain and choices.one_in(2 if kind.mode == "nearest" else 5)
@@ -88,7 +91,7 @@ def _valid(choices: Choices, kind: CaseKind) -> Case:
 
 def _warped_picture(choices: Choices, kind: CaseKind, rank: int) -> tuple[Array, Array]:
     """As in optical flow. Kernels have paths for it: rows of whole vectors, shared tiles, no padding rule."""
-    width = 8 * choices.weighted((1, 2), (2, 3), (3, 2), (5, 2), (9, 1))
+    width = 8 * choices.weighted((1, 2), (2, 3), (3, 2), (5, 2), (9, 1)) - choices.one_in(4)
     spatial = (*(choices.between(3, 20 if rank == 2 else 5) for _ in range(rank - 1)), width)
     batch = choices.between(1, 2)
     room = min(_PICTURE_ROOM // (4 if kind.mode == "cubic" and rank == 3 else 1), choices.most_room)
@@ -98,6 +101,21 @@ def _warped_picture(choices: Choices, kind: CaseKind, rank: int) -> tuple[Array,
         image(choices, kind.dtype, (batch, channels, *spatial)),
         warp(choices, kind.input_dtype(1), (batch, *points, rank)),
     )
+
+
+def _panorama(choices: Choices, kind: CaseKind) -> tuple[Array, Array]:
+    """A smooth grid where 16 bits cannot count: a patch at the end of a long picture, or a wide strip."""
+    if kind.mode == "nearest" and choices.one_in(3):
+        spatial = (choices.between(5, 6), _PANORAMA // 4 + choices.between(0, 40))
+        return image(choices, kind.dtype, (1, 1, *spatial)), warp(
+            choices, kind.input_dtype(1), (1, *spatial, 2)
+        )
+    axis, patch = choices.between(0, 1), (choices.between(2, 9), choices.between(2, 9))
+    lengths = [choices.between(1, 3)] * 2
+    lengths[axis] = _PANORAMA + choices.between(9, 40)
+    points = warp(choices, np.dtype(np.float64), (1, *patch, 2))
+    points[..., 1 - axis] = 1 + (points[..., 1 - axis] - 1) * (patch[axis] / lengths[axis])
+    return image(choices, kind.dtype, (1, 1, *lengths)), cast(points, kind.input_dtype(1))
 
 
 def _long(choices: Choices, kind: CaseKind) -> Case:

@@ -60,7 +60,8 @@ def wrong_fill(tmp_path):
     """Kernels whose ConstantOfShape writes nothing, in a folder whose name is markup."""
     folder = shutil.copytree(Path(kernels.__file__).parent, tmp_path / "<b>[red]")
     source = folder / "cuda" / "constant_of_shape.cu"
-    source.write_text(source.read_text().replace("tile < tiles", "tile > tiles"))
+    assert "own_tiles(tiles)" in source.read_text()
+    source.write_text(source.read_text().replace("own_tiles(tiles)", "own_tiles(0)"))
     return f"kernels:{folder}"
 
 

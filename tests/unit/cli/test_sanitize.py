@@ -15,7 +15,7 @@ HARMLESS = Case("ConstantOfShape", 21, {}, (np.array([5]),))
 # Loads a word past the end of its input and then shifts it out, so that every value is right.
 OVERREAD = (
     "pad.cu",
-    ("/ sizeof(T)) > plan.high)", "/ sizeof(T)) > plan.high + 4)"),
+    ("first <= plan.high - ", "first <= plan.high + 4 - "),
     Case("Pad", 21, {}, (np.zeros(5 << 20, dtype=np.uint8), np.array([0, 16]))),
 )
 RACE = (

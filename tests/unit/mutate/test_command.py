@@ -127,7 +127,7 @@ def test_wrong_usage(option, message, tmp_path, capsys):
 
 @pytest.mark.assurance
 def test_the_full_sample(tmp_path):
-    assert main(["mutate", "--sample=300", "--seed=2", f"--out={tmp_path}"]) == 0
+    assert main(["mutate", "--sample=300", "--seed=5", f"--out={tmp_path}"]) == 0
     score = read_score(tmp_path)
     assert score["total"]["compiled"] == 300
     assert set(score["by_file"]) == set(sources_of(BUILTIN.folder))

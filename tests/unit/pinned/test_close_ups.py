@@ -3,23 +3,12 @@
 Drawn cases seldom reach that: their windows are taller, or their channels are spread over more blocks.
 """
 
-from contextlib import closing
-
 import numpy as np
 import pytest
 
 from kernelproof.core.case import Case
 from kernelproof.core.trial import Trial
-from kernelproof.judge.judge import Judge
 from kernelproof.judge.solved import SolvedTrial
-from kernelproof.run.remote import RemoteTarget
-from kernelproof.targets.spec import TargetSpec
-
-
-@pytest.fixture(scope="module")
-def judge():
-    with closing(RemoteTarget(TargetSpec("builtin"), "host", 60)) as target:
-        yield Judge(target, ours=True)
 
 
 @pytest.mark.parametrize("channels", range(3, 10))

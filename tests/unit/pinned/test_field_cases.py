@@ -1,7 +1,6 @@
 """Cases modelled on public bug reports against ONNX runtimes. The expected values are model-labelled."""
 
 import json
-from contextlib import closing
 from functools import cache
 from pathlib import Path
 
@@ -14,11 +13,8 @@ from kernelproof import references
 from kernelproof.core.literal import case_from, tensor_from
 from kernelproof.core.predicates import matches
 from kernelproof.core.trial import Trial
-from kernelproof.judge.judge import Judge
 from kernelproof.judge.solved import SolvedTrial
 from kernelproof.references.families.sample.grid_sample import pixel_coordinates
-from kernelproof.run.remote import RemoteTarget
-from kernelproof.targets.spec import TargetSpec
 
 FIELD = {entry["id"]: entry for entry in json.loads(Path(__file__).with_name("field_cases.json").read_text())}
 
@@ -80,12 +76,6 @@ def pinned(name):
         pytest.skip(f"the installed onnx lacks opset {entry['opset']}")
     case = case_from(entry["op"], {key: entry[key] for key in ("opset", "attributes", "inputs")})
     return Trial("rejection" if entry["expect"] == "reject" else "agreement", case)
-
-
-@pytest.fixture(scope="module", params=["host", pytest.param("cuda", marks=pytest.mark.gpu)])
-def judge(request):
-    with closing(RemoteTarget(TargetSpec("builtin"), request.param, 60)) as target:
-        yield Judge(target, ours=True)
 
 
 @pytest.mark.parametrize("name", FIELD)
